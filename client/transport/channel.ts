@@ -1,0 +1,97 @@
+import { readFile } from "node:fs/promises";
+import { type ChannelCredentials, Client, credentials, Metadata } from "@grpc/grpc-js";
+import { isLoopback, isPin } from "../../core/address.js";
+import { invalid, messageOf, TapfleetError } from "../../core/error.js";
+import { pinOf } from "../../core/pin.js";
+import {
+  AccessService,
+  type GetAuthorityResponse,
+} from "../../gen/tapfleet/v1/access_service_pb.js";
+import { callUnary } from "./grpc-calls.js";
+
+export interface ChannelOptions {
+  /** The server's address, such as `https://tapfleet.example.com`. */
+  url: string;
+  /**
+   * Whom to trust for `https`: the pin of the server's own authority (`sha256:…`), or the path of a
+   * PEM file. By default, the public authorities.
+   */
+  ca?: string;
+  /** Allows `http` off loopback, where a proxy such as a mesh sidecar adds TLS. Off by default. */
+  behindProxy?: boolean;
+}
+
+const pingIntervalMs = 20_000;
+const authorityTimeoutMs = 10_000;
+
+/** Opens a connection of its own. Nothing secret is sent before the server has been verified. */
+export async function openChannel(options: ChannelOptions): Promise<Client> {
+  const url = new URL(options.url);
+  return dial(url, await credentialsFor(url, options));
+}
+
+async function credentialsFor(url: URL, options: ChannelOptions): Promise<ChannelCredentials> {
+  const { ca } = options;
+  if (url.protocol === "http:") {
+    if (isLoopback(url.hostname) || options.behindProxy) return credentials.createInsecure();
+    throw invalid(
+      url.origin,
+      "credentials would cross the network in clear text; use https, or --behind-proxy if a proxy on this machine adds TLS",
+    );
+  }
+  if (!ca) return credentials.createSsl();
+  if (!isPin(ca)) return credentials.createSsl(await readAuthority(ca));
+  // A pinned authority signs for this server alone, so any address that it answers at will do.
+  return credentials.createSsl(await fetchAuthority(url, ca), null, null, {
+    checkServerIdentity: () => undefined,
+  });
+}
+
+async function readAuthority(path: string): Promise<Buffer> {
+  try {
+    return await readFile(path);
+  } catch (error) {
+    throw invalid("ca", `is neither a pin (sha256:…) nor a file to read: ${messageOf(error)}`);
+  }
+}
+
+/** Asks an unverified server for its authority. Only the pin makes the answer worth anything. */
+async function fetchAuthority(url: URL, pin: string): Promise<Buffer> {
+  const channel = dial(url, credentials.createSsl(null, null, null, { rejectUnauthorized: false }));
+  const call = {
+    channel,
+    method: AccessService.method.getAuthority,
+    metadata: new Metadata(),
+    options: { deadline: Date.now() + authorityTimeoutMs },
+    signal: undefined,
+  };
+  const reply = await callUnary(call, {}).finally(() => channel.close());
+  // The pin covers one certificate, so nothing that follows it in the text may be trusted.
+  const [certificate] =
+    /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/.exec(
+      (reply as GetAuthorityResponse).certificate,
+    ) ?? [];
+  if (!certificate || pinOf(certificate) !== pin) {
+    throw new TapfleetError(
+      "failed_precondition",
+      `${url.origin} does not have the certificate authority that was pinned; check the address, or get the pin again from the server's administrator`,
+    );
+  }
+  return Buffer.from(certificate);
+}
+
+function dial(url: URL, channelCredentials: ChannelCredentials): Client {
+  const port = url.port || (url.protocol === "https:" ? 443 : 80);
+  return new Client(`${url.hostname}:${port}`, channelCredentials, {
+    "grpc.use_local_subchannel_pool": 1,
+    // A frozen peer is noticed only with pings.
+    "grpc.keepalive_time_ms": pingIntervalMs,
+    "grpc.keepalive_timeout_ms": pingIntervalMs,
+    "grpc.max_receive_message_length": 128 * 1024 * 1024,
+    // Callers decide what is safe to repeat.
+    "grpc.enable_retries": 0,
+    "grpc.enable_channelz": 0,
+    "grpc.service_config_disable_resolution": 1,
+    "grpc.enable_http_proxy": isLoopback(url.hostname) ? 0 : 1,
+  });
+}

@@ -1,0 +1,34 @@
+import type { ZodType } from "zod";
+import { invalid } from "../error.js";
+import { readTextIfPresent, writeDurably } from "./durable-file.js";
+
+/** Reads one of Tapfleet's own files. A damaged one is an error that gives `remedy`, never a guess. */
+export async function readJsonFile<T>(
+  path: string,
+  schema: ZodType<T>,
+  remedy: string,
+): Promise<T | undefined> {
+  const text = await readTextIfPresent(path);
+  return text === undefined ? undefined : parseJson(path, text, schema, remedy);
+}
+
+export function writeJsonFile(path: string, value: unknown): Promise<void> {
+  return writeDurably(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** The error never quotes the text, which may hold secrets. */
+export function parseJson<T>(field: string, text: string, schema: ZodType<T>, remedy: string): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw invalid(field, `is not valid JSON; ${remedy}`);
+  }
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const place = issue?.path.map((key) =>
+    typeof key === "number" ? `[${key}]` : `.${String(key)}`,
+  );
+  throw invalid(`${field}${place?.join("")}`, `${issue?.message}; ${remedy}`);
+}

@@ -1,0 +1,18 @@
+const mebibyte = 1024 * 1024;
+
+/** The limits that both ends of a call have to know. */
+export const limits = {
+  /** One request that carries flows or results. */
+  bulkMessageBytes: 16 * mebibyte,
+  /** Any other request. */
+  messageBytes: 256 * 1024,
+  artifactBytes: 64 * mebibyte,
+  artifactsPerAttempt: 1000,
+  chunkBytes: 256 * 1024,
+  devicesPerHost: 500,
+  claimsPerCall: 32,
+  resultsPerCall: 256,
+  tasksPerRun: 20_000,
+  /** Variables and secrets of one run together. */
+  variablesBytes: 64 * 1024,
+};

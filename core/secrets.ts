@@ -1,0 +1,22 @@
+import { hash, randomBytes } from "node:crypto";
+
+/** The prefixes let people and secret scanners tell what they have found. */
+const prefixes = { enrollment: "tfe", host: "tfh", key: "tfk", login: "tfl" };
+
+export function newSecret(kind: keyof typeof prefixes): string {
+  return `${prefixes[kind]}_${randomBytes(32).toString("base64url")}`;
+}
+
+/** SHA-256, in hex: the only form in which a bearer secret is stored. */
+export function digestOf(data: string | Uint8Array): string {
+  return hash("sha256", data);
+}
+
+export function isDigest(text: string): boolean {
+  return /^[0-9a-f]{64}$/.test(text);
+}
+
+/** What can travel in an `authorization` header unchanged. */
+export function isBearerText(text: string): boolean {
+  return /^[\x21-\x7e]{1,512}$/.test(text);
+}
