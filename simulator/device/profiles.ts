@@ -1,0 +1,20 @@
+export interface Profile {
+  /** The portrait screen, in points. */
+  width: number;
+  height: number;
+  /** Pixels to the point. */
+  scale: number;
+  statusBarHeight: number;
+  keyboardHeight: number;
+}
+
+export const profiles = {
+  "iPhone 16 Pro": { width: 402, height: 874, scale: 3, statusBarHeight: 54, keyboardHeight: 291 },
+  "iPhone 14": { width: 390, height: 844, scale: 3, statusBarHeight: 47, keyboardHeight: 291 },
+  "iPhone 11": { width: 414, height: 896, scale: 2, statusBarHeight: 48, keyboardHeight: 301 },
+  "iPhone SE": { width: 375, height: 667, scale: 2, statusBarHeight: 20, keyboardHeight: 216 },
+} satisfies Record<string, Profile>;
+
+export type ModelName = keyof typeof profiles;
+
+export const defaultModel: ModelName = "iPhone 16 Pro";

@@ -1,0 +1,95 @@
+import { type Rect, roundOutward } from "./geometry.js";
+import type { Element } from "./snapshot.js";
+
+export const typePrefix = "XCUIElementType";
+
+export const textInputTypes = new Set(["TextField", "SecureTextField", "SearchField", "TextView"]);
+
+const accessibleTypes = new Set([
+  ...textInputTypes,
+  "Button",
+  "StaticText",
+  "Switch",
+  "Key",
+  "Icon",
+]);
+
+const traitsByType: Record<string, string> = {
+  Button: "Button",
+  StaticText: "StaticText",
+  Switch: "ToggleButton, Button",
+  Icon: "LaunchIcon",
+  Image: "Image",
+};
+
+/** An element as WDA describes it. */
+export interface Attributes {
+  type: string;
+  value: string | null;
+  name: string | null;
+  label: string | null;
+  enabled: boolean;
+  visible: boolean;
+  accessible: boolean;
+  accessibilityContainer: boolean;
+  selected: boolean;
+  focused: boolean;
+  hittable: boolean;
+  rect: Rect;
+  index: number;
+  placeholderValue: string | null;
+  traits: string;
+  customActions: null;
+  minValue: null;
+  maxValue: null;
+}
+
+export function attributesOf(element: Element): Attributes {
+  const { view } = element;
+  const takesText = textInputTypes.has(view.type);
+  return {
+    type: typePrefix + view.type,
+    value: view.value || fallbackValue(element) || null,
+    name: view.id || view.label || null,
+    // Text inputs alone report an empty label as empty rather than as absent.
+    label: view.label || (takesText ? "" : null),
+    enabled: view.enabled ?? true,
+    visible: element.visible,
+    accessible: isAccessible(element),
+    accessibilityContainer: element.children.some(isAccessible),
+    selected: view.selected ?? false,
+    focused: element.focused,
+    hittable: element.visible,
+    rect: roundOutward(view.rect),
+    index: element.index,
+    placeholderValue: view.placeholder ?? null,
+    traits: view.traits ?? traitsOf(element),
+    customActions: null,
+    minValue: null,
+    maxValue: null,
+  };
+}
+
+function isAccessible({ view }: Element): boolean {
+  return view.accessible ?? accessibleTypes.has(view.type);
+}
+
+function fallbackValue({ view }: Element): string | undefined {
+  if (view.type === "StaticText") return view.label;
+  if (view.type === "Button" && view.selected) return "1";
+  return view.placeholder;
+}
+
+function traitsOf({ view }: Element): string {
+  const traits = [
+    view.selected && "Selected",
+    view.enabled === false && "NotEnabled",
+    traitsByType[view.type],
+  ];
+  return traits.filter(Boolean).join(", ");
+}
+
+/** A frame as Apple prints it. */
+export function frameText({ x, y, width, height }: Rect): string {
+  return `{{${x}, ${y}}, {${width}, ${height}}}`;
+}

@@ -1,0 +1,136 @@
+import { isIPv6 } from "node:net";
+import type { App } from "./apps/app.js";
+import type { LabTiming } from "./apps/lab.js";
+import { createReplayApp } from "./apps/replay.js";
+import { Device } from "./device/device.js";
+import { displayedTrees } from "./device/display.js";
+import { type ModelName, defaultModel, profiles } from "./device/profiles.js";
+import type { Swipe, Tap } from "./device/touch.js";
+import { Faults } from "./faults/faults.js";
+import { Interceptors } from "./faults/interceptors.js";
+import { type Latency, type LatencyName, resolveLatency } from "./latency.js";
+import { type PhoneState, createBuiltInApps, readState } from "./phone-state.js";
+import { type ReceivedRequest, RequestLog, type RequestMatcher } from "./request-log.js";
+import { flatten } from "./screen/snapshot.js";
+import { WdaServer } from "./wda/http-server.js";
+import type { WdaVersion } from "./wda/runner.js";
+
+export interface SimulatedPhoneOptions {
+  /** Default 0, which takes any free port. */
+  port?: number;
+  /** Default `127.0.0.1`. Like WDA, a simulated phone has no authentication. */
+  host?: string;
+  /** Default `iPhone 16 Pro`. */
+  model?: ModelName;
+  /** Default `18.5`. */
+  iosVersion?: string;
+  /** Default `16.12.7`. */
+  wdaVersion?: WdaVersion;
+  /** Default `none`. */
+  latency?: LatencyName | Latency;
+  /** A captured XML page source to show, in an app that is in front from the start. */
+  screenXml?: string;
+  labTiming?: LabTiming;
+  /** The clock, in milliseconds, by which apps animate. Default `performance.now`. */
+  now?: () => number;
+}
+
+export interface SimulatedPhone {
+  /** Where its WDA listens, without a trailing slash. */
+  readonly url: string;
+  readonly port: number;
+  readonly model: ModelName;
+  readonly iosVersion: string;
+  /** In order of arrival. This and the other histories keep their latest 2,000 entries. */
+  readonly requests: ReceivedRequest[];
+  /** What really reached the screen. */
+  readonly taps: Tap[];
+  readonly swipes: Swipe[];
+  readonly state: PhoneState;
+  readonly faults: Faults;
+  /** The labels that can be seen now, each once. */
+  visibleTexts(): string[];
+  /** Brings an app to the front as a person would, with no request to WDA. */
+  openApp(bundleId: string): void;
+  setLatency(latency: LatencyName | Latency): void;
+  /** Resolves when the nth match has arrived, counting earlier ones. It may not have run yet. */
+  waitForRequest(matcher: RequestMatcher, count?: number): Promise<ReceivedRequest>;
+  /** Resolves when a match arrives after this call. */
+  nextRequest(matcher: RequestMatcher): Promise<ReceivedRequest>;
+  /** Resolves once everything now in the main queue has run. */
+  drained(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export async function startSimulatedPhone(
+  options: SimulatedPhoneOptions = {},
+): Promise<SimulatedPhone> {
+  const { host = "127.0.0.1", port = 0, wdaVersion = "16.12.7" } = options;
+  const apps = createBuiltInApps(options.labTiming);
+  const [device, model] = createDevice(options, Object.values({ ...apps }));
+  const log = new RequestLog();
+  const interceptors = new Interceptors();
+  let latency = resolveLatency(options.latency ?? "none");
+
+  const server = new WdaServer({
+    host,
+    port,
+    device,
+    version: wdaVersion,
+    latency: () => latency,
+    log,
+    intercept: interceptors.run,
+  });
+  await server.listen();
+
+  return {
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${server.port}`,
+    port: server.port,
+    model,
+    iosVersion: device.options.iosVersion,
+    requests: log.entries,
+    taps: device.taps,
+    swipes: device.swipes,
+    get state() {
+      return readState(server.runner, apps);
+    },
+    faults: new Faults(server, interceptors),
+    visibleTexts: () => visibleTexts(device),
+    openApp: (bundleId) => void device.open(bundleId),
+    setLatency: (next) => void (latency = resolveLatency(next)),
+    waitForRequest: (matcher, count) => log.nth(matcher, count),
+    nextRequest: (matcher) => log.next(matcher),
+    drained: () => server.runner.enqueue(() => undefined),
+    close: () => {
+      server.runner.exit();
+      return server.stopListening();
+    },
+  };
+}
+
+function createDevice(options: SimulatedPhoneOptions, apps: App[]): [Device, ModelName] {
+  const { screenXml, iosVersion = "18.5", now = () => performance.now() } = options;
+  const replay = screenXml === undefined ? undefined : createReplayApp(screenXml);
+  const models = Object.keys(profiles) as ModelName[];
+  const fitting = models.find((name) => profiles[name].width === replay?.size.width);
+  const model = options.model ?? fitting ?? defaultModel;
+  if (!models.includes(model)) {
+    throw new RangeError(`unknown model "${model}": use one of ${models.join(", ")}`);
+  }
+
+  const device = new Device({
+    profile: { ...profiles[model], ...replay?.size },
+    iosVersion,
+    apps: replay ? [replay, ...apps] : apps,
+    standIn: replay,
+    now,
+  });
+  if (replay) device.open(replay.bundleId);
+  return [device, model];
+}
+
+function visibleTexts(device: Device): string[] {
+  const elements = displayedTrees(device).flatMap((tree) => flatten(tree).slice(1));
+  const labels = elements.flatMap(({ view, visible }) => (visible && view.label) || []);
+  return [...new Set(labels)];
+}

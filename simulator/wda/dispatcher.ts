@@ -1,0 +1,120 @@
+import type { CallKind } from "../latency.js";
+import type { ReceivedRequest } from "../request-log.js";
+import { WdaError, toWdaError } from "./error.js";
+import { type Outcome, Reply, errorReply, valueReply } from "./reply.js";
+import type { Route } from "./route.js";
+import { routes } from "./routes/index.js";
+import type { Runner } from "./runner.js";
+
+/** A request whose turn has come. */
+export interface Turn {
+  request: ReceivedRequest;
+  kind: CallKind;
+  runner: Runner;
+}
+
+/** Stands around a handler. It may delay it, replace it, or lose its reply. */
+export type Interceptor = (turn: Turn, proceed: () => Promise<Outcome>) => Promise<Outcome>;
+
+type Params = Record<string, string | undefined>;
+
+/** Decides when each request to one run of WDA is handled, and who is answered what. */
+export class Dispatcher {
+  readonly #offQueue = new Map<string, Promise<Outcome>>();
+
+  constructor(
+    readonly runner: Runner,
+    private readonly intercept: Interceptor,
+  ) {}
+
+  /** Takes no signal from the socket: a client that goes away cancels nothing. */
+  dispatch(request: ReceivedRequest): Promise<Outcome> {
+    const { runner } = this;
+    const [route, params] = findRoute(request);
+    const run = (): Promise<Outcome> => this.#run(request, route, params);
+    if (!runner.isCurrentVersion) return runner.enqueue(run);
+
+    const start = (): Promise<Outcome> =>
+      route.skipsQueue ? this.#share(request, run) : runner.enqueue(run);
+    const endsSession = route.skipsQueue && request.method === "DELETE";
+    if (!params.sessionId || endsSession) return start();
+    return this.#unlessSessionEnds(params.sessionId, start);
+  }
+
+  /** Identical requests that overlap get one result. */
+  #share(request: ReceivedRequest, run: () => Promise<Outcome>): Promise<Outcome> {
+    const key = JSON.stringify([request.method, request.path, request.query]);
+    const shared = this.#offQueue.get(key) ?? run().finally(() => this.#offQueue.delete(key));
+    this.#offQueue.set(key, shared);
+    return shared;
+  }
+
+  /** The end of a session answers its requests at once, though a running handler carries on. */
+  #unlessSessionEnds(sessionId: string, start: () => Promise<Outcome>): Promise<Outcome> {
+    const { runner } = this;
+    const abandoned = (): Reply => {
+      const message = `Session ${sessionId} was deleted while this request was still pending`;
+      return errorReply(new WdaError("invalid session id", message), null);
+    };
+    if (runner.endedSessionIds.includes(sessionId)) return Promise.resolve(abandoned());
+
+    return new Promise((resolve) => {
+      const onEnd = (endedId: string): void => {
+        if (endedId === sessionId) resolve(abandoned());
+      };
+      runner.on("sessionEnded", onEnd);
+      void start().then((outcome) => {
+        runner.off("sessionEnded", onEnd);
+        resolve(outcome);
+      });
+    });
+  }
+
+  /** Never rejects. */
+  async #run(request: ReceivedRequest, route: Route, params: Params): Promise<Outcome> {
+    const { runner } = this;
+    const failure = (error: unknown): Outcome =>
+      runner.isAlive ? errorReply(toWdaError(error), runner.sessionId) : "hang up";
+    if (!runner.isAlive) return "hang up";
+
+    // Checked as the turn starts, and not again: a slow handler outlives its session.
+    const session = params.sessionId ? runner.session : undefined;
+    if (session?.id !== params.sessionId) {
+      return failure(new WdaError("invalid session id", "Session does not exist"));
+    }
+
+    const handle = async (): Promise<Outcome> => {
+      await runner.wait(runner.options.latency().callMs[route.kind] ?? 0);
+      const value = await route.handle({
+        runner,
+        device: runner.device,
+        session,
+        params: { ...request.query, ...params },
+        body: request.body,
+      });
+      return value instanceof Reply ? value : valueReply(value, runner.sessionId);
+    };
+    const turn = { request, kind: route.kind, runner };
+    return this.intercept(turn, () => handle().catch(failure)).catch(failure);
+  }
+}
+
+function findRoute(request: ReceivedRequest): [Route, Params] {
+  for (const route of routes) {
+    const match = route.method === request.method && route.pattern.exec(request.path);
+    if (match) return [route, { ...match.groups }];
+  }
+  const handle = (): null => {
+    if (request.method === "OPTIONS") return null;
+    throw unhandledEndpoint(request);
+  };
+  return [{ method: request.method, pattern: /^/, kind: "simple", skipsQueue: false, handle }, {}];
+}
+
+export function unhandledEndpoint({ path }: ReceivedRequest): WdaError {
+  const parameters = `{\n    wildcards =     (\n        "${path.slice(1)}"\n    );\n}`;
+  return new WdaError(
+    "unknown command",
+    `Unhandled endpoint: ${path} with parameters ${parameters}`,
+  );
+}

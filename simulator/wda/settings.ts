@@ -1,0 +1,74 @@
+import { type Body, optionalText, toBoolean, toNumber } from "./body.js";
+
+/** Each new session puts these back. */
+const sessionDefaults = {
+  shouldUseCompactResponses: true,
+  elementResponseAttributes: "type,label",
+  maxTypingFrequency: 60,
+  screenshotQuality: 3,
+  screenshotOrientation: "auto",
+  useFirstMatch: false,
+  boundElementsByIndex: false,
+  acceptAlertButtonSelector: "",
+  dismissAlertButtonSelector: "",
+  autoClickAlertSelector: "",
+  defaultAlertAction: "",
+  defaultActiveApplication: "auto",
+  waitForIdleTimeout: 10,
+  animationCoolOffTimeout: 2,
+  accessibilityDeadline: 0,
+  snapshotMaxDepth: 50,
+  snapshotMaxChildren: 2147483647,
+  useClearTextShortcut: true,
+  limitXPathContextScope: true,
+};
+
+/** These last as long as WDA does. */
+const lastingDefaults = {
+  mjpegServerScreenshotQuality: 25,
+  mjpegServerFramerate: 10,
+  mjpegScalingFactor: 100,
+  mjpegFixOrientation: false,
+  keyboardAutocorrection: false,
+  keyboardPrediction: false,
+  reduceMotion: false,
+  activeAppDetectionPoint: "64.00,64.00",
+  respectSystemAlerts: false,
+  includeHittableInPageSource: false,
+  includeNativeFrameInPageSource: false,
+  includeNativeAccessibilityElementInPageSource: false,
+  includeMinMaxValueInPageSource: false,
+  includeCustomActionsInPageSource: false,
+  enforceCustomSnapshots: false,
+};
+
+export type Settings = typeof sessionDefaults & typeof lastingDefaults;
+
+export function defaultSettings(): Settings {
+  return { ...sessionDefaults, ...lastingDefaults };
+}
+
+export function resetSessionSettings(settings: Settings): void {
+  Object.assign(settings, sessionDefaults);
+}
+
+/** Unknown keys are silently ignored. */
+export function applySettings(settings: Body, changes: Body): void {
+  for (const [key, current] of Object.entries(settings)) {
+    const value = changes[key];
+    if (value === undefined || value === null) continue;
+    if (typeof current === "number") settings[key] = toNumber(value);
+    else if (typeof current === "boolean") settings[key] = toBoolean(value);
+    else settings[key] = optionalText(value);
+  }
+}
+
+/** The XML attributes that stay out of the page source until a setting asks for them. */
+export function disabledXmlAttributes(settings: Settings): string[] {
+  const enabled = {
+    hittable: settings.includeHittableInPageSource,
+    nativeFrame: settings.includeNativeFrameInPageSource,
+    nativeAccessibilityElement: settings.includeNativeAccessibilityElementInPageSource,
+  };
+  return Object.entries(enabled).flatMap(([name, isEnabled]) => (isEnabled ? [] : [name]));
+}

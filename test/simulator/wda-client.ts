@@ -1,0 +1,95 @@
+import { onTestFinished } from "vitest";
+import { type SimulatedPhoneOptions, startSimulatedPhone } from "../../simulator/index.js";
+
+/** Starts a phone for one test, with a session and a plain HTTP client for it. */
+export async function connect(options: SimulatedPhoneOptions = {}, capabilities = {}) {
+  const phone = await startSimulatedPhone(options);
+  onTestFinished(() => phone.close());
+
+  async function root(endpoint: string, body?: object, signal?: AbortSignal) {
+    const [method, path] = endpoint.split(" ");
+    const init = { method, signal, ...(body ? { body: JSON.stringify(body) } : {}) };
+    const response = await fetch(phone.url + path, init);
+    const { value, sessionId } = JSON.parse(await response.text());
+    return { status: response.status, value, sessionId };
+  }
+
+  const created = await root("POST /session", { capabilities: { alwaysMatch: capabilities } });
+  const sessionId: string = created.sessionId;
+
+  function send(endpoint: string, body?: object, signal?: AbortSignal) {
+    const [method, path = ""] = endpoint.split(" ");
+    return root(`${method} /session/${sessionId}${path}`, body, signal);
+  }
+
+  /** The value of a call that must succeed. */
+  async function value(endpoint: string, body?: object) {
+    const reply = await send(endpoint, body);
+    if (reply.status !== 200) throw new Error(`${endpoint}: ${reply.value.message}`);
+    return reply.value;
+  }
+
+  async function nodes() {
+    const flatten = (node) => [node, ...(node.children ?? []).flatMap(flatten)];
+    return flatten(await value("GET /source?format=json"));
+  }
+
+  async function node(name: string) {
+    return (await nodes()).find((candidate) => candidate.name === name);
+  }
+
+  async function centerOf(name: string) {
+    const { x, y, width, height } = (await node(name)).rect;
+    return { x: x + width / 2, y: y + height / 2 };
+  }
+
+  return {
+    phone,
+    sessionId,
+    root,
+    send,
+    value,
+    nodes,
+    node,
+    centerOf,
+    launch: (app: string, more = {}) =>
+      value("POST /wda/apps/launch", { bundleId: `dev.tapfleet.${app}`, ...more }),
+    tap: async (name: string) => value("POST /actions", finger(...press(await centerOf(name)))),
+    type: (text: string) => value("POST /wda/keys", { value: [text] }),
+    find: async (name: string): Promise<string> =>
+      (await value("POST /element", { using: "accessibility id", value: name })).ELEMENT,
+  };
+}
+
+export function finger(...actions: object[]) {
+  return { actions: [{ type: "pointer", id: "f", parameters: { pointerType: "touch" }, actions }] };
+}
+
+export function press(at: object, holdMs = 100) {
+  return [
+    { type: "pointerMove", ...at },
+    { type: "pointerDown" },
+    { type: "pause", duration: holdMs },
+    { type: "pointerUp" },
+  ];
+}
+
+export function drag(from: object, to: object) {
+  return finger(
+    { type: "pointerMove", ...from },
+    { type: "pointerDown" },
+    { type: "pointerMove", duration: 300, ...to },
+    { type: "pointerUp" },
+  );
+}
+
+/** The shape of a failed reply, for `toMatchObject`. */
+export function failure(status: number, error: string, message: unknown) {
+  return { status, value: { error, message } };
+}
+
+export function pngSize(base64: string) {
+  const png = Buffer.from(base64, "base64");
+  if (png.toString("latin1", 1, 4) !== "PNG") throw new Error("not a PNG");
+  return [png.readUInt32BE(16), png.readUInt32BE(20)];
+}
