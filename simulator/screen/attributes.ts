@@ -46,13 +46,13 @@ export interface Attributes {
 
 export function attributesOf(element: Element): Attributes {
   const { view } = element;
-  const takesText = textInputTypes.has(view.type);
+  const isTextField = view.type.endsWith("TextField");
   return {
     type: typePrefix + view.type,
     value: view.value || fallbackValue(element) || null,
     name: view.id || view.label || null,
-    // Text inputs alone report an empty label as empty rather than as absent.
-    label: view.label || (takesText ? "" : null),
+    // Text fields alone report an empty label as empty rather than as absent.
+    label: view.label || (isTextField ? "" : null),
     enabled: view.enabled ?? true,
     visible: element.visible,
     accessible: isAccessible(element),

@@ -65,7 +65,9 @@ function draw(element: Element): string {
     case "Alert":
       return box(frame, "#fafafa", 14);
     default:
-      return view.style?.fill ? box(frame, view.style.fill) : "";
+      if (view.style?.fill) return box(frame, view.style.fill);
+      // Captured screens hold headings and links whose text is in no child.
+      return element.children.length === 0 ? write(label, frame, 13, gray) : "";
   }
 }
 

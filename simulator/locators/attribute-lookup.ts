@@ -1,0 +1,50 @@
+import { attributesOf } from "../screen/attributes.js";
+import type { Element } from "../screen/snapshot.js";
+import { WdaError } from "../wda/error.js";
+
+/** Reads one attribute. `idOf` supplies `UID`, which an element does not know by itself. */
+export type AttributeReader = (element: Element, idOf: (element: Element) => string) => unknown;
+
+const names = [
+  "UID",
+  "accessibilityContainer",
+  "accessible",
+  "customActions",
+  "enabled",
+  "focused",
+  "frame",
+  "hittable",
+  "index",
+  "label",
+  "maxValue",
+  "minValue",
+  "name",
+  "placeholderValue",
+  "rect",
+  "selected",
+  "traits",
+  "type",
+  "value",
+  "visible",
+] as const;
+
+/** WDA knows an attribute by several spellings: `visible`, `isVisible`, `wdVisible`, `isWDVisible`. */
+export function attributeReader(spelling: string): AttributeReader {
+  const name = names.find((known) => {
+    const capitalized = known.charAt(0).toUpperCase() + known.slice(1);
+    return [known, `is${capitalized}`, `wd${capitalized}`, `isWD${capitalized}`].includes(spelling);
+  });
+  switch (name) {
+    case undefined:
+      throw new WdaError(
+        "unknown error",
+        `The attribute '${spelling}' is unknown. Valid attribute names are: (${names.join(", ")})`,
+      );
+    case "UID":
+      return (element, idOf) => idOf(element);
+    case "frame":
+      return (element) => attributesOf(element).rect;
+    default:
+      return (element) => attributesOf(element)[name];
+  }
+}
