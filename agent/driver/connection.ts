@@ -1,0 +1,136 @@
+import { Agent } from "undici";
+import { z } from "zod";
+import { TapfleetError } from "../../core/error.js";
+import { shorten } from "../../core/flow/excerpt.js";
+import type { RouteName } from "./routes.js";
+import { loadWebdriverClient } from "./webdriver-client.js";
+
+const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+
+/** Failures to connect, after which it is certain that WDA received nothing. */
+const connectFailures: Record<string, string> = {
+  ECONNREFUSED: "nothing is listening there. Start WebDriverAgent and its port forwarder",
+  ENOTFOUND: "its host name is unknown. Check the URL",
+  EAI_AGAIN: "its host name could not be looked up. Check the URL and the network",
+  UND_ERR_CONNECT_TIMEOUT: "connecting timed out. Check the URL and the network",
+};
+
+const envelope = z.object({ value: z.unknown(), sessionId: z.string().nullish() });
+const refusal = z.object({ error: z.string(), message: z.string().catch("") });
+
+export interface Caller {
+  signal?: AbortSignal | undefined;
+  /** Called just before each request. It may throw to prevent it. */
+  beforeCommand?: () => void;
+}
+
+export interface WdaRequest extends Caller {
+  route: RouteName;
+  sessionId?: string | undefined;
+  body?: Record<string, unknown> | undefined;
+  timeoutMs: number;
+  /** Called when the request may have reached WDA, but no answer came. */
+  onUnanswered?: () => void;
+}
+
+export interface WdaReply {
+  value: unknown;
+  /** Set when WDA answered with an error. */
+  refusal: { error: string; message: string } | undefined;
+  /** The session that WDA has now, whichever the request used. */
+  activeSessionId: string | undefined;
+}
+
+/** The sockets to one phone's WDA. Each request is sent once. */
+export class WdaConnection {
+  private readonly dispatcher = new Agent({
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxResponseSize: MAX_REPLY_BYTES,
+  });
+
+  constructor(private readonly url: URL) {}
+
+  async send(request: WdaRequest): Promise<WdaReply> {
+    const client = await loadWebdriverClient();
+    request.signal?.throwIfAborted();
+    request.beforeCommand?.();
+    if (this.dispatcher.destroyed) throw new TapfleetError("canceled", "the driver is closed");
+
+    // Combining the caller's long-lived signal with AbortSignal.any would leak.
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    const timer = setTimeout(abort, request.timeoutMs);
+    request.signal?.addEventListener("abort", abort);
+    try {
+      const body = await client({
+        url: this.url,
+        route: request.route,
+        sessionId: request.sessionId,
+        body: request.body ?? {},
+        dispatcher: this.dispatcher,
+        signal: controller.signal,
+        timeoutMs: request.timeoutMs + 1000,
+      });
+      return readReply(body);
+    } catch (error) {
+      // webdriverio's error holds the request, typed text and all, so it is not kept as a cause.
+      const { code = "", statusCode } = error as { code?: string; statusCode?: number };
+      const connectFailure = connectFailures[code];
+      if (connectFailure) throw unavailable(`cannot be reached: ${connectFailure}`);
+      request.onUnanswered?.();
+      request.signal?.throwIfAborted();
+      if (controller.signal.aborted) throw timedOut(request.timeoutMs);
+      if (error instanceof z.ZodError || statusCode !== undefined) {
+        throw unavailable("is not what answered at the phone's URL. Check the URL and its port");
+      }
+      throw unavailable(
+        `closed the connection without an answer${code && ` (${code})`}. Check that it is running and that the phone is plugged in`,
+      );
+    } finally {
+      clearTimeout(timer);
+      request.signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.dispatcher.destroy();
+  }
+}
+
+/** The value of a reply, in the shape that its route should give. */
+export function valueOf<T>(reply: WdaReply, shape: z.ZodType<T>): T {
+  if (reply.refusal) {
+    const { error, message } = reply.refusal;
+    // Cocoa wraps the reason, and repeats it.
+    const reason = /Code=-?\d+ "(.*?)" UserInfo=/s.exec(message.slice(0, 20_000))?.[1] ?? message;
+    throw new TapfleetError(
+      "failed_precondition",
+      `WebDriverAgent refused the command (${shorten(error, 50)}): ${shorten(reason, 20_000)}`,
+    );
+  }
+  const parsed = shape.safeParse(reply.value);
+  if (parsed.success) return parsed.data;
+  throw unavailable("gave an answer of an unknown shape. Check its version");
+}
+
+function readReply(body: unknown): WdaReply {
+  const { value, sessionId } = envelope.parse(body);
+  const isRefusal = typeof value === "object" && value !== null && "error" in value;
+  return {
+    value,
+    refusal: isRefusal ? refusal.parse(value) : undefined,
+    activeSessionId: sessionId ?? undefined,
+  };
+}
+
+function unavailable(problem: string): TapfleetError {
+  return new TapfleetError("unavailable", `WebDriverAgent ${problem}.`);
+}
+
+function timedOut(timeoutMs: number): TapfleetError {
+  return new TapfleetError(
+    "deadline_exceeded",
+    `WebDriverAgent did not answer within ${timeoutMs / 1000} s. It is busy or stuck; if this lasts, restart it.`,
+  );
+}

@@ -1,0 +1,56 @@
+import { invalid } from "../../core/error.js";
+import { type Caller, WdaConnection } from "./connection.js";
+import { type PhoneFacts, readFacts } from "./facts.js";
+import { Phone } from "./phone.js";
+import { WdaSession } from "./session.js";
+
+const DEFAULT_COMMAND_TIMEOUT_MS = 60_000;
+const DEFAULT_PROBE_TIMEOUT_MS = 10_000;
+
+export interface WdaDriverOptions {
+  /** Where WebDriverAgent listens, such as `http://127.0.0.1:8100`. */
+  url: string;
+  /** How long a command may take, beyond the length of its gesture or typing. Default: 60 s. */
+  commandTimeoutMs?: number;
+  /** How long each request of `probe` and `inspect` may take. Default: 10 s. */
+  probeTimeoutMs?: number;
+}
+
+/** One phone's WebDriverAgent. It shares no socket and no queue with any other. */
+export interface Driver {
+  /** Resolves once a new request has passed through WDA's main queue. */
+  probe(signal?: AbortSignal): Promise<void>;
+  /** Makes a WDA session if the driver has none, as the battery needs one. */
+  inspect(signal?: AbortSignal): Promise<PhoneFacts>;
+  /** True from a command that got no answer, and so may still run, until a later probe passes. */
+  readonly hasUnansweredCommand: boolean;
+  /** The phone's commands, for one holder. */
+  control(caller: Caller): Phone;
+  /** Drops the connections. It sends nothing, so it cannot hang on a stuck phone. */
+  close(): Promise<void>;
+}
+
+export function createWdaDriver(options: WdaDriverOptions): Driver {
+  const { commandTimeoutMs = DEFAULT_COMMAND_TIMEOUT_MS } = options;
+  const { probeTimeoutMs = DEFAULT_PROBE_TIMEOUT_MS } = options;
+  const connection = new WdaConnection(parseUrl(options.url));
+  const session = new WdaSession(connection);
+  return {
+    async probe(signal) {
+      await session.probe({ signal }, probeTimeoutMs);
+    },
+    inspect: (signal) =>
+      readFacts((route) => session.send({ route, signal, timeoutMs: probeTimeoutMs })),
+    get hasUnansweredCommand() {
+      return session.hasUnansweredCommand;
+    },
+    control: (caller) => new Phone(session, caller, commandTimeoutMs),
+    close: () => connection.close(),
+  };
+}
+
+function parseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw invalid("the WDA URL", "it must be an HTTP URL, such as http://127.0.0.1:8100.");
+}

@@ -1,0 +1,64 @@
+export interface Route {
+  method: "GET" | "POST" | "DELETE";
+  /** `:session` stands for the id of WDA's session. */
+  path: string;
+  /** The body's keys, with their types as webdriverio names them. */
+  body?: Record<string, string>;
+  /** Whether it changes the phone. If so, it is never sent again once it may have run. */
+  changes: boolean;
+}
+
+function read(path: string): Route {
+  return { method: "GET", path, changes: false };
+}
+
+function prepare(path: string, body: Record<string, string>): Route {
+  return { method: "POST", path, body, changes: false };
+}
+
+function change(path: string, body: Record<string, string> = {}): Route {
+  return { method: "POST", path, body, changes: true };
+}
+
+const S = "/session/:session";
+
+// Working out `accessible` is slow on a phone, and the rest only add bytes.
+const unusedAttributes =
+  "accessible,frame,nativeFrame,nativeAccessibilityElement,minValue,maxValue";
+
+/** Every WebDriverAgent route that Tapfleet calls. */
+export const routes = {
+  status: read("/status"),
+  // Unlike /status, this waits its turn in WDA's main queue.
+  locked: read("/wda/locked"),
+  deviceInfo: read("/wda/device/info"),
+  createSession: prepare("/session", { capabilities: "object" }),
+  settings: prepare(`${S}/appium/settings`, { settings: "object" }),
+
+  battery: read(`${S}/wda/batteryInfo`),
+  screen: read(`${S}/wda/screen`),
+  windowSize: read(`${S}/window/size`),
+  source: read(`${S}/source?format=json&excluded_attributes=${unusedAttributes}`),
+  screenshot: read("/screenshot"),
+  activeElement: read(`${S}/element/active`),
+  alertText: read(`${S}/alert/text`),
+  alertButtons: read(`${S}/wda/alert/buttons`),
+
+  actions: change(`${S}/actions`, { actions: "object[]" }),
+  keys: change(`${S}/wda/keys`, { value: "string[]" }),
+  answerAlert: change(`${S}/alert/accept`, { name: "string" }),
+  pressButton: change(`${S}/wda/pressButton`, { name: "string" }),
+  lock: change(`${S}/wda/lock`),
+  launchApp: change(`${S}/wda/apps/launch`, { bundleId: "string", arguments: "string[]" }),
+  terminateApp: change(`${S}/wda/apps/terminate`, { bundleId: "string" }),
+  openUrl: change(`${S}/url`, { url: "string" }),
+  orientation: change(`${S}/orientation`, { orientation: "string" }),
+  location: change(`${S}/wda/simulatedLocation`, { latitude: "number", longitude: "number" }),
+  appearance: change("/wda/device/appearance", { name: "string" }),
+} satisfies Record<string, Route>;
+
+export type RouteName = keyof typeof routes;
+
+export function needsSession(name: RouteName): boolean {
+  return routes[name].path.startsWith(S);
+}

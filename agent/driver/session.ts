@@ -1,0 +1,103 @@
+import { EventEmitter, once } from "node:events";
+import { z } from "zod";
+import { TapfleetError } from "../../core/error.js";
+import {
+  type Caller,
+  valueOf,
+  type WdaConnection,
+  type WdaReply,
+  type WdaRequest,
+} from "./connection.js";
+import { needsSession, routes } from "./routes.js";
+
+// With no bundleId the session follows the app in front, and ending it stops nothing. An app that
+// is never idle, such as one that plays video, would cost WDA's default of 10 s at every touch.
+const capabilities = { alwaysMatch: { waitForIdleTimeout: 1 }, firstMatch: [{}] };
+
+// WDA silently drops what lies deeper, and React Native passes its default of 50.
+const settings = { snapshotMaxDepth: 62 };
+
+/** Keeps one WDA session from flow to flow, and makes it anew when it is lost. */
+export class WdaSession {
+  private id: string | undefined;
+  /** Emits "done" when the session that is being made is ready, or has failed. */
+  private making: EventEmitter | undefined;
+  private unanswered = 0;
+  private unansweredBeforeProbe = 0;
+
+  constructor(private readonly connection: WdaConnection) {}
+
+  get exists(): boolean {
+    return this.id !== undefined;
+  }
+
+  get hasUnansweredCommand(): boolean {
+    return this.unanswered > this.unansweredBeforeProbe;
+  }
+
+  /** WDA's main queue is first in, first out, so an answer proves that all before it are over. */
+  async probe(caller: Caller, timeoutMs: number): Promise<void> {
+    const unansweredBefore = this.unanswered;
+    const reply = await this.exchange({ ...caller, route: "locked", timeoutMs });
+    valueOf(reply, z.boolean());
+    this.unansweredBeforeProbe = Math.max(this.unansweredBeforeProbe, unansweredBefore);
+  }
+
+  async send(command: WdaRequest): Promise<WdaReply> {
+    const onUnanswered = (): void => {
+      this.unanswered++;
+      command.onUnanswered?.();
+    };
+    const request = { ...command, onUnanswered };
+    if (!needsSession(request.route)) return this.exchange(request);
+
+    for (let tries = 0; tries < 2; tries++) {
+      const sessionId = await this.ensure(request);
+      const reply = await this.exchange({ ...request, sessionId });
+      if (reply.refusal?.error !== "invalid session id") return reply;
+      if (this.id === sessionId) this.id = undefined;
+      // The other message says that the session ended while the request was pending.
+      const neverRan = reply.refusal.message.includes("Session does not exist");
+      if (!neverRan && routes[request.route].changes) {
+        onUnanswered();
+        break;
+      }
+    }
+    throw new TapfleetError(
+      "aborted",
+      "Another client took WebDriverAgent's session. Stop whatever else is driving this phone.",
+    );
+  }
+
+  /** Every reply names the session that WDA has now, which reveals a lost one at no cost. */
+  private async exchange(request: WdaRequest): Promise<WdaReply> {
+    const idBefore = this.id;
+    const reply = await this.connection.send(request);
+    if (this.id === idBefore && reply.activeSessionId !== idBefore) this.id = undefined;
+    return reply;
+  }
+
+  /** A new session ends the one before it, so only one caller at a time may make it. */
+  private async ensure({ signal, beforeCommand, timeoutMs }: WdaRequest): Promise<string> {
+    while (this.making) await once(this.making, "done", { signal });
+    if (this.id !== undefined) return this.id;
+
+    const making = (this.making = new EventEmitter());
+    try {
+      const base = { signal, beforeCommand, timeoutMs, onUnanswered: () => this.unanswered++ };
+      const { sessionId } = valueOf(
+        await this.connection.send({ ...base, route: "createSession", body: { capabilities } }),
+        z.object({ sessionId: z.string() }),
+      );
+      valueOf(
+        await this.connection.send({ ...base, route: "settings", sessionId, body: { settings } }),
+        z.unknown(),
+      );
+      this.id = sessionId;
+      return sessionId;
+    } finally {
+      this.making = undefined;
+      making.emit("done");
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { Artifact } from "./options.js";
+
+const MAX_STEM_CHARACTERS = 60;
+
+const contentTypes = { png: "image/png", json: "application/json" } as const;
+
+/** Gives a run's files names that are safe on any file system, and never the same twice. */
+export class ArtifactNamer {
+  private readonly taken = new Set<string>();
+
+  constructor(private readonly saveArtifact: (artifact: Artifact) => void) {}
+
+  get count(): number {
+    return this.taken.size;
+  }
+
+  save(wanted: string, extension: keyof typeof contentTypes, data: Uint8Array): string {
+    const stem = safeStem(wanted);
+    let name = `${stem}.${extension}`;
+    // The file systems of macOS and Windows ignore case.
+    for (let copy = 2; this.taken.has(name.toLowerCase()); copy++) {
+      name = `${stem}-${copy}.${extension}`;
+    }
+    this.taken.add(name.toLowerCase());
+    this.saveArtifact({ name, contentType: contentTypes[extension], data });
+    return name;
+  }
+}
+
+function safeStem(wanted: string): string {
+  const words = wanted
+    .normalize()
+    .replace(/\.png$/i, "")
+    .split(/[^\p{L}\p{M}\p{N}_.]+/u)
+    .map((word) => word.split(".").filter(Boolean).join("."))
+    .filter(Boolean);
+  const stem = Array.from(words.join("-")).slice(0, MAX_STEM_CHARACTERS).join("") || "screenshot";
+  const isWindowsDevice = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(stem);
+  return isWindowsDevice ? `_${stem}` : stem;
+}

@@ -1,0 +1,95 @@
+import { valueRules } from "../../../core/flow/values.js";
+import {
+  type RepeatStep,
+  type RetryStep,
+  type RunFlowStep,
+  type RunScriptStep,
+  type Step,
+  StepOutcome,
+} from "../../../gen/tapfleet/v1/flow_pb.js";
+import { holds } from "../conditions.js";
+import type { Run } from "../run.js";
+import type { Place, Scope } from "../scope.js";
+import { StepEnded } from "../step-ended.js";
+
+/** Maestro's cap. */
+const MAX_RETRIES = 3;
+
+const unmet = "The condition does not hold.";
+
+export type RunSteps = (steps: readonly Step[], place: Place, run: Run) => Promise<void>;
+
+/** Runs a flow or a subflow. As in Maestro, its own variables win over its caller's. */
+export async function runFile(outer: Place, scope: Scope, runSteps: RunSteps): Promise<void> {
+  const { file } = outer;
+  const { run } = scope;
+  const place = { ...outer, variables: await scope.define(file.env, outer.variables) };
+  try {
+    await runSteps([...file.onStart, ...file.steps], place, run);
+  } catch (error) {
+    // After a fault the phone is in an unknown state, and may still have a command to run.
+    if (!isFailure(error)) throw error;
+    await runSteps(file.onComplete, place, run).catch((later: unknown) => {
+      // The first failure is the one to report, unless it could be forgiven and a fault cannot.
+      if (place.forgiven && !isFailure(later)) throw later;
+    });
+    throw error;
+  }
+  await runSteps(file.onComplete, place, run);
+}
+
+export async function runSubflow(
+  step: RunFlowStep,
+  scope: Scope,
+  runSteps: RunSteps,
+): Promise<void> {
+  if (!(await holds(step.when, scope))) return scope.skip(unmet);
+  await runBody(step, scope.place.forgiven, scope, runSteps);
+}
+
+export async function retry(step: RetryStep, scope: Scope, runSteps: RunSteps): Promise<void> {
+  const wanted = await scope.read("maxRetries", step.maxRetries || "1", valueRules.count);
+  const tries = Math.min(wanted, MAX_RETRIES) + 1;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await runBody(step, scope.place.forgiven || attempt < tries, scope, runSteps);
+      if (attempt > 1) scope.note(`Passed on try ${attempt} of ${tries}.`);
+      return;
+    } catch (error) {
+      if (attempt === tries || !isFailure(error)) throw error;
+    }
+  }
+}
+
+export async function repeat(step: RepeatStep, scope: Scope, runSteps: RunSteps): Promise<void> {
+  const times = step.times ? await scope.read("times", step.times, valueRules.count) : Infinity;
+  const place = { ...scope.place, depth: scope.place.depth + 1 };
+  let done = 0;
+  for (; done < times && (await holds(step.while, scope)); done++) {
+    await runSteps(step.steps, place, scope.run);
+  }
+  if (done === 0) scope.skip(times === 0 ? "The count is zero." : unmet);
+}
+
+export async function runScript(step: RunScriptStep, scope: Scope): Promise<void> {
+  if (!(await holds(step.when, scope))) return scope.skip(unmet);
+  const script = scope.run.flow.scripts.find(({ path }) => path === step.file);
+  await scope.evaluate(script?.source ?? "", await scope.define(step.env), step.file);
+}
+
+async function runBody(
+  step: RunFlowStep | RetryStep,
+  forgiven: boolean,
+  scope: Scope,
+  runSteps: RunSteps,
+): Promise<void> {
+  const { file, depth } = scope.place;
+  const place = { file, depth: depth + 1, variables: await scope.define(step.env), forgiven };
+  const subflow = scope.run.subflows.get(step.file);
+  if (subflow) await runFile({ ...place, file: subflow }, scope, runSteps);
+  else await runSteps(step.steps, place, scope.run);
+}
+
+function isFailure(error: unknown): boolean {
+  return error instanceof StepEnded && error.outcome === StepOutcome.FAILED;
+}

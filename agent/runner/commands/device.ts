@@ -1,0 +1,48 @@
+import { valueRules } from "../../../core/flow/values.js";
+import {
+  Appearance,
+  type AppearanceStep,
+  type AppStep,
+  type LaunchAppStep,
+  type SetOrientationStep,
+} from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { Scope } from "../scope.js";
+import { StepFailure } from "../step-failure.js";
+
+export async function launchApp(step: LaunchAppStep, scope: Scope): Promise<void> {
+  const appId = await readAppId(step, scope);
+  const launchArguments: string[] = [];
+  for (const { name, value } of step.arguments) {
+    // Maestro's form: a dash puts text into the app's user defaults, and a flag goes without one.
+    const key = await scope.expand(name);
+    if (value.case === "text") {
+      launchArguments.push(key.startsWith("-") ? key : `-${key}`, await scope.expand(value.value));
+    } else {
+      launchArguments.push(key, String(value.value));
+    }
+  }
+  if (!step.keepRunning) await scope.run.phone.terminateApp(appId);
+  await scope.run.phone.launchApp(appId, launchArguments);
+}
+
+export async function stopApp(step: AppStep, scope: Scope): Promise<void> {
+  await scope.run.phone.terminateApp(await readAppId(step, scope));
+}
+
+export async function setOrientation(step: SetOrientationStep, scope: Scope): Promise<void> {
+  const orientation = await scope.read("orientation", step.orientation, valueRules.orientation);
+  await scope.run.phone.setOrientation(orientation);
+}
+
+export async function setAppearance({ appearance }: AppearanceStep, scope: Scope): Promise<void> {
+  const { phone } = scope.run;
+  const dark =
+    appearance === Appearance.OPPOSITE ? !(await phone.isDark()) : appearance === Appearance.DARK;
+  await phone.setDark(dark);
+}
+
+async function readAppId(step: AppStep | LaunchAppStep, scope: Scope): Promise<string> {
+  const appId = (await scope.expand(step.appId || scope.place.file.appId)).trim();
+  if (appId !== "" && appId !== "undefined") return appId;
+  throw new StepFailure("The app id comes to nothing. Pass its variable with -e.");
+}

@@ -1,0 +1,83 @@
+import type { Step } from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { Scope } from "../scope.js";
+import { assert, assertAppearance, waitForAnimation } from "./assertions.js";
+import { repeat, retry, runScript, type RunSteps, runSubflow } from "./control.js";
+import { launchApp, setAppearance, setOrientation, stopApp } from "./device.js";
+import { hideKeyboard } from "./hide-keyboard.js";
+import { setLocation, travel } from "./location.js";
+import { randomText } from "./random-text.js";
+import { takeScreenshot } from "./screenshot.js";
+import { scrollUntilVisible } from "./scroll-until-visible.js";
+import { scroll, swipe } from "./swipe.js";
+import { tap } from "./tap.js";
+import { copyText, eraseText, pasteText, pressKey, typeText } from "./typing.js";
+
+/** Carries out one step's command. `runSteps` runs the steps that it holds. */
+export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): Promise<void> {
+  const { case: kind, value } = step.command;
+  switch (kind) {
+    case "launchApp":
+      return launchApp(value, scope);
+    case "stopApp":
+      return stopApp(value, scope);
+    case "tap":
+      return tap(value, scope);
+    case "inputText":
+      return typeText(await scope.expand(value.text), scope);
+    case "inputRandom":
+      return typeText(randomText(value), scope);
+    case "eraseText":
+      return eraseText(value, scope);
+    case "pressKey":
+      return pressKey(value, scope);
+    case "hideKeyboard":
+      return hideKeyboard(scope);
+    case "swipe":
+      return swipe(value, scope);
+    case "scroll":
+      return scroll(scope);
+    case "scrollUntilVisible":
+      return scrollUntilVisible(value, scope);
+    case "assert":
+      return assert(value, scope);
+    case "waitForAnimation":
+      return waitForAnimation(value, scope);
+    case "openLink":
+      return scope.run.phone.openUrl(await scope.expand(value.link));
+    case "takeScreenshot":
+      return takeScreenshot(value, scope);
+    case "copyText":
+      return copyText(value, scope);
+    case "setClipboard":
+      scope.run.copiedText = await scope.expand(value.text);
+      return;
+    case "pasteText":
+      return pasteText(scope);
+    case "setLocation":
+      return setLocation(value, scope);
+    case "travel":
+      return travel(value, scope);
+    case "setOrientation":
+      return setOrientation(value, scope);
+    case "setAppearance":
+      return setAppearance(value, scope);
+    case "assertAppearance":
+      return assertAppearance(value, scope);
+    case "runFlow":
+      return runSubflow(value, scope, runSteps);
+    case "repeat":
+      return repeat(value, scope, runSteps);
+    case "retry":
+      return retry(value, scope, runSteps);
+    case "runScript":
+      return runScript(value, scope);
+    case "evalScript":
+      await scope.expand(value.script);
+      return;
+    // Validation lets these through only with a skip, which has been reported.
+    case "clearState":
+    case "unsupported":
+    case undefined:
+      return;
+  }
+}

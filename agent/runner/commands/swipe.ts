@@ -1,0 +1,76 @@
+import { valueRules, type WrittenPoint } from "../../../core/flow/values.js";
+import { Direction, type SwipeStep } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { gestures, type Point, type Rect } from "../../driver/index.js";
+import type { Scope } from "../scope.js";
+import { aim } from "../screen/aim.js";
+import { centerOf, percent, placePoint } from "../screen/geometry.js";
+import { readScreenPoint, screenBounds } from "../screen/points.js";
+import { compileQuery } from "../screen/query.js";
+import { StepFailure } from "../step-failure.js";
+
+const DEFAULT_SWIPE_MS = 400;
+const SCROLL_MS = 333;
+/** iOS takes a shorter stroke for a tap. */
+const MIN_STROKE_POINTS = 20;
+
+interface Stroke {
+  start: WrittenPoint;
+  end: WrittenPoint;
+  axis: "x" | "y";
+}
+
+const up: Stroke = { start: percent(50, 90), end: percent(50, 10), axis: "y" };
+
+/** Maestro's swipes on iOS, by the way that the finger moves. */
+const strokes: Record<Direction, Stroke> = {
+  [Direction.UNSPECIFIED]: up,
+  [Direction.UP]: up,
+  [Direction.DOWN]: { start: percent(50, 20), end: percent(50, 90), axis: "y" },
+  [Direction.LEFT]: { start: percent(90, 50), end: percent(10, 50), axis: "x" },
+  [Direction.RIGHT]: { start: percent(10, 50), end: percent(90, 50), axis: "x" },
+};
+
+export async function swipe(step: SwipeStep, scope: Scope): Promise<void> {
+  const { run } = scope;
+  const { direction, durationMs = DEFAULT_SWIPE_MS } = step;
+  if (step.from) {
+    const query = await compileQuery(step.from, scope);
+    const options = {
+      point: step.start ? await scope.read("point", step.start, valueRules.point) : undefined,
+      timeoutMs: scope.lookupMs,
+      settleTimeoutMs: step.settleTimeoutMs,
+    };
+    const target = await aim(query, options, run);
+    if ("alertButton" in target) throw new StepFailure("A system alert cannot be swiped.");
+    return run.phone.perform(swipeFrom(target.point, direction, target.screen.bounds, durationMs));
+  }
+  const bounds = await screenBounds(run);
+  if (direction !== Direction.UNSPECIFIED) {
+    const start = placePoint(strokes[direction].start, bounds);
+    return run.phone.perform(swipeFrom(start, direction, bounds, durationMs));
+  }
+  const start = await readScreenPoint("start", step.start, bounds, scope);
+  const end = await readScreenPoint("end", step.end, bounds, scope);
+  await run.phone.perform(gestures.swipe(start, end, durationMs));
+}
+
+export async function scroll({ run }: Scope): Promise<void> {
+  const bounds = await screenBounds(run);
+  await run.phone.perform(swipeFrom(centerOf(bounds), Direction.UP, bounds, SCROLL_MS));
+}
+
+/** Straight from `start` to near the edge, or to the edge itself from a start that is nearer. */
+export function swipeFrom(
+  start: Point,
+  direction: Direction,
+  bounds: Rect,
+  durationMs: number,
+): gestures.Gesture {
+  const stroke = strokes[direction];
+  const { axis } = stroke;
+  const usualEnd = placePoint(stroke.end, bounds)[axis];
+  const isForward = stroke.end[axis].amount > stroke.start[axis].amount;
+  const edge = placePoint(isForward ? percent(100, 100) : percent(0, 0), bounds)[axis];
+  const hasRoom = (isForward ? usualEnd - start[axis] : start[axis] - usualEnd) > MIN_STROKE_POINTS;
+  return gestures.swipe(start, { ...start, [axis]: hasRoom ? usualEnd : edge }, durationMs);
+}

@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
+import { valueRules } from "../../../core/flow/values.js";
+import type { TapStep } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { gestures, type Point } from "../../driver/index.js";
+import type { Run } from "../run.js";
+import type { Scope } from "../scope.js";
+import { aim } from "../screen/aim.js";
+import { readScreenPoint, screenBounds } from "../screen/points.js";
+import { compileQuery } from "../screen/query.js";
+import type { Screen } from "../screen/screen.js";
+
+/** Maestro's. */
+const LONG_PRESS_MS = 3000;
+const DEFAULT_DELAY_MS = 100;
+
+export async function tap(step: TapStep, scope: Scope): Promise<void> {
+  const { run } = scope;
+  let point: Point;
+  let before: Screen | undefined;
+  if (step.element) {
+    const query = await compileQuery(step.element, scope);
+    const options = {
+      point: step.point ? await scope.read("point", step.point, valueRules.point) : undefined,
+      timeoutMs: scope.lookupMs,
+      settleTimeoutMs: step.settleTimeoutMs,
+    };
+    const target = await aim(query, options, run);
+    if ("alertButton" in target) return run.phone.answerAlert(target.alertButton);
+    ({ point, screen: before } = target);
+  } else {
+    // A point needs no tree, so it works on a screen whose tree is too slow to read.
+    point = await readScreenPoint("point", step.point, await screenBounds(run), scope);
+    before = step.retryIfNoChange ? await run.observer.read() : undefined;
+  }
+
+  await touch(step, point, run);
+  if (step.retryIfNoChange && before && (await staysTheSame(before, step, run))) {
+    scope.note("The screen did not change, so it was tapped again.");
+    await touch(step, point, run);
+  }
+}
+
+async function touch(step: TapStep, point: Point, { phone, pacer }: Run): Promise<void> {
+  const { count, longPress, delayMs = DEFAULT_DELAY_MS } = step;
+  if (count === 2 && !longPress) return phone.perform(gestures.doubleTap(point, delayMs));
+  let nextAt = 0;
+  for (let done = 0; done < Math.max(count, 1); done++) {
+    await pacer.until(nextAt);
+    nextAt = performance.now() + delayMs;
+    await phone.perform(longPress ? gestures.tap(point, LONG_PRESS_MS) : gestures.tap(point));
+  }
+}
+
+async function staysTheSame(before: Screen, step: TapStep, run: Run): Promise<boolean> {
+  const deadline = performance.now() + (step.settleTimeoutMs ?? run.timings.settleMs);
+  const hasChanged = await run.pacer.poll(
+    () => deadline,
+    async () => !isDeepStrictEqual((await run.observer.read()).root, before.root) || undefined,
+  );
+  return !hasChanged && (await run.phone.alertText()) === undefined;
+}

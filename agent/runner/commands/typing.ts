@@ -1,0 +1,71 @@
+import { flowLimits } from "../../../core/flow/limits.js";
+import {
+  type CopyTextStep,
+  type EraseTextStep,
+  PhoneKey,
+  type PressKeyStep,
+} from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { Run } from "../run.js";
+import type { Scope } from "../scope.js";
+import { findElement } from "../screen/look-up.js";
+import { findKeyboard } from "../screen/reach.js";
+import { textsOf } from "../screen/screen.js";
+import { StepFailure } from "../step-failure.js";
+
+const DEFAULT_ERASED_CHARACTERS = 50;
+
+const keyPresses: Record<PhoneKey, (scope: Scope) => Promise<void>> = {
+  [PhoneKey.UNSPECIFIED]: async () => {},
+  [PhoneKey.ENTER]: (scope) => typeText("\n", scope),
+  [PhoneKey.BACKSPACE]: (scope) => typeText("\b", scope),
+  [PhoneKey.TAB]: (scope) => typeText("\t", scope),
+  [PhoneKey.HOME]: ({ run }) => run.phone.pressButton("home"),
+  [PhoneKey.VOLUME_UP]: ({ run }) => run.phone.pressButton("volumeUp"),
+  [PhoneKey.VOLUME_DOWN]: ({ run }) => run.phone.pressButton("volumeDown"),
+  [PhoneKey.LOCK]: ({ run }) => {
+    run.hasLockedPhone = true;
+    return run.phone.lock();
+  },
+};
+
+/** WDA reports success for keys that go nowhere, so this first waits for something to take them. */
+export async function typeText(text: string, scope: Scope): Promise<void> {
+  const { run } = scope;
+  if (text === "") return;
+  if (text.length > flowLimits.typedCharacters) {
+    throw new StepFailure(`The text is over ${flowLimits.typedCharacters} characters. Shorten it.`);
+  }
+  const deadline = performance.now() + scope.lookupMs;
+  const isReady = await run.pacer.poll(
+    () => deadline,
+    async () => (await takesKeys(run)) || undefined,
+  );
+  if (!isReady) throw new StepFailure("No field has the keyboard. Tap one first.");
+  await run.phone.type(text);
+}
+
+export function eraseText({ characters }: EraseTextStep, scope: Scope): Promise<void> {
+  return typeText("\b".repeat(characters ?? DEFAULT_ERASED_CHARACTERS), scope);
+}
+
+export function pressKey({ key }: PressKeyStep, scope: Scope): Promise<void> {
+  return keyPresses[key](scope);
+}
+
+export async function copyText(step: CopyTextStep, scope: Scope): Promise<void> {
+  const { element } = await findElement(step.element, scope);
+  const [text] = textsOf(element.node);
+  if (text === undefined) throw new StepFailure("The element has no text to copy.");
+  scope.run.copiedText = text;
+}
+
+export function pasteText(scope: Scope): Promise<void> {
+  const { copiedText } = scope.run;
+  if (copiedText !== undefined) return typeText(copiedText, scope);
+  throw new StepFailure("Nothing has been copied. Use copyTextFrom or setClipboard first.");
+}
+
+/** A passcode sheet or a custom view can show the keyboard with no element that has focus. */
+async function takesKeys({ phone, observer }: Run): Promise<boolean> {
+  return (await phone.hasKeyboardFocus()) || findKeyboard(await observer.read()) !== undefined;
+}

@@ -1,0 +1,63 @@
+import type { StepResult } from "../../gen/tapfleet/v1/flow_pb.js";
+import type { Driver } from "../driver/index.js";
+
+export interface Artifact {
+  /** Unique within the run, and safe as a single file name. */
+  name: string;
+  contentType: string;
+  data: Uint8Array;
+}
+
+export interface RunTimings {
+  /** The wait for an element that a step needs. */
+  lookupMs: number;
+  /** The wait in an optional step or a condition, counted from the last change to the phone. */
+  optionalLookupMs: number;
+  /** The least time that an element which has been found is given to stop moving. */
+  settleMs: number;
+  /** The running time of one script or expression, leaving out its HTTP calls. */
+  scriptMs: number;
+  /** One HTTP call from a script. */
+  httpMs: number;
+}
+
+/** The first three are Maestro's. */
+export const defaultTimings: RunTimings = {
+  lookupMs: 17_000,
+  optionalLookupMs: 7000,
+  settleMs: 3000,
+  scriptMs: 5000,
+  httpMs: 60_000,
+};
+
+export interface RunFlowOptions {
+  driver: Driver;
+  /** Once it aborts, the phone is sent nothing more. */
+  signal: AbortSignal;
+  /** Called before each request to the phone. It aborts the signal and throws to prevent it. */
+  beforeCommand: () => void;
+  variables: Record<string, string>;
+  /** Variables whose values are also masked wherever they turn up. */
+  secrets: Record<string, string>;
+  skips: readonly string[];
+  /** The origins that a script's `http` may reach. */
+  allowedOrigins: readonly string[];
+  deviceId: string;
+  /** Called as each step ends, so for a runFlow after the steps inside it. */
+  onStep: (step: StepResult) => void;
+  /** Must not throw. */
+  saveArtifact: (artifact: Artifact) => void;
+  /** Default: `defaultTimings`. */
+  timings?: Partial<RunTimings>;
+}
+
+export interface FlowOutcome {
+  /** `failed` is the flow's own assertion or script; `errored` is the phone, WDA or the host. */
+  state: "succeeded" | "failed" | "errored" | "aborted";
+  /** Empty on success. */
+  message: string;
+  /** In the order that they began. The middle of a very long run is left out. */
+  steps: StepResult[];
+  /** False only if nothing that changes the phone, and no script's HTTP call, can have been sent. */
+  touchedPhone: boolean;
+}

@@ -1,0 +1,61 @@
+import { posix } from "node:path";
+import { messageOf } from "../../core/error.js";
+import { shorten } from "../../core/flow/excerpt.js";
+import { validateFlow } from "../../core/flow/validity.js";
+import { type Flow, StepOutcome } from "../../gen/tapfleet/v1/flow_pb.js";
+import { runFile } from "./commands/control.js";
+import type { FlowOutcome, RunFlowOptions } from "./options.js";
+import { Run } from "./run.js";
+import { Scope } from "./scope.js";
+import { StepEnded } from "./step-ended.js";
+import { StepFailure } from "./step-failure.js";
+import { runSteps } from "./steps.js";
+
+const MAX_MESSAGE_CHARACTERS = 4000;
+
+/** Runs a flow on a phone. It never rejects, and returns as soon as the signal aborts. */
+export async function runFlow(flow: Flow, options: RunFlowOptions): Promise<FlowOutcome> {
+  const run = new Run(flow, options);
+  let ending: Pick<FlowOutcome, "state" | "message"> = { state: "succeeded", message: "" };
+  try {
+    // The server has checked it too, but may be newer and know commands that this agent does not.
+    validateFlow(flow, options.skips);
+    const place = { file: flow, depth: 0, variables: initialVariables(run), forgiven: false };
+    await runFile(place, new Scope(run, place, false), runSteps);
+  } catch (error) {
+    ending = describeEnding(error, run);
+  } finally {
+    run.sandbox.close();
+  }
+  return {
+    state: ending.state,
+    message: shorten(ending.message, MAX_MESSAGE_CHARACTERS),
+    steps: run.log.results(),
+    touchedPhone: run.phone.changes > 0 || run.sandbox.hasCalledOut,
+  };
+}
+
+function initialVariables({ flow, options }: Run): Map<string, string> {
+  return new Map(
+    Object.entries({
+      MAESTRO_SHARD_ID: "1",
+      MAESTRO_SHARD_INDEX: "0",
+      ...options.variables,
+      ...options.secrets,
+      MAESTRO_FILENAME: posix.parse(flow.path).name,
+      MAESTRO_DEVICE_UDID: options.deviceId,
+    }),
+  );
+}
+
+function describeEnding(error: unknown, run: Run): Pick<FlowOutcome, "state" | "message"> {
+  if (run.options.signal.aborted) return { state: "aborted", message: "The flow was stopped." };
+  if (error instanceof StepEnded) {
+    const state = error.outcome === StepOutcome.FAILED ? "failed" : "errored";
+    return { state, message: error.message };
+  }
+  // Outside any step, only the header's variables can fail.
+  return error instanceof StepFailure
+    ? { state: "failed", message: `${run.flow.path}: env: ${error.message}` }
+    : { state: "errored", message: run.masker.hideValues(messageOf(error)) };
+}

@@ -1,0 +1,109 @@
+import type { WrittenPoint } from "../../../core/flow/values.js";
+import type { Point } from "../../driver/index.js";
+import type { Run } from "../run.js";
+import { StepFailure } from "../step-failure.js";
+import { findAlertInTree } from "./alert.js";
+import { missFailure, selectInAlert } from "./look-up.js";
+import { select } from "./matching.js";
+import type { Query } from "./query.js";
+import { isInKeyboard, modalTypes, reach } from "./reach.js";
+import { type Element, isWithin, type Screen } from "./screen.js";
+
+export interface AimOptions {
+  timeoutMs: number;
+  /** A place in the element other than its centre. */
+  point?: WrittenPoint | undefined;
+  /** If set, an element that is still moving after this long is taken where it is. */
+  settleTimeoutMs?: number | undefined;
+}
+
+/** A system alert is not in the tree, so its buttons are pressed by name. */
+export type Target = { point: Point; screen: Screen } | { alertButton: string };
+
+/**
+ * Finds where to touch an element, once it is there, still and uncovered. It is still when two
+ * readings agree, and the previous step's reading counts. So the usual cost is one read and one
+ * alert check, and one more read if the flow has just changed the screen.
+ */
+export async function aim(query: Query, options: AimOptions, run: Run): Promise<Target> {
+  const aimer = new Aimer(query, options, run);
+  const target = await run.pacer.poll(
+    () => aimer.deadline,
+    () => aimer.attempt(),
+  );
+  if (target) return target;
+  throw await aimer.explain();
+}
+
+class Aimer {
+  deadline: number;
+  explain: () => StepFailure | Promise<StepFailure> = () => new StepFailure("Nothing was read.");
+  private firstFoundAt: number | undefined;
+
+  constructor(
+    private readonly query: Query,
+    private readonly options: AimOptions,
+    private readonly run: Run,
+  ) {
+    this.deadline = performance.now() + options.timeoutMs;
+  }
+
+  async attempt(): Promise<Target | undefined> {
+    const { query, run } = this;
+    const previous = run.observer.previous;
+    const screen = await run.observer.readLater();
+    const element = await this.find(screen);
+    const place = element && reach(element, screen, this.options.point);
+    if (place && "point" in place && !(await this.isStill(place.point, previous))) {
+      return this.blocked("did not stop moving. To touch it anyway, set waitToSettleTimeoutMs");
+    }
+
+    // Last, so that the least time passes between this check and the touch.
+    const alertText = await run.phone.alertText();
+    if (alertText !== undefined && !(element && isAboveAlert(element, screen, alertText))) {
+      const inAlert = await selectInAlert(query, alertText, run);
+      const button = inAlert.find(({ node }) => node.type === "Button");
+      if (button) return { alertButton: button.node.label };
+      if (element)
+        return this.blocked(`is under the alert ${run.cite(alertText)}. Answer it first`);
+    }
+    if (place === undefined) {
+      this.explain = () => missFailure(query, { screen, alertText }, run);
+      return undefined;
+    }
+    return "point" in place ? { point: place.point, screen } : this.blocked(place.obstacle);
+  }
+
+  /** Of several matches, one in an open alert is the only one that can be touched. */
+  private async find(screen: Screen): Promise<Element | undefined> {
+    const matches = await select(this.query, screen.elements, this.run.pacer);
+    const modal = matches.length > 1 ? screen.ofType(...modalTypes).at(-1) : undefined;
+    return (modal && matches.find((match) => isWithin(match, modal))) ?? matches[0];
+  }
+
+  private async isStill(point: Point, previous: Screen | undefined): Promise<boolean> {
+    const { settleTimeoutMs } = this.options;
+    const now = performance.now();
+    if (this.firstFoundAt === undefined) {
+      // An element that appears at the last moment still gets its time to settle.
+      this.firstFoundAt = now;
+      this.deadline = Math.max(this.deadline, now + (settleTimeoutMs ?? this.run.timings.settleMs));
+    }
+    if (settleTimeoutMs !== undefined && now - this.firstFoundAt >= settleTimeoutMs) return true;
+
+    const element = previous && (await this.find(previous));
+    const before = previous && element && reach(element, previous, this.options.point);
+    if (before === undefined || !("point" in before)) return false;
+    return before.point.x === point.x && before.point.y === point.y;
+  }
+
+  private blocked(obstacle: string): undefined {
+    this.explain = () => new StepFailure(`The element ${obstacle}.`);
+    return undefined;
+  }
+}
+
+function isAboveAlert(element: Element, screen: Screen, alertText: string): boolean {
+  const alert = findAlertInTree(screen, alertText);
+  return alert !== undefined && (isWithin(element, alert) || isInKeyboard(element, screen));
+}

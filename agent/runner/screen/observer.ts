@@ -1,0 +1,45 @@
+import type { Phone } from "../../driver/index.js";
+import { FRAME_MS, type Pacer } from "../pacing.js";
+import { Screen } from "./screen.js";
+
+/** Reads the screen, and remembers the last reading for as long as the flow changes nothing. */
+export class Observer {
+  private last: { screen: Screen; startedAt: number; changes: number } | undefined;
+
+  constructor(
+    private readonly phone: Phone,
+    private readonly pacer: Pacer,
+    private readonly patienceMs: number,
+  ) {}
+
+  /** Evidence of where things were, never of where they are. */
+  get previous(): Screen | undefined {
+    return this.last?.changes === this.phone.changes ? this.last.screen : undefined;
+  }
+
+  async read(): Promise<Screen> {
+    const deadline = performance.now() + this.patienceMs;
+    let refusal: Error | undefined;
+    const screen = await this.pacer.poll(
+      () => deadline,
+      async () => {
+        const startedAt = performance.now();
+        const source = await this.phone.readSource();
+        if (source instanceof Error) {
+          refusal = source;
+          return undefined;
+        }
+        this.last = { screen: new Screen(source), startedAt, changes: this.phone.changes };
+        return this.last.screen;
+      },
+    );
+    if (screen === undefined) throw refusal;
+    return screen;
+  }
+
+  /** A reading to compare with the previous one, so from a later frame. */
+  async readLater(): Promise<Screen> {
+    if (this.last && this.previous) await this.pacer.until(this.last.startedAt + FRAME_MS);
+    return this.read();
+  }
+}

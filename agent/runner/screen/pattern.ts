@@ -1,0 +1,66 @@
+import { RE2JS, RE2JSSyntaxException } from "re2js";
+import { findPatternProblem } from "../../../core/flow/pattern-support.js";
+import { StepFailure } from "../step-failure.js";
+
+const FLAGS = RE2JS.CASE_INSENSITIVE | RE2JS.DOTALL | RE2JS.MULTILINE;
+const MAX_INSTRUCTIONS = 10_000;
+/** Matching takes at worst the pattern's instructions times the text's length, and cannot yield. */
+const MAX_WORK = 5_000_000;
+
+const tooComplex = "The pattern is too complex to match quickly. Use smaller repeat counts.";
+
+/** Maestro's rule for a text or an id: the whole value, in any case. */
+export class Pattern {
+  readonly source: string;
+  private readonly lowerCase: string;
+  /** Absent for plain text, and for a pattern that does not compile, which counts as plain text. */
+  private readonly expression: RE2JS | undefined;
+
+  constructor(source: string) {
+    const problem = findPatternProblem(source);
+    if (problem !== undefined) throw new StepFailure(`Once expanded, ${problem}`);
+    this.source = source.normalize();
+    this.lowerCase = this.source.toLowerCase();
+    this.expression = /[\\^$.|?*+()[{]/.test(source) ? compile(this.source) : undefined;
+  }
+
+  matchesText(written: string): boolean {
+    const text = written.normalize();
+    const forms = text.includes("\n") ? [text, text.replaceAll("\n", " ")] : [text];
+    return forms.some((form) => form === this.source || this.matches(form));
+  }
+
+  matchesId(written: string): boolean {
+    const id = written.normalize();
+    const slash = id.lastIndexOf("/");
+    return (
+      id === this.source || this.matches(id) || (slash >= 0 && this.matches(id.slice(slash + 1)))
+    );
+  }
+
+  private matches(text: string): boolean {
+    if (this.expression === undefined) return text.toLowerCase() === this.lowerCase;
+    if (this.expression.programSize() * text.length <= MAX_WORK) {
+      return this.expression.matches(text);
+    }
+    throw new StepFailure("A text on screen is too long for a pattern of this size. Shorten it.");
+  }
+}
+
+function compile(source: string): RE2JS | undefined {
+  const translated = source.replace(/\\(?:u([0-9a-fA-F]{4})|.)/gs, (escape, code?: string) =>
+    code === undefined ? escape : `\\x{${code}}`,
+  );
+  let expression: RE2JS;
+  try {
+    expression = RE2JS.compile(translated, FLAGS);
+  } catch (error) {
+    if (!(error instanceof RE2JSSyntaxException)) throw error;
+    if (/repeat count|too large|too deep/.test(error.getDescription())) {
+      throw new StepFailure(tooComplex);
+    }
+    return undefined;
+  }
+  if (expression.programSize() > MAX_INSTRUCTIONS) throw new StepFailure(tooComplex);
+  return expression;
+}

@@ -1,0 +1,52 @@
+import { valueRules } from "../../../core/flow/values.js";
+import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { Scope } from "../scope.js";
+import { StepFailure } from "../step-failure.js";
+import { Pattern } from "./pattern.js";
+
+/** A selector with its templates expanded and its patterns compiled. */
+export interface Query {
+  /** For the fields that need neither. */
+  selector: ElementSelector;
+  text: Pattern | undefined;
+  id: Pattern | undefined;
+  index: number | undefined;
+  below: Query | undefined;
+  above: Query | undefined;
+  leftOf: Query | undefined;
+  rightOf: Query | undefined;
+  childOf: Query | undefined;
+  containsChild: Query | undefined;
+  containsDescendants: Query[];
+}
+
+type Expander = Pick<Scope, "expand" | "read">;
+
+export async function compileQuery(
+  selector: ElementSelector | undefined,
+  scope: Expander,
+): Promise<Query> {
+  if (selector === undefined) throw new StepFailure("The step names no element.");
+  const pattern = async (template: string | undefined): Promise<Pattern | undefined> =>
+    template === undefined ? undefined : new Pattern(await scope.expand(template));
+  const inner = async (part: ElementSelector | undefined): Promise<Query | undefined> =>
+    part && compileQuery(part, scope);
+
+  const containsDescendants: Query[] = [];
+  for (const part of selector.containsDescendants) {
+    containsDescendants.push(await compileQuery(part, scope));
+  }
+  return {
+    selector,
+    text: await pattern(selector.text),
+    id: await pattern(selector.id),
+    index: selector.index ? await scope.read("index", selector.index, valueRules.index) : undefined,
+    below: await inner(selector.below),
+    above: await inner(selector.above),
+    leftOf: await inner(selector.leftOf),
+    rightOf: await inner(selector.rightOf),
+    childOf: await inner(selector.childOf),
+    containsChild: await inner(selector.containsChild),
+    containsDescendants,
+  };
+}

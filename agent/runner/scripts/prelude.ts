@@ -1,0 +1,77 @@
+/**
+ * Maestro's globals, as JavaScript for the sandbox. It is given the host's one function, for HTTP,
+ * and gives back the function that runs a script. Only JSON text crosses in either direction.
+ */
+export const prelude = String.raw`
+(function (callHost, evaluate) {
+  const { parse, stringify } = JSON;
+  const maestro = { platform: "ios" };
+  let logs = [];
+  let variableNames = [];
+
+  function request(url, options, method) {
+    const { headers = {}, body, multipartForm } = options ?? {};
+    if (multipartForm) throw new Error("multipartForm is not supported. Send a body instead.");
+    const answer = parse(callHost(stringify({
+      url: String(url),
+      method: String(method ?? options?.method ?? "GET"),
+      headers: Object.entries(headers).map(([name, value]) => [name, String(value)]),
+      body: body ?? undefined,
+    })));
+    if (answer.error) throw new Error(answer.error);
+    return answer;
+  }
+
+  function log(...values) {
+    const show = (value) => (typeof value === "object" && stringify(value)) || String(value);
+    if (logs.length < 20) logs.push(values.map(show).join(" "));
+  }
+
+  const builtIns = {
+    maestro,
+    output: {},
+    json: (text) => parse(text),
+    relativePoint: (x, y) => Math.ceil(x * 100) + "%," + Math.ceil(y * 100) + "%",
+    console: { log, info: log, warn: log, error: log, debug: log },
+    http: {
+      request: (url, options) => request(url, options),
+      get: (url, options) => request(url, options, "GET"),
+      post: (url, options) => request(url, options, "POST"),
+      put: (url, options) => request(url, options, "PUT"),
+      delete: (url, options) => request(url, options, "DELETE"),
+    },
+    faker: new Proxy({}, {
+      get() {
+        throw new Error("faker is not supported. Use Math.random or an inputRandom command.");
+      },
+    }),
+  };
+  Object.assign(globalThis, builtIns);
+  // A name that was never set is undefined and no error, which X || "default" relies on.
+  Object.setPrototypeOf(globalThis, new Proxy(Object.prototype, { has: () => true }));
+
+  return function run(requestText) {
+    const { source, variables, copiedText } = parse(requestText);
+    for (const name of variableNames) delete globalThis[name];
+    variableNames = [];
+    for (const [name, value] of variables) {
+      if (Object.hasOwn(builtIns, name)) continue;
+      Reflect.defineProperty(globalThis, name, { value, writable: true, configurable: true });
+      variableNames.push(name);
+    }
+    maestro.copiedText = copiedText;
+    logs = [];
+    try {
+      const value = evaluate(source);
+      return stringify({ value: String(value), logs });
+    } catch (error) {
+      const line = /<input>:(\d+)/.exec(error?.stack ?? "")?.[1];
+      return stringify({ value: "", error: String(error), line: line && Number(line), logs });
+    }
+  };
+})(
+  globalThis.callHost,
+  // Inside a function, what a script declares is its own, so it can run twice.
+  function () { return eval(arguments[0]); },
+)
+`;

@@ -1,0 +1,30 @@
+import type { MessagePort } from "node:worker_threads";
+
+export interface WorkerSetup {
+  prelude: string;
+  memoryBytes: number;
+  timeLimitMs: number;
+  /** The answer to an HTTP call comes over this port, and then the flag is raised. */
+  answerPort: MessagePort;
+  answerFlag: Int32Array;
+}
+
+export interface ScriptRequest {
+  source: string;
+  variables: [string, string][];
+  copiedText: string | undefined;
+}
+
+export interface ScriptResult {
+  value: string;
+  error?: string;
+  line?: number;
+  logs: string[];
+}
+
+export type WorkerMessage =
+  | { kind: "started" }
+  /** `request` and `result` are JSON that a script had a hand in, so are checked before use. */
+  | { kind: "http"; request: string }
+  | { kind: "result"; result: string }
+  | { kind: "limit"; limit: "time" | "memory" };

@@ -1,0 +1,145 @@
+import { on } from "node:events";
+import { createRequire } from "node:module";
+import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
+import { z } from "zod";
+import { messageOf, TapfleetError } from "../../../core/error.js";
+import type { RunTimings } from "../options.js";
+import { ScriptHttp, type ScriptHttpOptions } from "./http.js";
+import { prelude } from "./prelude.js";
+import type { ScriptRequest, ScriptResult, WorkerMessage, WorkerSetup } from "./protocol.js";
+import { hostQuickJs } from "./worker.js";
+
+const MEMORY_MIB = 64;
+const MAX_HTTP_CALLS = 1000;
+/** QuickJS looks at the clock only between instructions, and one instruction can be very slow. */
+const KILL_GRACE_MS = 1000;
+
+const resultShape = z.object({
+  value: z.string(),
+  error: z.string().optional(),
+  line: z.number().optional(),
+  logs: z.array(z.string()),
+});
+
+interface Thread {
+  worker: Worker;
+  answerPort: MessagePort;
+  answerFlag: Int32Array;
+}
+
+export interface SandboxOptions extends ScriptHttpOptions {
+  timings: RunTimings;
+}
+
+/**
+ * One run's JavaScript: QuickJS, compiled to WebAssembly, on a thread of its own so that no script
+ * delays another phone. Nothing is loaded until the first script.
+ */
+export class Sandbox {
+  private readonly http: ScriptHttp;
+  private thread: Thread | undefined;
+  private wasKilled = false;
+
+  constructor(private readonly options: SandboxOptions) {
+    this.http = new ScriptHttp(options);
+  }
+
+  get hasCalledOut(): boolean {
+    return this.http.hasCalledOut;
+  }
+
+  async evaluate(
+    script: Omit<ScriptRequest, "variables"> & { variables: ReadonlyMap<string, string> },
+  ): Promise<ScriptResult> {
+    this.options.signal.throwIfAborted();
+    if (this.wasKilled) return failure("an earlier script had to be killed, and output with it.");
+    const thread = (this.thread ??= startThread(this.options.timings.scriptMs));
+    const request: ScriptRequest = { ...script, variables: [...script.variables] };
+    thread.worker.postMessage(request);
+    return this.serve(thread);
+  }
+
+  close(): void {
+    this.thread?.answerPort.close();
+    void this.thread?.worker.terminate();
+  }
+
+  /** Answers the thread until its script ends. */
+  private async serve({ worker, answerPort, answerFlag }: Thread): Promise<ScriptResult> {
+    const { signal, timings } = this.options;
+    const limits = {
+      time: `it ran for over ${timings.scriptMs / 1000} s.`,
+      memory: `it needs over ${MEMORY_MIB} MiB of memory.`,
+    };
+    const overrun = (): boolean => worker.emit("message", { kind: "overrun" });
+    let watchdog: NodeJS.Timeout | undefined;
+    let httpCalls = 0;
+    try {
+      for await (const event of on(worker, "message", { signal })) {
+        const [message] = event as [WorkerMessage | { kind: "overrun" }];
+        clearTimeout(watchdog);
+        if (message.kind === "result") return readResult(message.result, limits.memory);
+        if (message.kind === "limit") return failure(limits[message.limit]);
+        if (message.kind === "overrun") return this.kill(limits.time);
+        if (message.kind === "http") {
+          if (++httpCalls > MAX_HTTP_CALLS) {
+            return this.kill(`it made over ${MAX_HTTP_CALLS} HTTP calls.`);
+          }
+          answerPort.postMessage(JSON.stringify(await this.http.call(message.request)));
+          Atomics.store(answerFlag, 0, 1);
+          Atomics.notify(answerFlag, 0);
+        }
+        watchdog = setTimeout(overrun, timings.scriptMs + KILL_GRACE_MS);
+      }
+      throw new Error("its thread has ended");
+    } catch (error) {
+      signal.throwIfAborted();
+      // Once a script is running, it is what brought the thread down.
+      if (watchdog !== undefined) return this.kill("it ran out of stack or memory.");
+      throw new TapfleetError("internal", `The script engine failed: ${messageOf(error)}`);
+    } finally {
+      clearTimeout(watchdog);
+    }
+  }
+
+  private kill(reason: string): ScriptResult {
+    this.wasKilled = true;
+    this.close();
+    return failure(reason);
+  }
+}
+
+function startThread(timeLimitMs: number): Thread {
+  const { resolve } = createRequire(import.meta.url);
+  const load = (name: string): string => `require(${JSON.stringify(resolve(name))})`;
+  const modules = [
+    'require("node:worker_threads")',
+    load("quickjs-emscripten-core"),
+    `${load("@jitl/quickjs-wasmfile-release-sync")}.default`,
+  ];
+  const { port1, port2 } = new MessageChannel();
+  const answerFlag = new Int32Array(new SharedArrayBuffer(4));
+  const memoryBytes = MEMORY_MIB * 1024 * 1024;
+  const setup: WorkerSetup = { prelude, memoryBytes, timeLimitMs, answerPort: port2, answerFlag };
+  const worker = new Worker(`(${hostQuickJs.toString()})(${modules.join(", ")})`, {
+    eval: true,
+    env: {},
+    execArgv: [],
+    workerData: setup,
+    transferList: [port2],
+    // The thread's stack must outlast QuickJS's own limit, which a script can catch.
+    resourceLimits: { stackSizeMb: 16 },
+  });
+  // An error between scripts, or after the run, must not bring the agent down.
+  worker.on("error", () => {});
+  return { worker, answerPort: port1, answerFlag };
+}
+
+function readResult(json: string, outOfMemory: string): ScriptResult {
+  const result = resultShape.parse(JSON.parse(json));
+  return result.error === "InternalError: out of memory" ? failure(outOfMemory) : result;
+}
+
+function failure(error: string): ScriptResult {
+  return { value: "", error, logs: [] };
+}

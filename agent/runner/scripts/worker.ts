@@ -1,0 +1,59 @@
+import type * as Threads from "node:worker_threads";
+import type * as QuickJs from "quickjs-emscripten-core";
+import type { ScriptRequest, WorkerMessage, WorkerSetup } from "./protocol.js";
+
+declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never };
+
+/**
+ * The thread that hosts one run's QuickJS. It is started from this function's source text, which
+ * works the same from the build and from TypeScript, so it may use nothing but its parameters.
+ */
+export async function hostQuickJs(
+  threads: typeof Threads,
+  quickJs: typeof QuickJs,
+  variant: QuickJs.QuickJSSyncVariant,
+): Promise<void> {
+  const setup = threads.workerData as WorkerSetup;
+  const post = (message: WorkerMessage): void => threads.parentPort?.postMessage(message);
+
+  // QuickJS's own accounting misses most allocations in this build, so the memory itself is capped.
+  const pageBytes = 65_536;
+  const wasmMemory = new WebAssembly.Memory({
+    initial: 256,
+    maximum: setup.memoryBytes / pageBytes,
+  });
+  const module = await quickJs.newQuickJSWASMModuleFromVariant(
+    quickJs.newVariant(variant, { wasmMemory }),
+  );
+  const runtime = module.newRuntime();
+  runtime.setMaxStackSize(512 * 1024);
+  let deadline = Infinity;
+  runtime.setInterruptHandler(() => performance.now() > deadline);
+  const context = runtime.newContext();
+
+  // Maestro's `http` is synchronous, so this thread waits while the main one makes the call.
+  const callHost = context.newFunction("callHost", (request) => {
+    const startedAt = performance.now();
+    Atomics.store(setup.answerFlag, 0, 0);
+    post({ kind: "http", request: context.getString(request) });
+    Atomics.wait(setup.answerFlag, 0, 0);
+    deadline += performance.now() - startedAt;
+    return context.newString(threads.receiveMessageOnPort(setup.answerPort)?.message as string);
+  });
+  context.setProp(context.global, "callHost", callHost);
+  const run = context.unwrapResult(context.evalCode(setup.prelude, "prelude"));
+  context.unwrapResult(context.evalCode("delete globalThis.callHost")).dispose();
+
+  threads.parentPort?.on("message", (request: ScriptRequest) => {
+    post({ kind: "started" });
+    deadline = performance.now() + setup.timeLimitMs;
+    const argument = context.newString(JSON.stringify(request));
+    const outcome = context.callFunction(run, context.undefined, argument);
+    // Only the interrupt, or a lack of memory to report an error with, gets past the prelude.
+    if (outcome.error)
+      post({ kind: "limit", limit: performance.now() > deadline ? "time" : "memory" });
+    else post({ kind: "result", result: context.getString(outcome.value) });
+    outcome.dispose();
+    argument.dispose();
+  });
+}

@@ -1,0 +1,61 @@
+import { create, toBinary } from "@bufbuild/protobuf";
+import { StepOutcome, type StepResult, StepResultSchema } from "../../gen/tapfleet/v1/flow_pb.js";
+
+const HEAD_BYTES = 1024 * 1024;
+const TAIL_BYTES = 512 * 1024;
+/** A field's tag and length, in the message that holds the list. */
+const FRAMING_BYTES = 5;
+
+interface Entry {
+  order: number;
+  bytes: number;
+  result: StepResult;
+}
+
+/** A run's step results. A repeat can be endless, so only the first and the last are kept. */
+export class StepLog {
+  private readonly head: Entry[] = [];
+  /** A set, as it drops its oldest member in constant time. */
+  private readonly tail = new Set<Entry>();
+  private totalBytes = 0;
+  private tailBytes = 0;
+  private begun = 0;
+  private dropped = 0;
+  private lastDroppedOrder = 0;
+
+  /** Takes a place in the order, for a step that is about to run. */
+  begin(): number {
+    return this.begun++;
+  }
+
+  add(order: number, result: StepResult): void {
+    const bytes = toBinary(StepResultSchema, result).length + FRAMING_BYTES;
+    this.totalBytes += bytes;
+    if (this.totalBytes <= HEAD_BYTES) {
+      this.head.push({ order, bytes, result });
+      return;
+    }
+    this.tail.add({ order, bytes, result });
+    this.tailBytes += bytes;
+    for (const oldest of this.tail) {
+      if (this.tailBytes <= TAIL_BYTES) break;
+      this.tail.delete(oldest);
+      this.tailBytes -= oldest.bytes;
+      this.dropped++;
+      this.lastDroppedOrder = Math.max(this.lastDroppedOrder, oldest.order);
+    }
+  }
+
+  results(): StepResult[] {
+    const entries = [...this.head, ...this.tail];
+    if (this.dropped > 0) {
+      const result = create(StepResultSchema, {
+        text: `(${this.dropped} more steps)`,
+        outcome: StepOutcome.SKIPPED,
+        message: "These ran, but their results are left out to keep the report small.",
+      });
+      entries.push({ order: this.lastDroppedOrder, bytes: 0, result });
+    }
+    return entries.sort((one, other) => one.order - other.order).map(({ result }) => result);
+  }
+}

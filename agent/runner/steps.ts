@@ -1,0 +1,100 @@
+import { create } from "@bufbuild/protobuf";
+import { messageOf } from "../../core/error.js";
+import { shorten } from "../../core/flow/excerpt.js";
+import { skipReasons, skipsOf } from "../../core/flow/skips.js";
+import { locationOf } from "../../core/flow/structure.js";
+import {
+  type Step,
+  StepOutcome,
+  type StepResult,
+  StepResultSchema,
+} from "../../gen/tapfleet/v1/flow_pb.js";
+import { runCommand } from "./commands/index.js";
+import { captureEvidence, findPhoneFault } from "./evidence.js";
+import type { Run } from "./run.js";
+import { type Place, Scope } from "./scope.js";
+import { StepFailure } from "./step-failure.js";
+import { StepEnded } from "./step-ended.js";
+
+const MAX_TEXT_CHARACTERS = 300;
+const MAX_MESSAGE_CHARACTERS = 2000;
+
+/** Runs steps in order and reports each. Throws `StepEnded` for the first that ends the run. */
+export async function runSteps(steps: readonly Step[], place: Place, run: Run): Promise<void> {
+  for (const step of steps) await runStep(step, place, run);
+}
+
+async function runStep(step: Step, place: Place, run: Run): Promise<void> {
+  await run.pacer.breathe();
+  const order = run.log.begin();
+  const startedAt = performance.now();
+  const forgiven = place.forgiven || step.optional;
+  const scope = new Scope(run, { ...place, forgiven }, step.optional);
+  const text = step.label || step.text || String(step.command.case);
+  const result = create(StepResultSchema, {
+    text: shorten(run.masker.hideSecrets(text), MAX_TEXT_CHARACTERS),
+    location: locationOf(place.file, step),
+    depth: place.depth,
+  });
+
+  let ended: StepEnded | undefined;
+  try {
+    reportSkips(step, result, scope);
+    await runCommand(step, scope, runSteps);
+    result.outcome = scope.skipped ? StepOutcome.SKIPPED : StepOutcome.PASSED;
+  } catch (error) {
+    ended = error instanceof StepEnded ? error : await diagnose(error, result, scope);
+    const isWarning = step.optional && ended.outcome === StepOutcome.FAILED;
+    result.outcome = isWarning ? StepOutcome.WARNED : ended.outcome;
+    if (isWarning) ended = undefined;
+    if (error instanceof StepEnded && isWarning) scope.note(error.message);
+  }
+  run.noteChanges();
+  result.durationMs = Math.round(performance.now() - startedAt);
+  result.message = shorten(scope.notes.join(" "), MAX_MESSAGE_CHARACTERS);
+  result.artifactNames = scope.artifactNames;
+  report(order, result, run);
+  if (ended) throw ended;
+}
+
+/** Works out whose fault an error is, at the step where it arose, and gathers the evidence. */
+async function diagnose(thrown: unknown, result: StepResult, scope: Scope): Promise<StepEnded> {
+  const { run, place } = scope;
+  const isFinal = !(thrown instanceof StepFailure && place.forgiven);
+  const fault = thrown instanceof StepFailure && isFinal ? await findPhoneFault(run) : undefined;
+  const error = fault ?? thrown;
+  if (isFinal && !run.options.signal.aborted) {
+    scope.artifactNames.push(...(await captureEvidence(run)));
+  }
+  if (run.options.signal.aborted) return new StepEnded(StepOutcome.CANCELLED, "");
+
+  // A failure's message is ours, with what it quotes already masked.
+  const isFailure = error instanceof StepFailure;
+  scope.notes.unshift(isFailure ? error.message : run.masker.hideValues(messageOf(error)));
+  const message = shorten(scope.notes.join(" "), MAX_MESSAGE_CHARACTERS);
+  return new StepEnded(
+    isFailure ? StepOutcome.FAILED : StepOutcome.ERRORED,
+    `${result.location}: ${result.text}: ${message}`,
+  );
+}
+
+/** A skipped part of a step that otherwise runs gets a line of its own. */
+function reportSkips(step: Step, parent: StepResult, scope: Scope): void {
+  for (const name of skipsOf(step)) {
+    const message = `Left out by --skip ${name}, because ${skipReasons.get(name)}.`;
+    if (step.command.case !== "launchApp") return scope.skip(message);
+    const result = create(StepResultSchema, {
+      text: name,
+      location: parent.location,
+      depth: parent.depth + 1,
+      outcome: StepOutcome.SKIPPED,
+      message,
+    });
+    report(scope.run.log.begin(), result, scope.run);
+  }
+}
+
+function report(order: number, result: StepResult, run: Run): void {
+  run.log.add(order, result);
+  run.options.onStep(result);
+}

@@ -1,0 +1,29 @@
+import { TapfleetError } from "../../core/error.js";
+import {
+  describeSkip,
+  findRequiredSkips,
+  type RequiredSkip,
+  skipFlags,
+  validateSkipNames,
+} from "../../core/flow/skips.js";
+import type { Suite } from "./suite.js";
+
+/** Every step of a suite that needs a skip, once however many flows share it. */
+export function listRequiredSkips(suite: Suite): RequiredSkip[] {
+  const all = suite.flows.flatMap(findRequiredSkips);
+  return [...new Map(all.map((skip) => [`${skip.location} ${skip.name}`, skip])).values()];
+}
+
+/** Throws one error that lists each step which `skips` does not cover, and the flags to pass. */
+export function checkSkips(suite: Suite, skips: readonly string[]): void {
+  validateSkipNames(skips);
+  const required = listRequiredSkips(suite);
+  const missing = required.filter(({ name }) => !skips.includes(name));
+  const [first] = missing;
+  if (first === undefined) return;
+  const lines = [
+    ...missing.map((skip) => `${skip.location}: ${describeSkip(skip)}.`),
+    `To run without these, pass ${skipFlags(required)}`,
+  ];
+  throw new TapfleetError("invalid_argument", lines.join("\n"), { field: first.location });
+}

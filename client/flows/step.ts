@@ -1,0 +1,97 @@
+import { create } from "@bufbuild/protobuf";
+import { quote, shorten } from "../../core/flow/excerpt.js";
+import { nearestWord } from "../../core/flow/suggestion.js";
+import { type Step, StepSchema } from "../../gen/tapfleet/v1/flow_pb.js";
+import type { ReadingContext } from "./command-reader.js";
+import { assertionCommands } from "./commands/assertions.js";
+import { controlCommands } from "./commands/control.js";
+import { deviceCommands } from "./commands/device.js";
+import { gestureCommands } from "./commands/gestures.js";
+import { typingCommands } from "./commands/typing.js";
+import { unsupportedCommands } from "./commands/unsupported.js";
+import { stepKeys } from "./selector.js";
+import type { Fields, YamlValue } from "./yaml-value.js";
+
+const MAX_TEXT_CHARACTERS = 300;
+
+const readers = new Map(
+  Object.entries({
+    ...gestureCommands,
+    ...typingCommands,
+    ...assertionCommands,
+    ...deviceCommands,
+    ...controlCommands,
+    ...unsupportedCommands,
+  }),
+);
+
+/** Inner steps have results of their own, and a variable's value is never shown. */
+const keysLeftOutOfText = ["commands", "env"];
+
+/** Reads one item of a list of commands. */
+export function readStep(item: YamlValue, context: ReadingContext): Step {
+  const command = findCommand(item);
+  const reader = readers.get(command.name === "hide keyboard" ? "hideKeyboard" : command.name);
+  if (reader === undefined) throw command.problem(describeUnknown(command.name));
+  const fields = command.fields([...reader.keys, ...stepKeys], reader.shorthand);
+  return create(StepSchema, {
+    command: reader.read(fields, context),
+    text: shorten(writeEntry(command), MAX_TEXT_CHARACTERS),
+    line: item.line,
+    label: fields.get("label")?.text(),
+    optional: isOptional(fields),
+  });
+}
+
+function findCommand(item: YamlValue): YamlValue {
+  if (item.kind === "text") return item.asBareKey();
+  const [command, extra] = item.kind === "map" ? item.entries() : [];
+  if (command === undefined) {
+    throw item.problem('this item is not a command. Write one, such as "- tapOn: Sign in".');
+  }
+  if (extra) {
+    throw extra.problem(
+      `${quote(extra.name)} is level with ${quote(command.name)}. Indent it under that command, or start a new step with "- ".`,
+    );
+  }
+  // An older spelling of the commands that take nothing.
+  return command.name === "action" ? command.asBareKey() : command;
+}
+
+function describeUnknown(name: string): string {
+  const [beforeColon = ""] = name.split(":", 1);
+  const nearest = nearestWord(name, readers.keys());
+  let advice = "The commands are listed in docs/flows.md.";
+  if (readers.has(beforeColon)) advice = "Put a space after the colon.";
+  else if (nearest !== undefined) advice = `Did you mean "${nearest}"?`;
+  return `there is no command ${quote(name)}. ${advice}`;
+}
+
+/** Maestro also honours `optional` on the selector that a command waits for. */
+function isOptional(fields: Fields): boolean {
+  const inSelectors = ["element", "from", "visible", "notVisible"]
+    .map((key) => fields.get(key))
+    .flatMap((selector) => (selector?.kind === "map" ? selector.entries() : []))
+    .filter((entry) => entry.name === "optional");
+  return [fields.get("optional"), ...inSelectors].some((flag) => flag?.flag());
+}
+
+function writeEntry(entry: YamlValue): string {
+  const value = writeValue(entry);
+  return value === "" ? entry.name : `${entry.name}: ${value}`;
+}
+
+function writeValue(value: YamlValue): string {
+  switch (value.kind) {
+    case "empty":
+      return "";
+    case "text":
+      return /^$|^\s|\s$|\n/.test(value.text()) ? JSON.stringify(value.text()) : value.text();
+    case "list":
+      return `[${value.list().map(writeValue).join(", ")}]`;
+    case "map": {
+      const shown = value.entries().filter((entry) => !keysLeftOutOfText.includes(entry.name));
+      return shown.length === 0 ? "" : `{ ${shown.map(writeEntry).join(", ")} }`;
+    }
+  }
+}

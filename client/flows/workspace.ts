@@ -1,0 +1,76 @@
+import { dirname, relative, resolve, sep } from "node:path";
+import { create } from "@bufbuild/protobuf";
+import { invalid } from "../../core/error.js";
+import { quote } from "../../core/flow/excerpt.js";
+import { flowLimits } from "../../core/flow/limits.js";
+import { validateFlowShape } from "../../core/flow/validity.js";
+import { type Flow, FlowSchema, FlowScriptSchema } from "../../gen/tapfleet/v1/flow_pb.js";
+import { type FileReference, type ParsedFlowFile, readFlowFile } from "./flow-file.js";
+import { readTextFile } from "./text-file.js";
+import { parseYaml } from "./yaml-documents.js";
+import type { YamlValue } from "./yaml-value.js";
+
+/** The files of a suite, named by paths relative to one root. A shared subflow is parsed once. */
+export class Workspace {
+  private readonly flowFiles = new Map<string, Promise<ParsedFlowFile>>();
+
+  constructor(private readonly root: string) {}
+
+  pathOf(absolutePath: string): string {
+    return relative(this.root, absolutePath).split(sep).join("/");
+  }
+
+  async readYaml(path: string): Promise<YamlValue[]> {
+    return parseYaml(await this.readText(path), path);
+  }
+
+  /** Reads a flow with every file that it needs, and checks it. */
+  async bundle(path: string): Promise<Flow> {
+    const { name, tags, body, references } = await this.readFlowFile(path);
+    const { appId, env, steps, onStart, onComplete } = body;
+    const flow = create(FlowSchema, { name, path, tags, appId, env, steps, onStart, onComplete });
+
+    const bundled = new Set<string>();
+    const pending = [...references];
+    for (const reference of pending) {
+      const key = `${reference.kind} ${reference.path}`;
+      if (bundled.has(key)) continue;
+      if (bundled.add(key).size > flowLimits.bundledFiles) {
+        const problem = `the flow needs over ${flowLimits.bundledFiles} files. Split it.`;
+        throw invalid(reference.location, problem);
+      }
+      if (reference.kind === "script") {
+        const source = await this.readText(reference.path, reference);
+        flow.scripts.push(create(FlowScriptSchema, { path: reference.path, source }));
+      } else {
+        const subflow = await this.readFlowFile(reference.path, reference);
+        flow.subflows.push(subflow.body);
+        pending.push(...subflow.references);
+      }
+    }
+    validateFlowShape(flow);
+    return flow;
+  }
+
+  private async readFlowFile(path: string, caller?: FileReference): Promise<ParsedFlowFile> {
+    const known = this.flowFiles.get(path);
+    if (known) return known;
+    // A missing file is not remembered: that is a mistake of each step that names it.
+    const text = await this.readText(path, caller);
+    const parsed = this.parseFlowFile(text, path);
+    this.flowFiles.set(path, parsed);
+    return parsed;
+  }
+
+  private async parseFlowFile(text: string, path: string): Promise<ParsedFlowFile> {
+    const folder = dirname(resolve(this.root, path));
+    return readFlowFile(parseYaml(text, path), path, (written) =>
+      this.pathOf(resolve(folder, written.replaceAll("\\", "/"))),
+    );
+  }
+
+  private readText(path: string, caller?: FileReference): Promise<string> {
+    const subject = caller ? `the ${caller.kind} ${quote(path)}` : "the file";
+    return readTextFile(resolve(this.root, path), caller?.location ?? path, subject);
+  }
+}

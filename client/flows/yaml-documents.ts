@@ -1,0 +1,61 @@
+import { Composer, type CST, type Document, Lexer, LineCounter, Parser } from "yaml";
+import { invalid } from "../../core/error.js";
+import { shorten } from "../../core/flow/excerpt.js";
+import { plainText } from "../../core/plain-text.js";
+import { YamlTreeBuilder, yamlLimits } from "./yaml-tree.js";
+import { YamlValue } from "./yaml-value.js";
+
+const quoteIt =
+  'Check the indentation, and put quotes round text that holds ": " or starts with a symbol.';
+
+const syntaxRemedies: Record<string, string> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  MISSING_CHAR: "Close each quote and bracket, and check the indentation.",
+  BAD_DQ_ESCAPE: "Put a pattern in single quotes, or double its backslashes.",
+};
+
+/**
+ * Parses a file into its documents, leaving out empty ones. Every scalar stays the text that was
+ * written, so `0123`, `1.10` and `no` are turned into numbers or flags only where one is wanted.
+ */
+export function parseYaml(text: string, file: string): YamlValue[] {
+  const lines = new LineCounter();
+  const builder = new YamlTreeBuilder(file, lines);
+  const values: YamlValue[] = [];
+  for (const document of compose(text.replace(/\r\n?/g, "\n"), file, lines)) {
+    const [error] = document.errors;
+    if (error) {
+      throw invalid(
+        `${file}:${lines.linePos(error.pos[0]).line}`,
+        `this is not valid YAML (${plainText(shorten(error.message, 120))}). ${syntaxRemedies[error.code] ?? quoteIt}`,
+      );
+    }
+    const node = builder.build(document.contents);
+    if (node.content !== null) values.push(new YamlValue(node, "the document", file, node.line));
+  }
+  return values;
+}
+
+function compose(text: string, file: string, lines: LineCounter): Iterable<Document.Parsed> {
+  // The library's check for repeated keys is quadratic, so the tree builder makes its own.
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false });
+  return composer.compose(tokenize(text, file, lines));
+}
+
+/** Feeds the parser by hand, to stop at the nesting limit before any recursion begins. */
+function* tokenize(text: string, file: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+    }
+    if (parser.stack.length > yamlLimits.depth) {
+      throw invalid(
+        `${file}:${lines.linePos(parser.offset).line}`,
+        `the YAML is nested over ${yamlLimits.depth} levels deep. Flatten it.`,
+      );
+    }
+  }
+  yield* parser.end();
+}

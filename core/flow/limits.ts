@@ -1,0 +1,29 @@
+const MIB = 1024 * 1024;
+
+/** How large a flow may be. Each limit is far above what a real suite needs. */
+export const flowLimits = {
+  /** One flow, subflow, script or config file. */
+  fileBytes: MIB,
+  /** One flow as protobuf, with its subflows and scripts. */
+  encodedBytes: 2 * MIB,
+  /** Subflows and scripts in one flow. */
+  bundledFiles: 500,
+  /** Steps as written, in a flow and its subflows. */
+  steps: 20_000,
+  /** Steps with a subflow counted at each call, which is how a small bundle grows without bound. */
+  expandedSteps: 200_000,
+  /** runFlow, repeat and retry inside one another. Each costs two of protobuf's 100 levels. */
+  stepDepth: 24,
+  selectorDepth: 10,
+  /** A selector and all those inside it. */
+  selectorParts: 50,
+  patternCharacters: 2000,
+  nameCharacters: 200,
+  pathCharacters: 1000,
+  tags: 100,
+  /** Typed or erased by one step. */
+  typedCharacters: 10_000,
+  taps: 1000,
+  gestureMs: 60_000,
+  timeoutMs: 24 * 60 * 60 * 1000,
+} as const;

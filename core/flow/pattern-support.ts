@@ -1,0 +1,34 @@
+import { flowLimits } from "./limits.js";
+
+// Quoted runs and escapes are consumed whole, so that `\(?=` is not taken for a look-ahead.
+const tokens = /\\Q.*?(?:\\E|$)|\\k<|\\p\{\w*|\\.|\(\?(?:<?[=!]|>)/gs;
+
+/** What Java's patterns have and a linear-time engine lacks, each with a way round it. */
+const unsupported: readonly [token: RegExp, feature: string, remedy: string][] = [
+  [/^\(\?<?[=!]/, "a look-ahead or look-behind", "use assertNotVisible, or a relative selector"],
+  [/^\(\?>/, "an atomic group", "use a plain group"],
+  [/^\\([1-9]|k<)/, "a back-reference", "write the text out, or double the backslash"],
+  [/^\\[GHRXZeh]/, "an escape that only Java has", "use \\s, \\n or a class in brackets"],
+  [
+    /^\\p\{(Is|In|java|Al|ASCII|Blank|Cntrl|X?Digit|Graph|Lower|Print|Punct|Space|Upper)/,
+    "a class name that only Java has",
+    "use one such as \\p{L} or [[:alpha:]]",
+  ],
+];
+
+/**
+ * Why a text or id pattern cannot be matched in linear time, if it cannot. It never quotes the
+ * pattern, which may hold a variable's value, and never compiles it, so it is cheap at submit.
+ */
+export function findPatternProblem(pattern: string): string | undefined {
+  if (pattern.length > flowLimits.patternCharacters) {
+    return `the pattern is over ${flowLimits.patternCharacters} characters. Match its start and end it with .*`;
+  }
+  for (const [token] of pattern.matchAll(tokens)) {
+    const [, feature, remedy] = unsupported.find(([shape]) => shape.test(token)) ?? [];
+    if (feature !== undefined) {
+      return `the pattern has ${feature}, which Tapfleet's linear-time matching lacks. Instead, ${remedy}.`;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,96 @@
+import type { Flow, Step } from "../../gen/tapfleet/v1/flow_pb.js";
+import { invalid } from "../error.js";
+import { quote } from "./excerpt.js";
+import {
+  blockOf,
+  type FlowFile,
+  isForAnotherPlatform,
+  locationOf,
+  stepsOf,
+  subflowsByPath,
+} from "./structure.js";
+import { suggestion } from "./suggestion.js";
+
+const needsModel = "it needs Maestro's hosted AI service";
+const noAirplaneMode = "WebDriverAgent cannot switch airplane mode";
+const noRecording = "Tapfleet does not record video";
+
+/** Every name that `--skip` takes, and why a phone cannot do it. */
+export const skipReasons: ReadonlyMap<string, string> = new Map([
+  ["addMedia", "WebDriverAgent cannot add to the photo library"],
+  ["assertNoDefectsWithAI", needsModel],
+  ["assertScreenshot", "Tapfleet does not compare screenshots"],
+  ["assertWithAI", needsModel],
+  ["back", "an iPhone has no back button"],
+  ["clearKeychain", "only a simulator's keychain can be cleared"],
+  ["clearState", "it takes the app's build to reinstall"],
+  ["extractTextWithAI", needsModel],
+  ["pressKey", "an iPhone has no such key"],
+  ["setAirplaneMode", noAirplaneMode],
+  ["setPermissions", "permissions are granted only by answering their alerts"],
+  ["startRecording", noRecording],
+  ["stopRecording", noRecording],
+  ["toggleAirplaneMode", noAirplaneMode],
+]);
+
+/** A step, or a part of one, that is accepted only with `--skip name`. */
+export interface RequiredSkip {
+  location: string;
+  name: string;
+  reason: string;
+}
+
+/** The skips that one step needs, leaving aside the steps inside it. */
+export function skipsOf({ command }: Step): string[] {
+  switch (command.case) {
+    case "unsupported":
+      return [command.value.name];
+    case "clearState":
+      return ["clearState"];
+    case "launchApp":
+      return [
+        ...(command.value.clearState ? ["clearState"] : []),
+        ...(command.value.clearKeychain ? ["clearKeychain"] : []),
+        ...(command.value.permissions.length > 0 ? ["setPermissions"] : []),
+      ];
+    default:
+      return [];
+  }
+}
+
+/** Lists what a valid flow needs skipped. Steps meant for another platform never run, so need none. */
+export function findRequiredSkips(flow: Flow): RequiredSkip[] {
+  const unvisited = subflowsByPath(flow);
+  const found: RequiredSkip[] = [];
+  const visit = (file: FlowFile, steps: Step[]): void => {
+    for (const step of steps) {
+      for (const name of skipsOf(step)) {
+        found.push({ location: locationOf(file, step), name, reason: skipReasons.get(name) ?? "" });
+      }
+      const block = blockOf(step);
+      if (block === undefined || isForAnotherPlatform(block.condition)) continue;
+      visit(file, block.steps);
+      const subflow = unvisited.get(block.file);
+      unvisited.delete(block.file);
+      if (subflow) visit(subflow, stepsOf(subflow));
+    }
+  };
+  visit(flow, stepsOf(flow));
+  return found;
+}
+
+export function describeSkip({ name, reason }: RequiredSkip): string {
+  return `${name} cannot run on a phone, because ${reason}`;
+}
+
+export function skipFlags(required: readonly RequiredSkip[]): string {
+  const names = new Set(required.map((skip) => skip.name));
+  return [...names].map((name) => `--skip ${name}`).join(" ");
+}
+
+export function validateSkipNames(skips: readonly string[]): void {
+  const unknown = skips.find((name) => !skipReasons.has(name));
+  if (unknown === undefined) return;
+  const advice = suggestion(unknown, [...skipReasons.keys()]);
+  throw invalid("--skip", `${quote(unknown)} is not something that can be skipped. ${advice}`);
+}

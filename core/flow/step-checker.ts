@@ -1,0 +1,103 @@
+import {
+  type ElementSelector,
+  ElementTrait,
+  type FlowVariable,
+  type StepCondition,
+} from "../../gen/tapfleet/v1/flow_pb.js";
+import { invalid } from "../error.js";
+import { quote } from "./excerpt.js";
+import { flowLimits } from "./limits.js";
+import { findPatternProblem } from "./pattern-support.js";
+import { hasExpression } from "./template.js";
+import { type ValueRule, valueRules } from "./values.js";
+
+const platforms = ["ios", "android", "web"];
+
+/** Checks the parts that commands share, and throws at the location of their step. */
+export class StepChecker {
+  constructor(private readonly location: string) {}
+
+  require(holds: unknown, problem: string): void {
+    if (!holds) throw invalid(this.location, problem);
+  }
+
+  /** A value with an expression in it is left until its step runs. */
+  value(name: string, template: string, rule: ValueRule<unknown>): void {
+    if (hasExpression(template) || rule.parse(template) !== undefined) return;
+    throw invalid(this.location, `${name} must be ${rule.expected}, not ${quote(template)}.`);
+  }
+
+  optionalValue(name: string, template: string, rule: ValueRule<unknown>): void {
+    if (template !== "") this.value(name, template, rule);
+  }
+
+  atMost(name: string, value: number | undefined, limit: number): void {
+    this.require((value ?? 0) <= limit, `${name} is ${value}. Make it at most ${limit}.`);
+  }
+
+  /** A protobuf enum is open: it may hold zero, or a number that has no name. */
+  choice(name: string, value: number, names: Record<number, string>): void {
+    this.require(value !== 0 && value in names, `${name} is missing or unknown. Set it.`);
+  }
+
+  variables(variables: readonly FlowVariable[]): void {
+    this.require(
+      variables.every(({ name }) => name !== ""),
+      "a variable has no name. Give it one.",
+    );
+  }
+
+  condition(condition: StepCondition | undefined): void {
+    if (condition === undefined) return;
+    const { visible, notVisible, platform, script } = condition;
+    this.require(
+      (visible ?? notVisible ?? platform ?? script) !== undefined,
+      "the condition is empty. Give it visible, notVisible, platform or true.",
+    );
+    this.require(
+      platform === undefined || platforms.includes(platform.toLowerCase()),
+      `platform must be iOS, Android or Web, not ${quote(platform ?? "")}.`,
+    );
+    if (visible) this.selector(visible);
+    if (notVisible) this.selector(notVisible);
+  }
+
+  selector(selector: ElementSelector | undefined): void {
+    this.require(selector, "the step names no element. Give it a text or an id.");
+    let level = selector ? [selector] : [];
+    let parts = 0;
+    for (let depth = 1; level.length > 0; depth++) {
+      parts += level.length;
+      this.require(
+        depth <= flowLimits.selectorDepth && parts <= flowLimits.selectorParts,
+        `the selector is over ${flowLimits.selectorDepth} levels deep or has over ${flowLimits.selectorParts} parts. Simplify it.`,
+      );
+      for (const part of level) this.selectorPart(part);
+      level = level.flatMap(innerSelectors);
+    }
+  }
+
+  private selectorPart(selector: ElementSelector): void {
+    const { text, id, index, enabled, selected, checked, focused, width, height } = selector;
+    const plain = text ?? id ?? index ?? enabled ?? selected ?? checked ?? focused;
+    this.require(
+      (plain ?? width ?? height ?? selector.traits[0] ?? innerSelectors(selector)[0]) !== undefined,
+      "the selector is empty. Give it a text or an id.",
+    );
+    for (const pattern of [text, id]) {
+      if (pattern === undefined || hasExpression(pattern)) continue;
+      this.require(pattern !== "", "the selector's text or id is empty. Say what to look for.");
+      const problem = findPatternProblem(pattern);
+      if (problem !== undefined) throw invalid(this.location, problem);
+    }
+    if (index !== undefined) this.value("index", index, valueRules.index);
+    for (const trait of selector.traits) this.choice("a trait", trait, ElementTrait);
+  }
+}
+
+function innerSelectors(selector: ElementSelector): ElementSelector[] {
+  const { below, above, leftOf, rightOf, childOf, containsChild, containsDescendants } = selector;
+  return [below, above, leftOf, rightOf, childOf, containsChild, ...containsDescendants].filter(
+    (inner) => inner !== undefined,
+  );
+}

@@ -1,0 +1,137 @@
+import {
+  Appearance,
+  Direction,
+  PhoneKey,
+  RandomText,
+  type SetLocationStep,
+  type Step,
+  type SwipeStep,
+} from "../../gen/tapfleet/v1/flow_pb.js";
+import { quote } from "./excerpt.js";
+import { flowLimits } from "./limits.js";
+import { skipReasons } from "./skips.js";
+import { StepChecker } from "./step-checker.js";
+import { type FlowFile, locationOf } from "./structure.js";
+import { valueRules } from "./values.js";
+
+/** Checks one step's own fields. The steps inside it are the caller's to visit. */
+export function validateStep(step: Step, file: FlowFile, scriptPaths: ReadonlySet<string>): void {
+  const check = new StepChecker(locationOf(file, step));
+  const { case: kind, value } = step.command;
+  switch (kind) {
+    case "launchApp":
+    case "stopApp":
+    case "clearState":
+      check.require(value.appId || file.appId, "no app is named. Set appId in the header.");
+      if (kind !== "launchApp") return;
+      return check.require(
+        value.arguments.every((argument) => argument.name && argument.value.case),
+        "a launch argument lacks its name or its value. Give it both.",
+      );
+    case "tap":
+      if (value.element || !value.point) check.selector(value.element);
+      check.optionalValue("point", value.point, valueRules.point);
+      check.atMost("repeat", value.count, flowLimits.taps);
+      return check.atMost("delay", value.delayMs, flowLimits.gestureMs);
+    case "inputText":
+      return check.atMost("the text's length", value.text.length, flowLimits.typedCharacters);
+    case "inputRandom":
+      check.choice("the kind of random text", value.kind, RandomText);
+      return check.atMost("length", value.length, flowLimits.typedCharacters);
+    case "eraseText":
+      return check.atMost("charactersToErase", value.characters, flowLimits.typedCharacters);
+    case "pressKey":
+      return check.choice("the key", value.key, PhoneKey);
+    case "swipe":
+      return validateSwipe(check, value);
+    case "scrollUntilVisible":
+      check.selector(value.element);
+      check.choice("direction", value.direction || Direction.DOWN, Direction);
+      check.optionalValue("timeout", value.timeoutMs, valueRules.timeout);
+      check.optionalValue("speed", value.speed, valueRules.percentage);
+      return check.atMost("visibilityPercentage", value.visibilityPercentage, 100);
+    case "assert":
+      check.require(value.condition, "there is nothing to assert. Give a condition.");
+      check.condition(value.condition);
+      return check.optionalValue("timeout", value.timeoutMs, valueRules.timeout);
+    case "waitForAnimation":
+      return check.optionalValue("timeout", value.timeoutMs, valueRules.timeout);
+    case "openLink":
+      return check.require(value.link, "the link is empty. Give a URL.");
+    case "takeScreenshot":
+      if (value.cropOn) check.selector(value.cropOn);
+      return;
+    case "copyText":
+      return check.selector(value.element);
+    case "setLocation":
+      return validateLocation(check, value);
+    case "travel":
+      check.require(value.points.length > 0, "travel has no points. List at least one.");
+      for (const point of value.points) validateLocation(check, point);
+      return check.optionalValue("speed", String(value.speed ?? ""), valueRules.travelSpeed);
+    case "setOrientation":
+      return check.value("orientation", value.orientation, valueRules.orientation);
+    case "setAppearance":
+      return check.choice("the appearance", value.appearance, Appearance);
+    case "assertAppearance":
+      return check.require(
+        value.appearance === Appearance.LIGHT || value.appearance === Appearance.DARK,
+        "the appearance is missing or unknown. Make it light or dark.",
+      );
+    case "runFlow":
+    case "retry":
+      check.require(
+        (value.file === "") !== (value.steps.length === 0),
+        `${kind} takes either a file or commands. Give exactly one of them.`,
+      );
+      check.variables(value.env);
+      if (kind === "runFlow") return check.condition(value.when);
+      return check.optionalValue("maxRetries", value.maxRetries, valueRules.count);
+    case "repeat":
+      check.require(value.steps.length > 0, "repeat has no commands. List at least one.");
+      check.condition(value.while);
+      return check.optionalValue("times", value.times, valueRules.count);
+    case "runScript":
+      check.require(
+        scriptPaths.has(value.file),
+        `the script ${quote(value.file)} is not bundled. Add it to the flow's scripts.`,
+      );
+      check.variables(value.env);
+      return check.condition(value.when);
+    case "evalScript":
+      return check.require(value.script, "the script is empty. Write it inside ${...}.");
+    case "unsupported":
+      return check.require(
+        skipReasons.has(value.name),
+        `${quote(value.name)} is not a command that can be skipped. Remove the step.`,
+      );
+    case "hideKeyboard":
+    case "scroll":
+    case "setClipboard":
+    case "pasteText":
+      return;
+    case undefined:
+      return check.require(
+        false,
+        "the step has no command that this version of Tapfleet knows. Set one, or upgrade.",
+      );
+  }
+}
+
+function validateSwipe(check: StepChecker, swipe: SwipeStep): void {
+  const problem = "swipe takes either a direction, or a start and an end. Give one of the two.";
+  check.atMost("duration", swipe.durationMs, flowLimits.gestureMs);
+  check.optionalValue("start", swipe.start, valueRules.point);
+  check.optionalValue("end", swipe.end, valueRules.point);
+  if (swipe.direction === Direction.UNSPECIFIED) {
+    return check.require(swipe.start && swipe.end && !swipe.from, problem);
+  }
+  check.choice("direction", swipe.direction, Direction);
+  check.require(!swipe.end && (!swipe.start || swipe.from), problem);
+  if (swipe.from) check.selector(swipe.from);
+}
+
+function validateLocation(check: StepChecker, location: SetLocationStep): void {
+  check.value("latitude", location.latitude, valueRules.latitude);
+  check.value("longitude", location.longitude, valueRules.longitude);
+}

@@ -1,0 +1,140 @@
+import { toBinary } from "@bufbuild/protobuf";
+import { type Flow, FlowSchema, type Step, type Subflow } from "../../gen/tapfleet/v1/flow_pb.js";
+import { invalid } from "../error.js";
+import { plainText } from "../plain-text.js";
+import { quote, shorten } from "./excerpt.js";
+import { flowLimits } from "./limits.js";
+import { describeSkip, findRequiredSkips, skipFlags, validateSkipNames } from "./skips.js";
+import { StepChecker } from "./step-checker.js";
+import { validateStep } from "./step-validity.js";
+import { blockOf, type FlowFile, locationOf, stepsOf, subflowsByPath } from "./structure.js";
+
+/**
+ * Checks anyone's flow, in time linear in its size, and refuses a step that a phone cannot do
+ * unless `skips` names it. Throws `invalid_argument` with the `file:line` and the remedy.
+ */
+export function validateFlow(flow: Flow, skips: readonly string[]): void {
+  validateSkipNames(skips);
+  validateFlowShape(flow);
+  const missing = findRequiredSkips(flow).filter(({ name }) => !skips.includes(name));
+  const [first] = missing;
+  if (first === undefined) return;
+  const remedy = `To run the flow without what a phone cannot do, pass ${skipFlags(missing)}`;
+  throw invalid(first.location, `${describeSkip(first)}. ${remedy}`);
+}
+
+/** Everything that `validateFlow` checks, except the skips. */
+export function validateFlowShape(flow: Flow): void {
+  const check = new StepChecker(plainText(shorten(flow.path, 200)) || "flow");
+  validateNames(flow, check);
+  check.require(flow.steps.length > 0, "the flow has no steps. Add at least one.");
+
+  const walk = new FlowWalk(flow);
+  const { expandedSteps } = walk.measureFile(flow, 0);
+  // Subflows that nothing calls are stored and sent all the same.
+  for (const subflow of flow.subflows) walk.measureFile(subflow, 0);
+  check.require(
+    expandedSteps <= flowLimits.expandedSteps,
+    `with its subflows written out, the flow has over ${flowLimits.expandedSteps} steps. Split it, or use repeat.`,
+  );
+  check.require(
+    toBinary(FlowSchema, flow).length <= flowLimits.encodedBytes,
+    `with its subflows and scripts, the flow is over ${flowLimits.encodedBytes} bytes. Split it.`,
+  );
+}
+
+function validateNames(flow: Flow, check: StepChecker): void {
+  const bundled = [...flow.subflows, ...flow.scripts];
+  check.atMost("the number of subflows and scripts", bundled.length, flowLimits.bundledFiles);
+  check.atMost("the number of tags", flow.tags.length, flowLimits.tags);
+  for (const name of [flow.name, ...flow.tags]) {
+    check.atMost("the length of a name or tag", name.length, flowLimits.nameCharacters);
+    check.require(!name.includes("\0"), "a name or tag holds a NUL character. Remove it.");
+  }
+  for (const { path } of [flow, ...bundled]) {
+    check.atMost("the length of a path", path.length, flowLimits.pathCharacters);
+    check.require(plainText(path) === path, `${quote(path)} holds a control character. Rename it.`);
+  }
+  for (const files of [flow.subflows, flow.scripts]) {
+    const paths = new Set(files.map(({ path }) => path));
+    check.require(
+      paths.size === files.length && !paths.has(""),
+      "a subflow or script has no path, or shares one. Give each its own.",
+    );
+  }
+}
+
+interface Extent {
+  expandedSteps: number;
+  /** Levels of nesting below the steps that were measured. */
+  height: number;
+}
+
+/** Visits each step once, however many times its file is called. */
+class FlowWalk {
+  private readonly subflows: Map<string, Subflow>;
+  private readonly scriptPaths: Set<string>;
+  private readonly extents = new Map<FlowFile, Extent>();
+  private readonly callers: FlowFile[] = [];
+  private stepCount = 0;
+
+  constructor(flow: Flow) {
+    this.subflows = subflowsByPath(flow);
+    this.scriptPaths = new Set(flow.scripts.map(({ path }) => path));
+  }
+
+  measureFile(file: FlowFile, depth: number): Extent {
+    let extent = this.extents.get(file);
+    if (extent === undefined) {
+      new StepChecker(file.path || "flow").variables(file.env);
+      this.callers.push(file);
+      extent = this.measureSteps(file, stepsOf(file), depth);
+      this.callers.pop();
+      this.extents.set(file, extent);
+    }
+    return extent;
+  }
+
+  private measureSteps(file: FlowFile, steps: Step[], depth: number): Extent {
+    const extent: Extent = { expandedSteps: steps.length, height: 0 };
+    for (const step of steps) {
+      const location = locationOf(file, step);
+      if (++this.stepCount > flowLimits.steps) {
+        throw invalid(location, `the flow has over ${flowLimits.steps} steps. Split it.`);
+      }
+      validateStep(step, file, this.scriptPaths);
+      const block = blockOf(step);
+      if (block === undefined) continue;
+      requireDepth(location, depth + 1);
+      const inner = block.file
+        ? this.measureFile(this.findSubflow(block.file, location), depth + 1)
+        : this.measureSteps(file, block.steps, depth + 1);
+      // A subflow that was measured earlier may have been called from higher up.
+      requireDepth(location, depth + 1 + inner.height);
+      extent.expandedSteps += inner.expandedSteps;
+      extent.height = Math.max(extent.height, inner.height + 1);
+    }
+    return extent;
+  }
+
+  private findSubflow(path: string, location: string): Subflow {
+    const subflow = this.subflows.get(path);
+    if (subflow === undefined) {
+      throw invalid(location, `${quote(path)} is not bundled. Add it to the flow's subflows.`);
+    }
+    const first = this.callers.findIndex((caller) => caller.path === path);
+    if (first !== -1) {
+      const cycle = [...this.callers.slice(first), subflow].map((file) => file.path).join(" > ");
+      throw invalid(location, `these flows call each other in a cycle: ${cycle}. Remove one call.`);
+    }
+    return subflow;
+  }
+}
+
+function requireDepth(location: string, depth: number): void {
+  if (depth <= flowLimits.stepDepth) return;
+  throw invalid(
+    location,
+    `runFlow, repeat and retry are nested over ${flowLimits.stepDepth} deep. Flatten them.`,
+  );
+}

@@ -1,0 +1,30 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { loadSuite } from "../../client/flows/index.js";
+
+export type Files = Record<string, string | Uint8Array>;
+
+/** A flow file whose first step is on line 3. */
+export function flowText(steps: string, appId = "dev.tapfleet.lab") {
+  return `appId: ${appId}\n---\n${steps}\n`;
+}
+
+/** Writes files into a folder that lasts as long as the test. */
+export async function writeFolder(files: Files) {
+  const folder = await mkdtemp(join(tmpdir(), "tapfleet-flows-"));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  for (const [name, content] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await writeFile(join(folder, name), content);
+  }
+  return folder;
+}
+
+/** Loads `flow.yaml`, with the other files beside it. */
+export async function loadFlow(content: string | Uint8Array, others: Files = {}) {
+  const folder = await writeFolder({ "flow.yaml": content, ...others });
+  const { flows } = await loadSuite([join(folder, "flow.yaml")]);
+  return flows[0]!;
+}
