@@ -17,6 +17,7 @@ export interface SelectorFields {
 /** What a selector can ask of a device. */
 export interface Selectable {
   id: string;
+  name: string;
   hostId: string;
   siteId: string;
   model: string;
@@ -43,10 +44,10 @@ export function checkSelector(selector: Partial<SelectorFields> = {}): SelectorF
   };
 }
 
-/** The selector's device, host and site must already be ids. */
+/** The host and site must already be ids. A device that is waited for may still be a name. */
 export function matchesSelector(selector: SelectorFields, device: Selectable): boolean {
   return (
-    (!selector.device || selector.device === device.id) &&
+    (!selector.device || selector.device === device.id || selector.device === device.name) &&
     (!selector.host || selector.host === device.hostId) &&
     (!selector.site || selector.site === device.siteId) &&
     (!selector.model || selector.model.toLowerCase() === device.model.toLowerCase()) &&

@@ -19,7 +19,7 @@ export const file_tapfleet_v1_selector: GenFile = /*@__PURE__*/
  */
 export type Selector = Message<"tapfleet.v1.Selector"> & {
   /**
-   * A device's id, name or `host/name`. Replies always carry the id.
+   * A device's id, name or `host/name`. Replies carry the id, unless the device is yet to enroll.
    *
    * @generated from field: string device = 1;
    */

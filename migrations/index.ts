@@ -1,0 +1,9 @@
+import type { Knex } from "knex";
+import * as ownership from "./001-ownership.js";
+import * as work from "./002-work.js";
+
+/** In order. A name is stored in the database once it has run, so it never changes. */
+export const migrations: Record<string, Knex.Migration> = {
+  "001-ownership": ownership,
+  "002-work": work,
+};

@@ -1,0 +1,47 @@
+import { invalid } from "../../core/error.js";
+import { digestOf, newSecret } from "../../core/secrets.js";
+import type { CreateApiKeyRequest } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { resolveSelector } from "../fleet/selection.js";
+import type { PrincipalRow } from "../storage/rows.js";
+import { dayMs, requestedMs } from "../storage/times.js";
+import type { Transaction } from "../storage/transaction.js";
+import { insertCredential } from "./credentials.js";
+import { checkAccess, insertPrincipal } from "./principals.js";
+import { type Principal, tenantScope } from "./scope.js";
+import { findTenant } from "./tenants.js";
+
+const keyTtl = { defaultMs: 90 * dayMs, maxMs: 3650 * dayMs };
+
+export async function createApiKey(
+  tx: Transaction,
+  caller: Principal,
+  request: CreateApiKeyRequest,
+): Promise<{ row: PrincipalRow; token: string }> {
+  const tenant = await findTenant(tx, caller, request.tenant);
+  const grants = await checkAccess(tx, caller, tenant.id, request.access);
+  const limited = request.selector !== undefined || request.maxDevices > 0;
+  if (limited && (grants.role === "installer" || grants.role === "viewer")) {
+    throw invalid(
+      "access.role",
+      "a selector or max_devices limits running work, which this role cannot do",
+    );
+  }
+  const resolved =
+    request.selector && (await resolveSelector(tx, tenantScope(tenant.id), request.selector));
+  const row = await insertPrincipal(tx, {
+    ...grants,
+    tenant_id: tenant.id,
+    kind: "key",
+    name: request.name,
+    selector: resolved ? JSON.stringify(resolved.selector) : null,
+    max_devices: request.maxDevices,
+    expires_at: tx.nowMs + requestedMs("ttl", request.ttl, keyTtl),
+  });
+  const token = newSecret("key");
+  await insertCredential(tx, {
+    digest: digestOf(token),
+    principal_id: row.id,
+    expires_at: row.expires_at,
+  });
+  return { row, token };
+}

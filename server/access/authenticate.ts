@@ -1,0 +1,80 @@
+import { TapfleetError } from "../../core/error.js";
+import { digestOf } from "../../core/secrets.js";
+import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
+import { completeRotation } from "../enrollment/rotation.js";
+import { type HostCaller, hostRevoked } from "../hosts/host-caller.js";
+import type { Database } from "../storage/database.js";
+import type { CredentialRow, HostRow, PrincipalRow } from "../storage/rows.js";
+import { type Principal, toPrincipal } from "./scope.js";
+
+export type Caller = (Principal | HostCaller) & { credentialId: string };
+
+/** Finds who holds a bearer secret, by its digest. Nothing is cached, so a revocation applies at once. */
+export async function authenticate(
+  database: Database,
+  secret: string,
+  correlationId: string,
+): Promise<Caller> {
+  const db = database.read();
+  const digest = digestOf(secret);
+  const [found] = await db.raw<Found>(lookUp, [digest]);
+  if (!found || (found.from_settings && !db.settings.listedDigests.has(digest))) {
+    throw new TapfleetError("unauthenticated", "this server does not know the credential given");
+  }
+  const credentialId = found.credential_id;
+
+  if (found.host_id === null) {
+    if (found.revoked_at !== null || found.disabled_at !== null) throw ended(found, "was revoked");
+    if ((found.ends_at ?? Infinity) <= db.nowMs) throw ended(found, "has expired");
+    return { ...toPrincipal(found), credentialId };
+  }
+
+  if (found.rotated_at !== null) {
+    throw new TapfleetError(
+      "unauthenticated",
+      "this host has since used a newer secret; if its state folder was copied or restored, enroll this machine anew",
+      { reason: ErrorReason.SECRET_REPLACED },
+    );
+  }
+  if (found.revoked_at !== null) throw hostRevoked();
+  const host: HostCaller = {
+    kind: "host",
+    id: found.host_id,
+    name: found.host_name,
+    epochId: found.epoch_id,
+    suspended: found.lifecycle === "suspended",
+  };
+  if (found.pending) {
+    await database.write({ actor: host, correlationId }, (tx) =>
+      completeRotation(tx, host, credentialId),
+    );
+  }
+  return { ...host, credentialId };
+}
+
+/** The principal's columns are null for a host, and the host's for a principal. */
+type Found = PrincipalRow &
+  Pick<CredentialRow, "host_id" | "from_settings" | "pending" | "rotated_at" | "revoked_at"> &
+  Pick<HostRow, "epoch_id" | "lifecycle"> & {
+    credential_id: string;
+    ends_at: number | null;
+    host_name: string;
+  };
+
+const lookUp = `
+  select principals.*, credentials.id as credential_id, credentials.expires_at as ends_at,
+         host_id, from_settings, pending, rotated_at, revoked_at,
+         hosts.name as host_name, epoch_id, lifecycle
+  from credentials
+  left join principals on principals.id = principal_id
+  left join hosts on hosts.id = host_id
+  where digest = ?`;
+
+function ended(principal: PrincipalRow, how: string): TapfleetError {
+  return new TapfleetError(
+    "unauthenticated",
+    principal.kind === "user"
+      ? `this sign-in ${how}; run \`tapfleet login\``
+      : `this API key ${how}; ask an administrator for a new one`,
+  );
+}

@@ -1,0 +1,54 @@
+import { invalid } from "../../core/error.js";
+import { tidyName } from "../../core/names.js";
+import type { Query } from "../storage/reader.js";
+import { notFound } from "./scope.js";
+
+interface Named {
+  id: string;
+  name: string;
+}
+
+export interface ReferenceOptions<Row> {
+  kind: string;
+  /** Lets `parent/name` stand for a row: the column that points at the parent, and its table. */
+  parent?: [column: string, table: string];
+  /** Among rows that share a name, each test in turn narrows the choice, if any row passes it. */
+  prefer?: ((row: Row) => boolean)[];
+}
+
+/** Finds the one row that an id or a name stands for, among the rows that `query` can see. */
+export async function findByReference<Row extends Named>(
+  query: Query<Row>,
+  written: string,
+  options: ReferenceOptions<Row>,
+): Promise<Row> {
+  const { kind, parent, prefer = [] } = options;
+  const reference = tidyName(written);
+  if (!reference) throw invalid(kind, `give the ${kind}'s name or id`);
+
+  const [, parentReference, name] = /^(.+)\/(.+)$/.exec(reference) ?? [];
+  if (parent && parentReference && name) {
+    query.where("name", name).whereIn(parent[0], (parents) => {
+      parents.select("id").from(parent[1]);
+      parents.where("id", parentReference).orWhere("name", parentReference);
+    });
+  } else {
+    query.where((by) => by.where("id", reference).orWhere("name", reference));
+  }
+
+  let rows = (await query.orderBy("id")) as Row[];
+  for (const passes of [(row: Row) => row.id === reference, ...prefer]) {
+    if (rows.some(passes)) rows = rows.filter(passes);
+  }
+  const [row, another] = rows;
+  if (!row) throw notFound(kind, reference);
+  if (another) {
+    const ids = rows.slice(0, 5).map(({ id }) => id);
+    const qualified = parent ? ` or write ${parent[0].replace("_id", "").toUpperCase()}/NAME` : "";
+    throw invalid(
+      kind,
+      `${rows.length} are called "${reference}"; give an id (${ids.join(", ")})${qualified}`,
+    );
+  }
+  return row;
+}

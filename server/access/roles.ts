@@ -1,0 +1,37 @@
+import type { PrincipalRow, RoleName } from "../storage/rows.js";
+
+/** What each permission allows, in the words of the error that a caller without it gets. */
+export const permissions = {
+  read: "see the fleet and its work",
+  run: "run work",
+  enroll: "enroll hosts",
+  operate: "change, suspend or resume hosts and devices",
+  lifecycle: "unpair, retire, transfer or re-enroll",
+  administer: "manage sites, users, keys and enrollment tokens",
+  platform: "manage tenants",
+};
+
+export type Permission = keyof typeof permissions;
+
+const byRole: Record<RoleName, Permission[]> = {
+  platform_admin: ["read", "run", "enroll", "operate", "lifecycle", "administer", "platform"],
+  tenant_admin: ["read", "run", "enroll", "operate", "lifecycle", "administer"],
+  site_operator: ["read", "run", "operate"],
+  installer: ["enroll"],
+  viewer: ["read"],
+};
+
+type Grants = Pick<PrincipalRow, "role" | "manage_lifecycle" | "selector" | "max_devices">;
+
+export function permissionsOf(principal: Grants): Permission[] {
+  const granted = byRole[principal.role];
+  // Anything more would let a limited key lift its limits, by relabelling phones or making a key.
+  if (principal.selector !== null || principal.max_devices > 0) {
+    return granted.filter((permission) => permission === "read" || permission === "run");
+  }
+  return principal.manage_lifecycle ? [...granted, "lifecycle"] : granted;
+}
+
+export function isAdministrator(role: RoleName): boolean {
+  return byRole[role].includes("administer");
+}

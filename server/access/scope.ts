@@ -1,0 +1,93 @@
+import { TapfleetError } from "../../core/error.js";
+import type { SelectorFields } from "../../core/selector.js";
+import type { Query } from "../storage/reader.js";
+import type { PrincipalRow, RoleName } from "../storage/rows.js";
+import { type Permission, permissions, permissionsOf } from "./roles.js";
+
+/** The rows that a caller may see. Every query on a caller's behalf goes through `inScope`. */
+export interface Scope {
+  /** Their own tenant. */
+  tenantId: string;
+  allTenants: boolean;
+  /** Null for every site. */
+  siteIds: string[] | null;
+}
+
+/** A user or an API key. */
+export interface Principal extends Scope {
+  kind: "user" | "key";
+  id: string;
+  name: string;
+  role: RoleName;
+  permissions: Permission[];
+  /** A key's limits. */
+  selector: SelectorFields | null;
+  maxDevices: number;
+}
+
+export function toPrincipal(row: PrincipalRow): Principal {
+  return {
+    kind: row.kind,
+    id: row.id,
+    name: row.name,
+    role: row.role,
+    permissions: row.disabled_at === null ? permissionsOf(row) : [],
+    tenantId: row.tenant_id,
+    allTenants: row.role === "platform_admin",
+    siteIds: JSON.parse(row.site_ids ?? "null") as string[] | null,
+    selector: JSON.parse(row.selector ?? "null") as SelectorFields | null,
+    maxDevices: row.max_devices,
+  };
+}
+
+export function tenantScope(tenantId: string): Scope {
+  return { tenantId, allTenants: false, siteIds: null };
+}
+
+/** Narrows a query on rows that carry a tenant and a site. `table` qualifies them in a join. */
+export function inScope<Row extends object>(
+  query: Query<Row>,
+  scope: Scope,
+  table = "",
+): Query<Row> {
+  inTenant(query, scope, table);
+  if (scope.siteIds) query.whereIn(table ? `${table}.site_id` : "site_id", scope.siteIds);
+  return query;
+}
+
+export function inTenant<Row extends object>(
+  query: Query<Row>,
+  scope: Scope,
+  table = "",
+): Query<Row> {
+  if (!scope.allTenants) query.where(table ? `${table}.tenant_id` : "tenant_id", scope.tenantId);
+  return query;
+}
+
+export function requirePermission(caller: Principal, permission: Permission): void {
+  if (caller.permissions.includes(permission)) return;
+  const limited = caller.selector !== null || caller.maxDevices > 0;
+  const role = `${limited ? "a limited key with the role " : ""}${caller.role.replace("_", " ")}`;
+  throw new TapfleetError(
+    "permission_denied",
+    `${caller.name} (${role}) may not ${permissions[permission]}; ask an administrator`,
+  );
+}
+
+/** Only the one who started a piece of work, or an administrator, may end it. */
+export function requireOwnWork(
+  caller: Principal,
+  work: { caller_id: string; caller_name: string },
+): void {
+  if (work.caller_id === caller.id || caller.permissions.includes("administer")) return;
+  throw new TapfleetError(
+    "permission_denied",
+    `this is the work of ${work.caller_name}; only they or an administrator may end it`,
+  );
+}
+
+/** The same for what does not exist and for what the caller may not see. */
+export function notFound(kind: string, reference: string): TapfleetError {
+  const message = `no ${kind} "${reference.slice(0, 200)}"; see \`tapfleet ${kind === "run" ? "runs" : kind} list\``;
+  return new TapfleetError("not_found", message);
+}

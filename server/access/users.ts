@@ -1,0 +1,68 @@
+import { TapfleetError } from "../../core/error.js";
+import type {
+  CreateUserRequest,
+  UpdateUserRequest,
+} from "../../gen/tapfleet/v1/access_service_pb.js";
+import { record } from "../events/record.js";
+import type { PrincipalRow } from "../storage/rows.js";
+import type { Transaction } from "../storage/transaction.js";
+import {
+  checkAccess,
+  describeGrants,
+  disablePrincipal,
+  insertPrincipal,
+  lockPrincipal,
+} from "./principals.js";
+import type { Principal } from "./scope.js";
+import { setPassword } from "./sign-in.js";
+import { findTenant } from "./tenants.js";
+
+// Passwords arrive here already hashed: a hash is too slow to make inside a transaction.
+
+export async function createUser(
+  tx: Transaction,
+  caller: Principal,
+  request: CreateUserRequest,
+  passwordHash: string,
+): Promise<PrincipalRow> {
+  const tenant = await findTenant(tx, caller, request.tenant);
+  return insertPrincipal(tx, {
+    ...(await checkAccess(tx, caller, tenant.id, request.access)),
+    tenant_id: tenant.id,
+    kind: "user",
+    name: request.name,
+    password_hash: passwordHash,
+  });
+}
+
+export async function updateUser(
+  tx: Transaction,
+  caller: Principal,
+  request: UpdateUserRequest,
+  passwordHash: string | undefined,
+): Promise<PrincipalRow> {
+  const user = await lockPrincipal(tx, caller, "user", request.user);
+  if (request.access) {
+    if (user.id === caller.id) {
+      throw new TapfleetError(
+        "failed_precondition",
+        "only another administrator can change your access",
+      );
+    }
+    const grants = await checkAccess(tx, caller, user.tenant_id, request.access);
+    record(tx, "user.access_changed", user, {
+      from: describeGrants(user),
+      to: describeGrants(grants),
+    });
+    await tx.from("principals").where("id", user.id).update(grants);
+    Object.assign(user, grants);
+  }
+  if (passwordHash) await setPassword(tx, user, passwordHash);
+  if (request.disabled) await disablePrincipal(tx, caller, user);
+  if (request.disabled === false && user.disabled_at !== null) {
+    user.disabled_at = null;
+    await tx.from("principals").where("id", user.id).update({ disabled_at: null });
+    record(tx, "user.enabled", user);
+  }
+  return user;
+}

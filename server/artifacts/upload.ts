@@ -1,0 +1,126 @@
+import { createHash } from "node:crypto";
+import { invalid, TapfleetError } from "../../core/error.js";
+import { newId } from "../../core/ids.js";
+import { limits } from "../../core/limits.js";
+import { checkLine } from "../../core/names.js";
+import { isDigest } from "../../core/secrets.js";
+import type {
+  ArtifactHeader,
+  UploadArtifactRequest,
+} from "../../gen/tapfleet/v1/host_service_pb.js";
+import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
+import type { Database } from "../storage/database.js";
+import type { Reader } from "../storage/reader.js";
+import type { Origin } from "../storage/transaction.js";
+import type { ArtifactRow, AttemptRow } from "../storage/work-rows.js";
+import type { ArtifactStore } from "./store.js";
+
+interface Upload {
+  database: Database;
+  artifacts: ArtifactStore;
+  caller: HostCaller;
+  origin: Origin;
+}
+
+/** The bytes are stored before the row, so that a listed artifact can always be read. */
+export async function uploadArtifact(
+  { database, artifacts, caller, origin }: Upload,
+  requests: AsyncIterable<UploadArtifactRequest>,
+): Promise<{ artifactId: string }> {
+  const parts = requests[Symbol.asyncIterator]();
+  const first = await parts.next();
+  if (first.done || first.value.part.case !== "header") throw invalid("header", "must come first");
+  const header = checkHeader(first.value.part.value);
+  await admit(database.read(), caller, header);
+
+  const id = newId("art");
+  const received = { sizeBytes: 0 };
+  await artifacts.write(id, checkedChunks(parts, header, received));
+  let artifactId: string;
+  try {
+    artifactId = await database.write(origin, async (tx) => {
+      await lockOwnHost(tx, caller, { processNumber: header.processNumber });
+      const { attempt, earlier } = await admit(tx, caller, header);
+      if (earlier) return earlier.id;
+      const { tenant_id, site_id, run_id, task_id } = attempt;
+      await tx.insert("artifacts", [
+        {
+          id,
+          tenant_id,
+          site_id,
+          run_id,
+          task_id,
+          attempt_id: attempt.id,
+          name: header.name,
+          content_type: header.contentType,
+          size_bytes: received.sizeBytes,
+          sha256: header.sha256,
+          created_at: tx.nowMs,
+          expires_at: tx.nowMs + tx.settings.artifactTtlMs,
+        },
+      ]);
+      return id;
+    });
+  } catch (error) {
+    // After any other error the commit may have happened, so the bytes have to stay.
+    if (error instanceof TapfleetError) await artifacts.remove(id);
+    throw error;
+  }
+  if (artifactId !== id) await artifacts.remove(id);
+  return { artifactId };
+}
+
+function checkHeader(header: ArtifactHeader): ArtifactHeader {
+  checkLine("name", header.name, 255);
+  if (/^\.{0,2}$|[/\\]/.test(header.name)) throw invalid("name", "must be a plain file name");
+  if (!/^[\w.+-]{1,50}\/[\w.+-]{1,50}$/.test(header.contentType)) {
+    throw invalid("content_type", "must be a media type such as image/png");
+  }
+  if (!isDigest(header.sha256)) throw invalid("sha256", "must be SHA-256, in lower-case hex");
+  return header;
+}
+
+async function admit(
+  db: Reader,
+  caller: HostCaller,
+  header: ArtifactHeader,
+): Promise<{ attempt: AttemptRow; earlier?: Pick<ArtifactRow, "id"> }> {
+  const attempt = await db
+    .from("attempts")
+    .where({ id: header.attemptId, host_id: caller.id })
+    .first();
+  if (!attempt) throw new TapfleetError("not_found", "this host has no such attempt");
+  const siblings = await db
+    .from("artifacts")
+    .where("attempt_id", attempt.id)
+    .select("id", "name", "sha256");
+  const earlier = siblings.find((artifact) => artifact.name === header.name);
+  if (earlier && earlier.sha256 !== header.sha256) {
+    throw new TapfleetError("already_exists", `this attempt already has another "${header.name}"`);
+  }
+  if (!earlier && siblings.length >= limits.artifactsPerAttempt) {
+    throw invalid("attempt_id", `an attempt holds at most ${limits.artifactsPerAttempt} artifacts`);
+  }
+  return { attempt, earlier };
+}
+
+async function* checkedChunks(
+  parts: AsyncIterator<UploadArtifactRequest>,
+  header: ArtifactHeader,
+  received: { sizeBytes: number },
+): AsyncIterable<Uint8Array> {
+  const hash = createHash("sha256");
+  for (let next = await parts.next(); !next.done; next = await parts.next()) {
+    const { part } = next.value;
+    if (part.case !== "chunk") throw invalid("header", "must come only once");
+    received.sizeBytes += part.value.length;
+    if (received.sizeBytes > limits.artifactBytes) {
+      throw invalid("chunk", `an artifact is at most ${limits.artifactBytes / 2 ** 20} MiB`);
+    }
+    hash.update(part.value);
+    yield part.value;
+  }
+  if (hash.digest("hex") !== header.sha256) {
+    throw new TapfleetError("data_loss", "the bytes that arrived do not match sha256");
+  }
+}

@@ -1,0 +1,82 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { invalid } from "../core/error.js";
+import { readTextIfPresent, writeDurably } from "../core/files/durable-file.js";
+import { digestOf, isBearerText, newSecret } from "../core/secrets.js";
+import { insertCredential } from "./access/credentials.js";
+import { insertPrincipal } from "./access/principals.js";
+import { insertSite } from "./access/sites.js";
+import { defaultName, insertTenant } from "./access/tenants.js";
+import {
+  importListedTokens,
+  importStaticHosts,
+  siteFromSettings,
+} from "./enrollment/from-settings.js";
+import { type Database, serverOrigin } from "./storage/database.js";
+import type { Transaction } from "./storage/transaction.js";
+
+export const adminTokenFile = "admin-token";
+
+/** Makes what a first start needs, and takes in what the settings list. It is safe at every start. */
+export async function bootstrap(database: Database, log: Logger): Promise<void> {
+  const refusedHosts = await database.write(serverOrigin("settings"), async (tx) => {
+    await tx.lockName("bootstrap");
+    const known = await tx.from("tenants").where("name", defaultName).first();
+    const tenant = known ?? (await insertTenant(tx, defaultName));
+    if (!known) await insertSite(tx, { tenantId: tenant.id, name: defaultName });
+
+    const { adminTokenDigest, selfServiceSite } = tx.settings;
+    const digest = adminTokenDigest ?? (await digestOfAdminFile(tx, !known, log));
+    if (digest) await importAdminKey(tx, tenant.id, digest);
+    if (selfServiceSite) await siteFromSettings(tx, selfServiceSite);
+    await importListedTokens(tx);
+    return importStaticHosts(tx);
+  });
+  for (const hostId of refusedHosts) {
+    log.warn(
+      { hostId },
+      "the listed token of this static host was revoked, and stays so; see `tapfleet host get`",
+    );
+  }
+}
+
+/**
+ * The file is written before its digest is stored, so that a crash between the two loses nothing.
+ * Only a first start writes one: its owner may well have moved it somewhere safer.
+ */
+async function digestOfAdminFile(
+  tx: Transaction,
+  isFirstStart: boolean,
+  log: Logger,
+): Promise<string | undefined> {
+  const path = join(tx.settings.dataDir, adminTokenFile);
+  let token = (await readTextIfPresent(path))?.trim();
+  if (token === undefined && isFirstStart) {
+    token = newSecret("key");
+    await writeDurably(path, `${token}\n`);
+    log.info({ path }, "wrote the administrator's key");
+  }
+  if (token !== undefined && (token.length < 16 || !isBearerText(token))) {
+    throw invalid(path, "must hold one key of at least 16 characters; restore it, or delete it");
+  }
+  return token && digestOf(token);
+}
+
+/** A new secret is a new key, so that whoever can reach the server's files can always get back in. */
+async function importAdminKey(tx: Transaction, tenantId: string, digest: string): Promise<void> {
+  const from_settings = tx.settings.adminTokenDigest ? 1 : 0;
+  if (await tx.from("credentials").where({ digest }).first()) {
+    if (!from_settings)
+      await tx.from("credentials").where({ digest, host_id: null }).update({ from_settings });
+    return;
+  }
+  const admin = await insertPrincipal(tx, {
+    tenant_id: tenantId,
+    kind: "key",
+    name: "admin",
+    role: "platform_admin",
+    site_ids: null,
+    manage_lifecycle: 0,
+  });
+  await insertCredential(tx, { digest, principal_id: admin.id, from_settings });
+}

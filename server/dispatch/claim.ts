@@ -1,0 +1,141 @@
+import { invalid } from "../../core/error.js";
+import { looksLikeId } from "../../core/ids.js";
+import { limits } from "../../core/limits.js";
+import { Availability } from "../../gen/tapfleet/v1/fleet_pb.js";
+import type { ClaimRequest, Grant } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { type Candidate, type DeviceView, deviceViews, toCandidate } from "../fleet/device-view.js";
+import { availabilityOf } from "../fleet/status.js";
+import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
+import { byId } from "../storage/reader.js";
+import type { Transaction } from "../storage/transaction.js";
+import type { QueueRow } from "../storage/work-rows.js";
+import { expireTasks } from "../tasks/ending.js";
+import { grantsFor } from "../tasks/grants.js";
+import { type Placement, startAttempts } from "../tasks/start.js";
+import { anchorsOf } from "./anchors.js";
+import { mayUse } from "./eligibility.js";
+import { renewLeases } from "./leases.js";
+import { type Lane, readLanes, takeFromLane } from "./queue.js";
+import { countHeld, planTurns } from "./turns.js";
+
+interface Claimant extends Candidate {
+  claimId: string;
+  view: DeviceView;
+}
+
+/** One transaction checks the host and devices, picks their work, and writes the leases. */
+export async function claim(
+  tx: Transaction,
+  caller: HostCaller,
+  request: ClaimRequest,
+): Promise<{ grants: Grant[] }> {
+  const { claims, processNumber } = request;
+  checkClaims(request);
+  const host = await lockOwnHost(tx, caller, { processNumber });
+  tx.hint("host", host.id);
+
+  // A claim id is good for one lease. Repeated, it gets that lease while it lasts, and then nothing.
+  const earlier = await tx
+    .from("leases")
+    .where("host_id", host.id)
+    .whereIn(
+      "claim_id",
+      claims.map(({ claimId }) => claimId),
+    );
+  const repeated = earlier.filter(
+    (lease) => lease.ended_at === null && lease.process_number === processNumber,
+  );
+  await renewLeases(tx, repeated);
+
+  const fresh = claims.filter(
+    ({ claimId, deviceId }) =>
+      looksLikeId(deviceId) && !earlier.some((lease) => lease.claim_id === claimId),
+  );
+  const views = byId(
+    await deviceViews(tx)
+      .where("devices.host_id", host.id)
+      .whereIn(
+        "devices.id",
+        fresh.map(({ deviceId }) => deviceId),
+      ),
+  );
+  const idle = fresh.flatMap(({ claimId, deviceId }): Claimant[] => {
+    const view = views.get(deviceId);
+    return view && availabilityOf(tx, view) === Availability.IDLE
+      ? [{ ...toCandidate(view), claimId, view }]
+      : [];
+  });
+
+  const started = await startAttempts(tx, host, await takeWork(tx, idle));
+  return { grants: await grantsFor(tx, [...repeated, ...started]) };
+}
+
+function checkClaims({ claims }: ClaimRequest): void {
+  if (claims.length > limits.claimsPerCall) {
+    throw invalid("claims", `one call takes at most ${limits.claimsPerCall}`);
+  }
+  if (!claims.every(({ claimId }) => /^[\w-]{8,100}$/.test(claimId))) {
+    throw invalid("claims.claim_id", "must be 8 to 100 letters, digits, _ or -, such as a UUID");
+  }
+  if (
+    new Set(claims.flatMap(({ claimId, deviceId }) => [claimId, deviceId])).size <
+    2 * claims.length
+  ) {
+    throw invalid("claims", "names a claim id or a device twice");
+  }
+}
+
+/** Takes entries off the queue for these devices. A lane that others have emptied is planned around. */
+async function takeWork(tx: Transaction, devices: Claimant[]): Promise<Placement[]> {
+  const lanes = await lanesFor(tx, devices);
+  const placements: Placement[] = [];
+  const overdue: QueueRow[] = [];
+
+  for (let turns = planTurns(lanes, devices); turns.length > 0;) {
+    const taken = new Map<Lane, QueueRow[]>();
+    for (const lane of new Set(turns.map((turn) => turn.lane))) {
+      const wanted = turns.filter((turn) => turn.lane === lane).length;
+      const entries = await takeFromLane(tx, lane, wanted);
+      if (entries.length < wanted) lane.depth = 0;
+      overdue.push(...entries.filter((entry) => entry.deadline_at <= tx.nowMs));
+      taken.set(
+        lane,
+        entries.filter((entry) => entry.deadline_at > tx.nowMs),
+      );
+    }
+    const unserved: Claimant[] = [];
+    for (const { device, lane } of turns) {
+      const entry = taken.get(lane)?.shift();
+      if (entry) placements.push({ entry, device: device.view, claimId: device.claimId });
+      else {
+        unserved.push(device);
+        countHeld(lanes, lane, -1);
+      }
+    }
+    turns = planTurns(lanes, unserved);
+  }
+
+  await expireTasks(tx, overdue);
+  // These devices may have been offered work that they then passed over. Others can have it.
+  for (const lane of lanes) if (lane.depth > 0) tx.hint("work", lane.anchor);
+  return placements;
+}
+
+async function lanesFor(tx: Transaction, devices: Claimant[]): Promise<Lane[]> {
+  const anchors = new Set(devices.flatMap(anchorsOf));
+  const read = async (): Promise<Lane[]> =>
+    (await readLanes(tx, anchors, devices.length + 1)).filter((lane) =>
+      devices.some((device) => mayUse(lane, device)),
+    );
+
+  const lanes = await read();
+  const limited = new Set(
+    lanes.filter((lane) => lane.caller.maxDevices > 0).map((lane) => lane.caller.id),
+  );
+  if (limited.size === 0) return lanes;
+  // What a limited key holds is counted under its lock, or two hosts could each grant its last place.
+  for (const id of [...limited].toSorted()) await tx.lockName(`holdings:${id}`);
+  return (await read()).filter(
+    (lane) => lane.caller.maxDevices === 0 || limited.has(lane.caller.id),
+  );
+}

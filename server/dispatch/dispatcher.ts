@@ -1,0 +1,135 @@
+import type { Logger } from "pino";
+import { messageOf } from "../../core/error.js";
+import { pause, Wakeup } from "../../core/wakeup.js";
+import { Availability } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { type Candidate, deviceViews, toCandidate } from "../fleet/device-view.js";
+import { availabilityOf } from "../fleet/status.js";
+import type { Database } from "../storage/database.js";
+import { chunked } from "../storage/reader.js";
+import type { AssignmentStream } from "./assignment-stream.js";
+import { readLanes } from "./queue.js";
+import { Roster } from "./roster.js";
+import { checkStreams, streamSuperseded } from "./stream-checks.js";
+
+const hostsPerQuery = 250;
+/** More of a long lane is offered as the first claims come in. */
+const offersPerLane = 64;
+/** A large fleet is polled in parts, though every host at least once in half a heartbeat. */
+const hostsPerPoll = 1000;
+
+/**
+ * Offers waiting work to the idle devices of the hosts whose streams this server holds. It writes
+ * nothing. Hints make it quick; its poll makes it certain, and repeats offers that got no answer.
+ */
+export class Dispatcher {
+  readonly #database: Database;
+  readonly #log: Logger;
+  readonly #streams = new Map<string, AssignmentStream>();
+  readonly #roster = new Roster();
+  readonly #wakeup = new Wakeup();
+  readonly #hostsToCheck = new Set<string>();
+  readonly #hostsToRead = new Set<string>();
+  readonly #anchorsToRead = new Set<string>();
+  #unpolled: string[] = [];
+
+  constructor(database: Database, log: Logger) {
+    this.#database = database;
+    this.#log = log;
+    database.hints.subscribe("work", (anchor) => {
+      if (this.#roster.has(anchor)) this.#mark(this.#anchorsToRead, anchor);
+    });
+    database.hints.subscribe("host", (hostId) => {
+      if (this.#streams.has(hostId)) this.#mark(this.#hostsToRead, hostId);
+    });
+    database.hints.subscribe("nudge", (hostId) => {
+      this.#streams.get(hostId)?.nudge();
+      if (this.#streams.has(hostId)) this.#mark(this.#hostsToCheck, hostId);
+    });
+  }
+
+  attach(stream: AssignmentStream): void {
+    const { id, streamNumber } = stream.owner;
+    const other = this.#streams.get(id);
+    if (other && other.owner.streamNumber > streamNumber) return stream.end(streamSuperseded());
+    other?.end(streamSuperseded());
+    this.#streams.set(id, stream);
+    this.#mark(this.#hostsToRead, id);
+  }
+
+  /** An old stream's end touches nothing of its successor's. */
+  detach(stream: AssignmentStream): void {
+    const { id } = stream.owner;
+    if (this.#streams.get(id) !== stream) return;
+    this.#streams.delete(id);
+    this.#mark(this.#hostsToRead, id);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { pollMs } = this.#database.settings;
+    for (let pollAt = 0; !signal.aborted;) {
+      if (performance.now() >= pollAt) {
+        this.#poll();
+        pollAt = performance.now() + pollMs;
+      }
+      try {
+        await this.#pass();
+      } catch (error) {
+        this.#log.error({ cause: messageOf(error) }, "dispatch failed; trying again");
+        await pause(pollMs, signal);
+      }
+      await this.#wakeup.wait(signal, Math.max(0, pollAt - performance.now()));
+    }
+  }
+
+  #mark(set: Set<string>, key: string): void {
+    set.add(key);
+    this.#wakeup.wake();
+  }
+
+  #poll(): void {
+    const { pollMs, heartbeatMs } = this.#database.settings;
+    if (this.#unpolled.length === 0) this.#unpolled = [...this.#streams.keys()];
+    const share = Math.ceil((this.#streams.size * 2 * pollMs) / heartbeatMs);
+    for (const hostId of this.#unpolled.splice(0, Math.max(hostsPerPoll, share))) {
+      this.#hostsToCheck.add(hostId);
+      this.#hostsToRead.add(hostId);
+    }
+  }
+
+  async #pass(): Promise<void> {
+    const db = this.#database.read();
+    for (const hostIds of chunked(drain(this.#hostsToCheck), hostsPerQuery)) {
+      await checkStreams(
+        db,
+        hostIds.flatMap((id) => this.#streams.get(id) ?? []),
+      );
+    }
+
+    for (const hostIds of chunked(drain(this.#hostsToRead), hostsPerQuery)) {
+      const idle = new Map(hostIds.map((id): [string, Candidate[]] => [id, []]));
+      const connected = hostIds.filter((id) => this.#streams.has(id));
+      for (const view of await deviceViews(db)
+        .whereIn("devices.host_id", connected)
+        .whereNull("leases.id")) {
+        if (availabilityOf(db, view) === Availability.IDLE)
+          idle.get(view.host_id)?.push(toCandidate(view));
+      }
+      for (const [hostId, devices] of idle) {
+        for (const anchor of this.#roster.replace(hostId, devices)) this.#anchorsToRead.add(anchor);
+      }
+    }
+
+    const anchors = drain(this.#anchorsToRead).filter((anchor) => this.#roster.has(anchor));
+    const lanes = await readLanes(db, anchors, offersPerLane);
+    for (const lane of lanes.toSorted((a, b) => b.rank - a.rank)) {
+      for (const device of this.#roster.pick(lane))
+        this.#streams.get(device.hostId)?.offer(device.id);
+    }
+  }
+}
+
+function drain(set: Set<string>): string[] {
+  const keys = [...set];
+  set.clear();
+  return keys;
+}

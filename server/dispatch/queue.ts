@@ -1,0 +1,132 @@
+import { digestOf } from "../../core/secrets.js";
+import type { SelectorFields } from "../../core/selector.js";
+import { toPrincipal } from "../access/scope.js";
+import { chunked, placeholders, type Reader } from "../storage/reader.js";
+import type { PrincipalRow } from "../storage/rows.js";
+import type { Transaction } from "../storage/transaction.js";
+import type { QueueRow } from "../storage/work-rows.js";
+import { anchorOf } from "./anchors.js";
+import type { Demand } from "./eligibility.js";
+
+/**
+ * The entries that have the same caller, selector and rank, oldest first. A device that can take one
+ * can take them all, so dispatch reasons about lanes, and a long one costs no more than a short one.
+ */
+export interface Lane extends Demand {
+  id: string;
+  anchor: string;
+  rank: number;
+  headId: string;
+  /** How many entries it has, counted no further than was asked. */
+  depth: number;
+  /** The fence of the last lease that it got, or 0. */
+  servedFence: number;
+  /** How many devices its caller holds. Counted only for a key with a limit. */
+  held: number;
+}
+
+export type NewEntry = Omit<QueueRow, "anchor" | "lane" | "selector"> & {
+  selector: SelectorFields;
+};
+
+export async function enqueue(tx: Transaction, entries: NewEntry[]): Promise<void> {
+  const rows = entries.map((entry): QueueRow => {
+    const selector = JSON.stringify(entry.selector);
+    const lane = digestOf([entry.tenant_id, entry.caller_id, entry.rank, selector].join()).slice(
+      0,
+      24,
+    );
+    return { ...entry, selector, lane, anchor: anchorOf(entry.tenant_id, entry.selector) };
+  });
+  await tx.insert("queue", rows);
+  for (const row of rows) tx.hint("work", row.anchor);
+}
+
+export async function dequeue(tx: Transaction, ids: string[]): Promise<void> {
+  if (ids.length > 0) await tx.from("queue").whereIn("id", ids).delete();
+}
+
+/** Removes and gives up to `count` entries from the head of a lane, passing over any being taken. */
+export async function takeFromLane(
+  tx: Transaction,
+  lane: Lane,
+  count: number,
+): Promise<QueueRow[]> {
+  // With `lane =`, PostgreSQL may walk the primary key instead, past every older entry.
+  const where = "anchor = ? and lane between ? and ? order by lane, id";
+  const rows = await take(tx, where, [lane.anchor, lane.id, lane.id, count]);
+  return rows.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+export function takeOverdue(tx: Transaction, count: number): Promise<QueueRow[]> {
+  return take(tx, "deadline_at <= ?", [tx.nowMs, count]);
+}
+
+function take(tx: Transaction, where: string, bindings: (string | number)[]): Promise<QueueRow[]> {
+  const lock = tx.isPostgres ? "for update skip locked" : "";
+  return tx.raw(
+    `with taken as materialized (select id from queue where ${where} limit ? ${lock})
+     delete from queue where id in (select id from taken) returning *`,
+    bindings,
+  );
+}
+
+type LaneRow = PrincipalRow &
+  Pick<QueueRow, "anchor" | "lane" | "rank"> & {
+    head_id: string;
+    lane_tenant_id: string;
+    lane_selector: string;
+    depth: number;
+    served_fence: number | null;
+    held: number;
+  };
+
+/** The lanes under these anchors. It hops from lane to lane in the index, reading no lane through. */
+export async function readLanes(
+  db: Reader,
+  anchors: Iterable<string>,
+  maxDepth: number,
+): Promise<Lane[]> {
+  const rows: LaneRow[][] = [];
+  for (const chunk of chunked([...anchors], 2000)) {
+    const sql = `
+      with recursive heads(id) as (
+        select (select id from queue where anchor = anchors.column1 order by lane, id limit 1)
+        from (values ${placeholders(chunk.length, "(?)")}) anchors
+        union all
+        select (select id from queue where anchor = head.anchor and lane > head.lane order by lane, id limit 1)
+        from heads join queue head on head.id = heads.id
+      )
+      select principals.*, head.id as head_id, head.tenant_id as lane_tenant_id,
+        head.selector as lane_selector, head.anchor, head.lane, head.rank,
+        (select count(*) from (
+          select 1 from queue where anchor = head.anchor and lane between head.lane and head.lane
+          order by lane, id limit ?
+        ) entries) as depth,
+        (select fence from leases where lane between head.lane and head.lane
+         order by lane desc, fence desc limit 1) as served_fence,
+        case when max_devices = 0 then 0 else
+          (select count(*) from leases where caller_id = principals.id and ended_at is null) end as held
+      from heads
+      join queue head on head.id = heads.id
+      join principals on principals.id = head.caller_id`;
+    rows.push(await db.raw<LaneRow>(sql, [...chunk, maxDepth]));
+  }
+  return rows.flat().map((row) => ({
+    id: row.lane,
+    anchor: row.anchor,
+    tenantId: row.lane_tenant_id,
+    selector: JSON.parse(row.lane_selector) as SelectorFields,
+    caller: toPrincipal(row),
+    rank: row.rank,
+    headId: row.head_id,
+    depth: row.depth,
+    servedFence: row.served_fence ?? 0,
+    held: row.held,
+  }));
+}
+
+/** How many more devices a lane's caller may hold. */
+export function roomOf(lane: Lane): number {
+  return lane.caller.maxDevices === 0 ? Infinity : lane.caller.maxDevices - lane.held;
+}

@@ -1,0 +1,36 @@
+import type { ServiceImpl } from "@connectrpc/connect";
+import type { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
+import { devicesOfHost } from "../fleet/devices.js";
+import { readHost } from "../fleet/hosts.js";
+import { lockOwnHost } from "../hosts/host-caller.js";
+import { endHost } from "../lifecycle/hosts.js";
+import { callOf, hostOf, principalOf } from "../rpc/call.js";
+import { createHandlers } from "../rpc/handlers.js";
+import type { Database } from "../storage/database.js";
+import { enrollDevice } from "./enroll-device.js";
+import { enrollHost } from "./enroll-host.js";
+import { startRotation } from "./rotation.js";
+
+export function createEnrollmentService(database: Database): ServiceImpl<typeof EnrollmentService> {
+  const { hostWrite } = createHandlers(database);
+  return {
+    enrollHost(request, context) {
+      const { caller, origin } = callOf(context);
+      return database.write(origin, async (tx) => {
+        const { id } = await enrollHost(tx, caller && principalOf(context), request);
+        return { host: await readHost(tx, id) };
+      });
+    },
+    enrollDevice: hostWrite(enrollDevice),
+    async getEnrollment(_request, context) {
+      const db = database.read();
+      const { id } = hostOf(context);
+      return { host: await readHost(db, id), devices: await devicesOfHost(db, id) };
+    },
+    rotateSecret: hostWrite(startRotation),
+    unpairSelf: hostWrite(async (tx, caller, request) => {
+      const host = await lockOwnHost(tx, caller, { exclusive: true });
+      return { transition: (await endHost(tx, host, "unpair", request.reason)).result };
+    }),
+  };
+}

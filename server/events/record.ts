@@ -1,0 +1,108 @@
+import { storable } from "../storage/reader.js";
+import type { Transaction } from "../storage/transaction.js";
+
+/** Every type of event, under the part of the server that writes it. */
+export const eventTypes = {
+  access: [
+    "tenant.created",
+    "site.created",
+    "site.removed",
+    "user.created",
+    "user.access_changed",
+    "user.password_changed",
+    "user.disabled",
+    "user.enabled",
+    "user.signed_in",
+    "user.signed_out",
+    "user.sign_in_failed",
+    "key.created",
+    "key.revoked",
+  ],
+  enrollment: [
+    "token.created",
+    "token.used",
+    "token.revoked",
+    "host.rotation_required",
+    "host.rotation_started",
+    "host.secret_rotated",
+  ],
+  lifecycle: [
+    "host.provisioned",
+    "host.enrolled",
+    "host.reenrolled",
+    "host.suspended",
+    "host.resumed",
+    "host.unpaired",
+    "host.transferred",
+    "host.retired",
+    "device.enrolled",
+    "device.reenrolled",
+    "device.suspended",
+    "device.resumed",
+    "device.unpaired",
+    "device.transferred",
+    "device.retired",
+  ],
+  fleet: ["host.renamed", "device.updated"],
+  hosts: ["host.process_started", "host.contested", "device.health_changed"],
+  dispatch: [
+    "task.submitted",
+    "task.started",
+    "task.requeued",
+    "task.cancel_requested",
+    "task.ended",
+    "task.resolved",
+    "task.stale_result",
+    "lease.released",
+  ],
+} as const;
+
+export type EventType = (typeof eventTypes)[keyof typeof eventTypes][number];
+
+const sources = new Map<string, string>(
+  Object.entries(eventTypes).flatMap(([source, types]) => types.map((type) => [type, source])),
+);
+
+/** What an event is about. Its tenant and site decide, for good, who may read the event. */
+export interface Subject {
+  id: string;
+  tenant_id: string;
+  site_id?: string | null;
+  host_id?: string | null;
+  device_id?: string | null;
+  epoch_id?: string | null;
+}
+
+export interface Change {
+  from?: string;
+  to?: string;
+  reason?: string;
+}
+
+/** Writes an event as part of the transaction. */
+export function record(
+  tx: Transaction,
+  type: EventType,
+  subject: Subject,
+  change: Change = {},
+): void {
+  tx.events.push({
+    position: null,
+    occurred_at: tx.nowMs,
+    type,
+    tenant_id: subject.tenant_id,
+    site_id: subject.site_id ?? null,
+    host_id: type.startsWith("host.") ? subject.id : (subject.host_id ?? null),
+    device_id: type.startsWith("device.") ? subject.id : (subject.device_id ?? null),
+    epoch_id: subject.epoch_id ?? null,
+    subject_id: subject.id,
+    actor_id: tx.origin.actor.id,
+    actor_name: tx.origin.actor.name,
+    source: sources.get(type) ?? "",
+    old_state: change.from ?? "",
+    new_state: change.to ?? "",
+    reason: storable(change.reason ?? "", 1000),
+    correlation_id: tx.origin.correlationId,
+  });
+  tx.hint("events");
+}

@@ -1,0 +1,68 @@
+import type { Selectable } from "../../core/selector.js";
+import type { Query, Reader } from "../storage/reader.js";
+import type { DeviceRow, Flag, Json, LifecycleName } from "../storage/rows.js";
+import type { Facts, Labels } from "./metadata.js";
+
+/** A device with everything that bears on whether it can take work. */
+export interface DeviceView extends DeviceRow {
+  isolated: Flag;
+  host_name: string;
+  host_tenant_id: string;
+  host_lifecycle: LifecycleName;
+  rotation_required: Flag;
+  contested_until: number;
+  host_phase: string | null;
+  host_beat: number | null;
+  /** From the device's last report in its present epoch. */
+  beat: number | null;
+  reported_at: number | null;
+  health: string | null;
+  health_reason: string | null;
+  probing: Flag | null;
+  vitals: Json | null;
+  lease_id: string | null;
+}
+
+/** A device as the rules of dispatch see it. */
+export interface Candidate extends Selectable {
+  tenantId: string;
+  isolated: boolean;
+}
+
+/** Qualify the device's own columns in conditions, as in `devices.id`. */
+export function deviceViews(db: Reader): Query<DeviceView> {
+  return db
+    .from("devices")
+    .join("sites", "sites.id", "devices.site_id")
+    .join("hosts", "hosts.id", "devices.host_id")
+    .leftJoin("host_reports", "host_reports.id", "devices.host_id")
+    .joinRaw(
+      "left join device_reports report on report.id = devices.id and report.epoch_id = devices.epoch_id",
+    )
+    .joinRaw("left join leases on leases.device_id = devices.id and leases.ended_at is null")
+    .select("devices.*", "sites.isolated", "leases.id as lease_id")
+    .select(
+      "hosts.name as host_name",
+      "hosts.tenant_id as host_tenant_id",
+      "hosts.lifecycle as host_lifecycle",
+    )
+    .select("hosts.rotation_required", "hosts.contested_until")
+    .select("host_reports.phase as host_phase", "host_reports.beat as host_beat")
+    .select("report.beat", "report.reported_at", "report.health", "report.health_reason")
+    .select("report.probing", "report.vitals") as unknown as Query<DeviceView>;
+}
+
+export function toCandidate(view: DeviceView): Candidate {
+  const { model, iosVersion } = JSON.parse(view.facts) as Facts;
+  return {
+    id: view.id,
+    name: view.name,
+    hostId: view.host_id,
+    siteId: view.site_id,
+    tenantId: view.tenant_id,
+    isolated: view.isolated === 1,
+    model,
+    iosVersion,
+    labels: JSON.parse(view.labels) as Labels,
+  };
+}

@@ -1,0 +1,121 @@
+import { create } from "@bufbuild/protobuf";
+import { enumValue } from "../../core/enum-names.js";
+import { invalid, TapfleetError } from "../../core/error.js";
+import { checkLabelKey, checkLabels, checkName, maxLabels } from "../../core/names.js";
+import { matchesSelector } from "../../core/selector.js";
+import {
+  type Device,
+  DeviceSchema,
+  DriverSchema,
+  EnrollmentMethodSchema,
+  LifecycleSchema,
+} from "../../gen/tapfleet/v1/fleet_pb.js";
+import type {
+  ListDevicesRequest,
+  UpdateDeviceRequest,
+} from "../../gen/tapfleet/v1/fleet_service_pb.js";
+import { ownerNames } from "../access/owner-names.js";
+import type { Scope } from "../access/scope.js";
+import { record } from "../events/record.js";
+import { readPage } from "../storage/paging.js";
+import type { Reader } from "../storage/reader.js";
+import { type DeviceRow, flag } from "../storage/rows.js";
+import { timestampOf } from "../storage/times.js";
+import type { Transaction } from "../storage/transaction.js";
+import { type DeviceView, deviceViews, toCandidate } from "./device-view.js";
+import {
+  combineLabels,
+  describeDevice,
+  type Facts,
+  type Labels,
+  type StoredVitals,
+} from "./metadata.js";
+import { likelyMatches, resolveSelector } from "./selection.js";
+import { availabilityOf, deviceStatus } from "./status.js";
+
+export async function listDevices(
+  db: Reader,
+  scope: Scope,
+  request: ListDevicesRequest,
+): Promise<{ devices: Device[]; nextCursor: string }> {
+  const { selector } = await resolveSelector(db, scope, request.selector);
+  const query = likelyMatches(db, scope, selector);
+  if (!request.includeGone) query.whereNotNull("devices.epoch_id");
+  const { rows, nextCursor } = await readPage(query, request, "asc", "devices.id");
+  const matching = rows.filter((view) => matchesSelector(selector, toCandidate(view)));
+  return { devices: await toDevices(db, matching), nextCursor };
+}
+
+export async function updateDevice(
+  tx: Transaction,
+  device: DeviceRow,
+  request: UpdateDeviceRequest,
+): Promise<void> {
+  if (device.lifecycle === "retired") {
+    throw new TapfleetError(
+      "failed_precondition",
+      `device "${device.name}" is retired, so it no longer changes`,
+    );
+  }
+  const agentLabels = JSON.parse(device.agent_labels) as Labels;
+  const changes = Object.entries({
+    ...(JSON.parse(device.label_changes) as Record<string, string | null>),
+    ...Object.fromEntries(
+      request.removeLabels.map((key) => [checkLabelKey("remove_labels", key), null]),
+    ),
+    ...checkLabels("set_labels", request.setLabels),
+  }).filter(([key, value]) => value !== null || Object.hasOwn(agentLabels, key));
+  const updated = combineLabels({
+    ...device,
+    name: request.name === undefined ? device.name : checkName("name", request.name),
+    label_changes: JSON.stringify(Object.fromEntries(changes)),
+    maintenance: flag(request.maintenance ?? device.maintenance === 1),
+  });
+  if (Object.keys(JSON.parse(updated.labels) as Labels).length > maxLabels) {
+    throw invalid("set_labels", `a device holds at most ${maxLabels} labels; remove some first`);
+  }
+  await tx.save("devices", [updated]);
+  const change = { from: describeDevice(device), to: describeDevice(updated) };
+  if (change.from !== change.to) record(tx, "device.updated", device, change);
+  tx.hint("host", device.host_id);
+}
+
+/** For a device that the caller has already been found to own. */
+export async function readDevice(db: Reader, id: string): Promise<Device | undefined> {
+  return (await toDevices(db, await deviceViews(db).where("devices.id", id)))[0];
+}
+
+export async function devicesOfHost(db: Reader, hostId: string): Promise<Device[]> {
+  const query = deviceViews(db).where("devices.host_id", hostId).orderBy("devices.id");
+  return toDevices(db, await query.whereNot("devices.lifecycle", "retired"));
+}
+
+async function toDevices(db: Reader, views: DeviceView[]): Promise<Device[]> {
+  const refOf = await ownerNames(db, views);
+  return views.map((view) =>
+    create(DeviceSchema, {
+      ...deviceStatus(db, view),
+      id: view.id,
+      name: view.name,
+      localName: view.local_name,
+      // A retired device stays behind when its host is transferred.
+      host: {
+        id: view.host_id,
+        name: view.host_tenant_id === view.tenant_id ? view.host_name : "",
+      },
+      tenant: refOf(view.tenant_id),
+      site: refOf(view.site_id),
+      lifecycle: enumValue(LifecycleSchema, view.lifecycle),
+      availability: availabilityOf(db, view),
+      enrollmentMethod: enumValue(EnrollmentMethodSchema, view.enrollment_method),
+      epochId: view.epoch_id ?? "",
+      lastHeartbeatAt: timestampOf(view.reported_at),
+      createdAt: timestampOf(view.created_at),
+      driver: enumValue(DriverSchema, view.driver),
+      facts: JSON.parse(view.facts) as Facts,
+      vitals: JSON.parse(view.vitals ?? "{}") as StoredVitals,
+      labels: JSON.parse(view.labels) as Labels,
+      leaseId: view.lease_id ?? "",
+    }),
+  );
+}

@@ -1,0 +1,120 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
+import { enumValue } from "../../core/enum-names.js";
+import { checkName } from "../../core/names.js";
+import {
+  EnrollmentMethodSchema,
+  type Host,
+  HostSchema,
+  LifecycleSchema,
+} from "../../gen/tapfleet/v1/fleet_pb.js";
+import type {
+  GetHostResponseSchema,
+  ListHostsRequest,
+} from "../../gen/tapfleet/v1/fleet_service_pb.js";
+import { toCredential } from "../access/credentials.js";
+import { ownerNames } from "../access/owner-names.js";
+import { inScope, type Scope } from "../access/scope.js";
+import { findSite } from "../access/sites.js";
+import { newestTokenOf, toTokens } from "../enrollment/tokens.js";
+import { record } from "../events/record.js";
+import { readPage } from "../storage/paging.js";
+import type { Query, Reader } from "../storage/reader.js";
+import type { HostRow } from "../storage/rows.js";
+import { timestampOf } from "../storage/times.js";
+import type { Transaction } from "../storage/transaction.js";
+import { listEpochs } from "./epochs.js";
+import { findHost } from "./look-up.js";
+import { hostStatus, type HostView } from "./status.js";
+
+export const goneLifecycles = ["unpaired", "retired"];
+
+export function hostViews(db: Reader): Query<HostView> {
+  return db
+    .from("hosts")
+    .leftJoin("host_reports", "host_reports.id", "hosts.id")
+    .select("hosts.*", "phase", "reported_at") as unknown as Query<HostView>;
+}
+
+export async function listHosts(
+  db: Reader,
+  scope: Scope,
+  request: ListHostsRequest,
+): Promise<{ hosts: Host[]; nextCursor: string }> {
+  const query = inScope(hostViews(db), scope);
+  if (request.site) query.where("site_id", (await findSite(db, scope, request.site)).id);
+  if (!request.includeGone) query.whereNotIn("lifecycle", goneLifecycles);
+  const { rows, nextCursor } = await readPage(query, request, "asc", "hosts.id");
+  return { hosts: await toHosts(db, rows), nextCursor };
+}
+
+export async function getHost(
+  db: Reader,
+  scope: Scope,
+  request: { host: string },
+): Promise<MessageInitShape<typeof GetHostResponseSchema>> {
+  const { id, lifecycle } = await findHost(db, scope, request.host);
+  const epochs = await listEpochs(db, scope, { host_id: id, device_id: null });
+  const credentials = await db.from("credentials").where("host_id", id).orderBy("id");
+  const token = lifecycle === "pending" ? await newestTokenOf(db, id) : undefined;
+  // A credential belongs to the owners of the epochs in which it was alive.
+  const isOwn = (createdAt: number, revokedAt: number | null): boolean =>
+    epochs.some(
+      ({ startedAt, endedAt }) =>
+        (!endedAt || createdAt <= timestampMs(endedAt)) &&
+        (!startedAt || (revokedAt ?? Infinity) >= timestampMs(startedAt)),
+    );
+  return {
+    host: await readHost(db, id),
+    epochs,
+    credentials: credentials
+      .filter((row) => isOwn(row.created_at, row.revoked_at))
+      .map(toCredential),
+    token: token && (await toTokens(db, [token]))[0],
+  };
+}
+
+export async function renameHost(tx: Transaction, host: HostRow, written: string): Promise<void> {
+  const name = checkName("name", written);
+  if (name === host.name) return;
+  await tx.from("hosts").where("id", host.id).update({ name });
+  record(tx, "host.renamed", host, { from: host.name, to: name });
+}
+
+/** For a host that the caller has already been found to own. */
+export async function readHost(db: Reader, id: string): Promise<Host | undefined> {
+  return (await toHosts(db, await hostViews(db).where("hosts.id", id)))[0];
+}
+
+async function toHosts(db: Reader, views: HostView[]): Promise<Host[]> {
+  const refOf = await ownerNames(db, views);
+  const counted = (await db
+    .from("devices")
+    .whereIn(
+      "host_id",
+      views.map((view) => view.id),
+    )
+    .whereNotNull("epoch_id")
+    .groupBy("host_id")
+    .select("host_id")
+    .count({ count: "*" })) as { host_id: string; count: number }[];
+  const deviceCounts = new Map(counted.map((row) => [row.host_id, row.count]));
+  return views.map((view) =>
+    create(HostSchema, {
+      ...hostStatus(db, view),
+      id: view.id,
+      name: view.name,
+      tenant: refOf(view.tenant_id),
+      site: refOf(view.site_id),
+      lifecycle: enumValue(LifecycleSchema, view.lifecycle),
+      enrollmentMethod: enumValue(EnrollmentMethodSchema, view.enrollment_method),
+      epochId: view.epoch_id ?? "",
+      lastHeartbeatAt: timestampOf(view.reported_at),
+      createdAt: timestampOf(view.created_at),
+      agentVersion: view.agent_version,
+      platform: view.platform,
+      rotationRequired: view.rotation_required === 1,
+      deviceCount: deviceCounts.get(view.id) ?? 0,
+    }),
+  );
+}

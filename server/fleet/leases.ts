@@ -1,0 +1,76 @@
+import { create } from "@bufbuild/protobuf";
+import { type Lease, LeaseSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
+import type {
+  ListLeasesRequest,
+  ReleaseLeaseRequest,
+} from "../../gen/tapfleet/v1/fleet_service_pb.js";
+import { inScope, notFound, type Principal, requireOwnWork, type Scope } from "../access/scope.js";
+import { loseLeases, openLeases } from "../dispatch/leases.js";
+import { record } from "../events/record.js";
+import { readPage } from "../storage/paging.js";
+import type { Reader } from "../storage/reader.js";
+import { timestampOf } from "../storage/times.js";
+import type { Transaction } from "../storage/transaction.js";
+import type { LeaseRow } from "../storage/work-rows.js";
+import { deviceIdInHistory, lockHostById } from "./look-up.js";
+
+export async function listLeases(
+  db: Reader,
+  scope: Scope,
+  request: ListLeasesRequest,
+): Promise<{ leases: Lease[]; nextCursor: string }> {
+  const query = inScope(db.from("leases"), scope);
+  if (request.device) query.where("device_id", await deviceIdInHistory(db, scope, request.device));
+  if (!request.includeEnded) query.whereNull("ended_at");
+  const { rows, nextCursor } = await readPage(query, request, "desc");
+  return { leases: rows.map((row) => toLease(db, row)), nextCursor };
+}
+
+export async function getLease(
+  db: Reader,
+  scope: Scope,
+  request: { leaseId: string },
+): Promise<{ lease: Lease }> {
+  return { lease: toLease(db, await findLease(db, scope, request.leaseId)) };
+}
+
+export async function releaseLease(
+  tx: Transaction,
+  caller: Principal,
+  request: ReleaseLeaseRequest,
+): Promise<{ lease: Lease }> {
+  const lease = await findLease(tx, caller, request.leaseId);
+  requireOwnWork(caller, lease);
+  await lockHostById(tx, lease.host_id);
+  const open = await openLeases(tx, { id: lease.id });
+  if (open.length > 0) {
+    record(tx, "lease.released", lease, { reason: request.reason });
+    await loseLeases(tx, open, `its lease was released by ${caller.name}`);
+  }
+  return getLease(tx, caller, request);
+}
+
+async function findLease(db: Reader, scope: Scope, id: string): Promise<LeaseRow> {
+  const row = await inScope(db.from("leases"), scope).where({ id }).first();
+  if (!row) throw notFound("lease", id);
+  return row;
+}
+
+function toLease(db: Reader, row: LeaseRow): Lease {
+  return create(LeaseSchema, {
+    id: row.id,
+    fence: BigInt(row.fence),
+    device: { id: row.device_id, name: row.device_name },
+    hostId: row.host_id,
+    epochId: row.epoch_id,
+    caller: { id: row.caller_id, name: row.caller_name },
+    taskId: row.work_id,
+    attemptId: row.holder_id,
+    startedAt: timestampOf(row.started_at),
+    expiresAt: timestampOf(row.expires_at),
+    deadlineAt: timestampOf(row.deadline_at),
+    overdue: row.ended_at === null && row.expires_at < db.nowMs,
+    endedAt: timestampOf(row.ended_at),
+    endReason: row.end_reason,
+  });
+}

@@ -1,0 +1,91 @@
+import { enumValue } from "../../core/enum-names.js";
+import {
+  Availability,
+  Connectivity,
+  Health,
+  HealthSchema,
+} from "../../gen/tapfleet/v1/fleet_pb.js";
+import { isEnrolled } from "../lifecycle/transitions.js";
+import type { Reader } from "../storage/reader.js";
+import type { HostRow } from "../storage/rows.js";
+import type { DeviceView } from "./device-view.js";
+
+// Connectivity, health and availability are computed here, each time, and never stored.
+
+type Now = Pick<Reader, "nowMs" | "settings">;
+
+export interface Status {
+  connectivity: Connectivity;
+  health: Health;
+  healthReason: string;
+}
+
+export interface HostView extends HostRow {
+  phase: string | null;
+  reported_at: number | null;
+}
+
+export function hostStatus(now: Now, host: HostView): Status {
+  const connectivity = connectivityOf(now, host, host.phase !== "stopped");
+  const status = (health: Health, healthReason = ""): Status => ({
+    connectivity,
+    health,
+    healthReason,
+  });
+  if (!isEnrolled(host)) return status(Health.UNSPECIFIED);
+  if (host.contested_until > now.nowMs) {
+    return status(
+      Health.ERROR,
+      "two agents keep taking over this identity; was its state folder copied?",
+    );
+  }
+  if (host.rotation_required)
+    return status(Health.WARNING, "gets no work until it has rotated its secret");
+  return host.phase === "draining"
+    ? status(Health.MAINTENANCE, "draining")
+    : status(Health.HEALTHY);
+}
+
+export function deviceStatus(now: Now, device: DeviceView): Status {
+  const present = device.beat === device.host_beat && device.host_phase !== "stopped";
+  const connectivity = connectivityOf(now, device, present);
+  const status = (health: Health, healthReason = ""): Status => ({
+    connectivity,
+    health,
+    healthReason,
+  });
+  if (!isEnrolled(device)) return status(Health.UNSPECIFIED);
+  if (device.maintenance) return status(Health.MAINTENANCE, "put into maintenance");
+  if (device.health === null) return status(Health.WARNING, "its host has not reported it yet");
+  return status(enumValue(HealthSchema, device.health), device.health_reason ?? "");
+}
+
+/** The one test of whether a device can take work, for the dispatcher, claims and replies alike. */
+export function availabilityOf(now: Now, device: DeviceView): Availability {
+  if (!isEnrolled(device)) return Availability.GONE;
+  if (device.lifecycle === "suspended" || device.host_lifecycle !== "active")
+    return Availability.SUSPENDED;
+  const { connectivity, health } = deviceStatus(now, device);
+  if (connectivity !== Connectivity.ONLINE) return Availability.OFFLINE;
+  if (device.rotation_required || device.contested_until > now.nowMs) return Availability.BLOCKED;
+  if (health === Health.MAINTENANCE || device.host_phase === "draining")
+    return Availability.MAINTENANCE;
+  if (health === Health.ERROR) return Availability.UNHEALTHY;
+  if (device.lease_id !== null) return Availability.BUSY;
+  return device.probing ? Availability.PROBING : Availability.IDLE;
+}
+
+/** It is idle, or will be with nobody's help. */
+export function isInService(availability: Availability): boolean {
+  return [Availability.IDLE, Availability.BUSY, Availability.PROBING].includes(availability);
+}
+
+function connectivityOf(
+  now: Now,
+  subject: Pick<HostView, "lifecycle" | "reported_at">,
+  inLastHeartbeat: boolean,
+): Connectivity {
+  if (!isEnrolled(subject) || subject.reported_at === null) return Connectivity.UNKNOWN;
+  const isRecent = now.nowMs - subject.reported_at < now.settings.offlineAfterMs;
+  return isRecent && inLastHeartbeat ? Connectivity.ONLINE : Connectivity.OFFLINE;
+}

@@ -1,0 +1,122 @@
+import { enumName } from "../../core/enum-names.js";
+import { newId } from "../../core/ids.js";
+import { DriverSchema, Health, HealthSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
+import {
+  AgentPhaseSchema,
+  type DeviceReport,
+  type HeartbeatRequest,
+} from "../../gen/tapfleet/v1/host_service_pb.js";
+import { record } from "../events/record.js";
+import { storeVitals } from "../fleet/metadata.js";
+import { samplesPerDevice } from "../fleet/samples.js";
+import { isEnrolled } from "../lifecycle/transitions.js";
+import { byId, storable } from "../storage/reader.js";
+import { type DeviceRow, flag, type HostRow } from "../storage/rows.js";
+import type { Transaction } from "../storage/transaction.js";
+import type { DeviceReportRow, SampleRow } from "../storage/work-rows.js";
+
+type Enrolled = DeviceRow & { epoch_id: string };
+
+/** Replaces what a host last said of itself and its devices, and gives the entries it refused. */
+export async function storeReports(
+  tx: Transaction,
+  host: HostRow,
+  request: HeartbeatRequest,
+): Promise<{ deviceId: string; reason: string }[]> {
+  const devices = byId(await tx.from("devices").where("host_id", host.id));
+  const earlier = byId(await tx.from("device_reports").whereIn("id", [...devices.keys()]));
+  const last = await tx.from("host_reports").where("id", host.id).first();
+  const beat = (last?.beat ?? 0) + 1;
+  const phase = enumName(AgentPhaseSchema, request.phase) || "running";
+
+  const refused: { deviceId: string; reason: string }[] = [];
+  const reports: DeviceReportRow[] = [];
+  const samples: SampleRow[] = [];
+  for (const entry of new Map(request.devices.map((entry) => [entry.deviceId, entry])).values()) {
+    const device = accept(entry, devices.get(entry.deviceId));
+    if (typeof device === "string") {
+      refused.push({ deviceId: entry.deviceId, reason: device });
+      continue;
+    }
+    const before = earlier.get(device.id);
+    const report = toReport(tx, device, entry, beat, before);
+    reports.push(report);
+    if (report.sample_count !== before?.sample_count) samples.push(toSample(device, report));
+    if (report.health !== before?.health) {
+      record(tx, "device.health_changed", device, {
+        from: before?.health,
+        to: report.health,
+        reason: report.health_reason,
+      });
+    }
+  }
+  await tx.save("host_reports", [{ id: host.id, phase, beat, reported_at: tx.nowMs }]);
+  await tx.save("device_reports", reports);
+  await tx.insert("device_samples", samples, { on: ["device_id", "slot"], update: "all" });
+
+  // Most heartbeats change nothing that the dispatcher needs to hear of.
+  const previous = [...earlier.values()].filter((report) => report.beat === last?.beat);
+  const wasOnline =
+    last?.phase === phase && tx.nowMs - last.reported_at < tx.settings.offlineAfterMs;
+  if (!wasOnline || readiness(previous) !== readiness(reports)) tx.hint("host", host.id);
+  return refused;
+}
+
+/** Gives the device, or why its entry is refused. */
+function accept(entry: DeviceReport, device: DeviceRow | undefined): Enrolled | string {
+  if (!device) return `${entry.deviceId.slice(0, 100)} is not enrolled to this host`;
+  if (!isEnrolled(device)) return `"${device.local_name}" was ${device.lifecycle}`;
+  if (enumName(DriverSchema, entry.driver) !== device.driver) {
+    return `"${device.local_name}" is enrolled with the driver ${device.driver}`;
+  }
+  if (![Health.HEALTHY, Health.WARNING, Health.ERROR].includes(entry.health)) {
+    return `the health of "${device.local_name}" must be healthy, warning or error`;
+  }
+  return device as Enrolled;
+}
+
+function toReport(
+  tx: Transaction,
+  device: Enrolled,
+  entry: DeviceReport,
+  beat: number,
+  before: DeviceReportRow | undefined,
+): DeviceReportRow {
+  const health = enumName(HealthSchema, entry.health);
+  const vitals = storeVitals(entry.vitals);
+  const sample_key = [device.epoch_id, device.facts, vitals, health].join();
+  return {
+    id: device.id,
+    epoch_id: device.epoch_id,
+    health,
+    health_reason: storable(entry.healthReason, 500),
+    probing: flag(entry.probing),
+    vitals,
+    beat,
+    sample_key,
+    sample_count: (before?.sample_count ?? 0) + (sample_key === before?.sample_key ? 0 : 1),
+    reported_at: tx.nowMs,
+  };
+}
+
+function toSample(device: Enrolled, report: DeviceReportRow): SampleRow {
+  return {
+    id: newId("smp"),
+    device_id: device.id,
+    slot: report.sample_count % samplesPerDevice,
+    tenant_id: device.tenant_id,
+    site_id: device.site_id,
+    epoch_id: device.epoch_id,
+    facts: device.facts,
+    vitals: report.vitals,
+    health: report.health,
+    sampled_at: report.reported_at,
+  };
+}
+
+function readiness(reports: DeviceReportRow[]): string {
+  return reports
+    .map((report) => [report.epoch_id, report.health, report.probing].join())
+    .toSorted()
+    .join();
+}

@@ -1,0 +1,59 @@
+import type { ServiceImpl } from "@connectrpc/connect";
+import { TapfleetError } from "../../core/error.js";
+import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
+import type { HostService } from "../../gen/tapfleet/v1/host_service_pb.js";
+import type { ArtifactStore } from "../artifacts/store.js";
+import { uploadArtifact } from "../artifacts/upload.js";
+import { AssignmentStream } from "../dispatch/assignment-stream.js";
+import { claim } from "../dispatch/claim.js";
+import type { Dispatcher } from "../dispatch/dispatcher.js";
+import { callOf, hostOf } from "../rpc/call.js";
+import { createHandlers } from "../rpc/handlers.js";
+import type { Database } from "../storage/database.js";
+import { reportProgress } from "../tasks/progress.js";
+import { reportResults } from "../tasks/results.js";
+import { heartbeat } from "./heartbeat.js";
+import { noteTakeover, startProcess, startStream } from "./processes.js";
+
+export function createHostService(
+  database: Database,
+  dispatcher: Dispatcher,
+  artifacts: ArtifactStore,
+): ServiceImpl<typeof HostService> {
+  const { hostWrite } = createHandlers(database);
+  return {
+    startProcess: hostWrite(startProcess),
+    async *watchAssignments({ processNumber }, context) {
+      const caller = hostOf(context);
+      const { origin, signal } = callOf(context);
+      const streamNumber = await database.write(origin, (tx) =>
+        startStream(tx, caller, processNumber),
+      );
+      const stream = new AssignmentStream({ ...caller, processNumber, streamNumber });
+      dispatcher.attach(stream);
+      try {
+        yield* stream.messages(database.settings.keepaliveMs, signal);
+      } finally {
+        dispatcher.detach(stream);
+      }
+    },
+    async heartbeat(request, context) {
+      try {
+        return await hostWrite(heartbeat)(request, context);
+      } catch (error) {
+        if (error instanceof TapfleetError && error.reason === ErrorReason.PROCESS_SUPERSEDED) {
+          await hostWrite(noteTakeover)(request.processNumber, context);
+        }
+        throw error;
+      }
+    },
+    claim: hostWrite(claim),
+    reportProgress: hostWrite(reportProgress),
+    reportResults: hostWrite(reportResults),
+    uploadArtifact: (parts, context) =>
+      uploadArtifact(
+        { database, artifacts, caller: hostOf(context), origin: callOf(context).origin },
+        parts,
+      ),
+  };
+}

@@ -1,0 +1,3 @@
+export { adminTokenFile } from "./bootstrap.js";
+export { type Server, type ServerOptions, startServer } from "./server.js";
+export { readServerSettings, type Settings } from "./settings.js";

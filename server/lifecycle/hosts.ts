@@ -1,0 +1,156 @@
+import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { revokeCredentials } from "../access/credentials.js";
+import { loseLeases, openLeases } from "../dispatch/leases.js";
+import { revokeTokens } from "../enrollment/tokens.js";
+import type { DeviceRow, HostRow, Owned } from "../storage/rows.js";
+import type { Transaction } from "../storage/transaction.js";
+import { cancelQueuedNaming } from "../tasks/cancel.js";
+import { isEnrolled, transition, type Unborn } from "./transitions.js";
+
+// What each transition of a host brings with it. Every function takes a host that is locked.
+
+export function newHost(
+  tx: Transaction,
+  fields: Owned & Pick<HostRow, "id" | "name" | "enrollment_method"> & Partial<Unborn<HostRow>>,
+): Unborn<HostRow> {
+  return {
+    agent_name: "",
+    instance_id: null,
+    rotation_required: 0,
+    process_number: 0,
+    process_key: "",
+    stream_number: 0,
+    agent_version: "",
+    platform: "",
+    takeovers: "[]",
+    contested_until: 0,
+    created_at: tx.nowMs,
+    ...fields,
+  };
+}
+
+export function ownerOf(site: { id: string; tenant_id: string }): Owned {
+  return { tenant_id: site.tenant_id, site_id: site.id };
+}
+
+export async function suspendHost(
+  tx: Transaction,
+  host: HostRow,
+  reason: string,
+): Promise<Transition> {
+  const { result } = await transition(tx, host, { event: "suspend", reason });
+  const leases = await openLeases(tx, { host_id: host.id });
+  result.endedLeaseIds = await loseLeases(tx, leases, "its host was suspended");
+  tx.hint("nudge", host.id);
+  return result;
+}
+
+export async function resumeHost(
+  tx: Transaction,
+  host: HostRow,
+  reason: string,
+): Promise<Transition> {
+  return (await transition(tx, host, { event: "resume", reason })).result;
+}
+
+/** Unpairs or retires a host, and its devices with it. */
+export async function endHost(
+  tx: Transaction,
+  host: HostRow,
+  event: "unpair" | "retire",
+  reason: string,
+): Promise<{ row: HostRow; result: Transition }> {
+  const { row, result } = await transition(tx, host, { event, reason });
+  const devices = (await devicesOf(tx, host)).filter(
+    (device) => event === "retire" || isEnrolled(device),
+  );
+  for (const device of devices) {
+    await transition<DeviceRow>(tx, device, { event, reason, changes: { unpaired_with_host: 1 } });
+  }
+  result.revokedCredentialIds = await revokeCredentials(tx, { host_id: host.id });
+  await endWork(tx, host, devices, `its host was ${row.lifecycle}`, result);
+  return { row, result };
+}
+
+export async function transferHost(
+  tx: Transaction,
+  host: HostRow,
+  to: Owned,
+  reason: string,
+): Promise<Transition> {
+  const changes = { ...to, rotation_required: 1 as const };
+  const { result } = await transition<HostRow>(tx, host, { event: "transfer", reason, changes });
+  const devices = (await devicesOf(tx, host)).filter(isEnrolled);
+  for (const device of devices) {
+    await transition<DeviceRow>(tx, device, { event: "transfer", reason, changes: to });
+  }
+  await tx.from("devices").where({ host_id: host.id, lifecycle: "unpaired" }).update(to);
+  // Only a secret that is made after the transfer counts as the rotation.
+  result.revokedCredentialIds = await revokeCredentials(tx, { host_id: host.id, pending: 1 });
+  await endWork(tx, host, devices, "its host was transferred", result);
+  return result;
+}
+
+/** Starts a new epoch for a pending host, an unpaired one, or one whose machine was reinstalled. */
+export async function activateHost(
+  tx: Transaction,
+  host: HostRow,
+  fields: Owned & Pick<HostRow, "instance_id" | "agent_name">,
+): Promise<HostRow> {
+  if (host.lifecycle === "pending") {
+    return (await transition<HostRow>(tx, host, { event: "redeem", reason: "", changes: fields }))
+      .row;
+  }
+  const unpaired = isEnrolled(host)
+    ? (await endHost(tx, host, "unpair", "it enrolled again")).row
+    : host;
+  const owned = {
+    tenant_id: fields.tenant_id,
+    site_id: fields.site_id,
+    enrollment_method: "token" as const,
+  };
+  const changes = {
+    ...fields,
+    ...owned,
+    rotation_required: 0 as const,
+    takeovers: "[]",
+    contested_until: 0,
+  };
+  const { row } = await transition<HostRow>(tx, unpaired, {
+    event: "reenroll",
+    reason: "",
+    changes,
+  });
+
+  await tx.from("devices").where({ host_id: host.id, lifecycle: "unpaired" }).update(owned);
+  for (const device of await devicesOf(tx, host)) {
+    if (!device.unpaired_with_host) continue;
+    const move = { event: "reenroll", reason: "", changes: { unpaired_with_host: 0 } } as const;
+    await transition<DeviceRow>(tx, device, move);
+  }
+  return row;
+}
+
+function devicesOf(tx: Transaction, host: HostRow): Promise<DeviceRow[]> {
+  return tx
+    .from("devices")
+    .where("host_id", host.id)
+    .whereNot("lifecycle", "retired")
+    .orderBy("id");
+}
+
+/** Leases go first: a lost attempt may put its task back in the queue. */
+async function endWork(
+  tx: Transaction,
+  host: HostRow,
+  devices: DeviceRow[],
+  reason: string,
+  result: Transition,
+): Promise<void> {
+  result.deviceIds = devices.map((device) => device.id);
+  result.revokedTokenIds = await revokeTokens(tx, { host_id: host.id }, reason);
+  result.endedLeaseIds = await loseLeases(tx, await openLeases(tx, { host_id: host.id }), reason);
+  const named = { tenantId: host.tenant_id, hostId: host.id, deviceIds: result.deviceIds };
+  result.cancelledTaskIds = await cancelQueuedNaming(tx, named, reason);
+  tx.hint("nudge", host.id);
+}

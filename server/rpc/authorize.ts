@@ -1,0 +1,41 @@
+import type { DescMethod } from "@bufbuild/protobuf";
+import { TapfleetError } from "../../core/error.js";
+import { authenticate, type Caller } from "../access/authenticate.js";
+import { requirePermission } from "../access/scope.js";
+import { hostSuspended } from "../hosts/host-caller.js";
+import type { Database } from "../storage/database.js";
+import { ruleOf } from "./rules.js";
+
+export interface Knock {
+  method: DescMethod;
+  authorization: string | null;
+  correlationId: string;
+}
+
+/** Holds a call to its rule. Gives no caller where the rule needs none. */
+export async function authorize(database: Database, knock: Knock): Promise<Caller | undefined> {
+  const rule = ruleOf(knock.method);
+  if (!rule) throw new TapfleetError("permission_denied", `nobody may call ${knock.method.name}`);
+  if (rule === "anyone" || (rule === "anyone or enroll" && !knock.authorization)) return undefined;
+
+  const [, secret] = /^Bearer +(\S+)$/i.exec(knock.authorization ?? "") ?? [];
+  if (!secret) {
+    throw new TapfleetError(
+      "unauthenticated",
+      "no credential was given; run `tapfleet login`, set TAPFLEET_TOKEN or send `authorization: Bearer KEY`",
+    );
+  }
+  const caller = await authenticate(database, secret, knock.correlationId);
+
+  if (rule === "active host" || rule === "any host") {
+    if (caller.kind !== "host") {
+      throw new TapfleetError("permission_denied", `only a host may call ${knock.method.name}`);
+    }
+    if (caller.suspended && rule === "active host") throw hostSuspended();
+  } else if (caller.kind === "host") {
+    throw new TapfleetError("permission_denied", `a host may not call ${knock.method.name}`);
+  } else if (rule !== "any user or key") {
+    requirePermission(caller, rule === "anyone or enroll" ? "enroll" : rule);
+  }
+  return caller;
+}

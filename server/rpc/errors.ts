@@ -1,0 +1,33 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import type { Logger } from "pino";
+import { errorCodes, invalid, messageOf, TapfleetError } from "../../core/error.js";
+import { ErrorDetailSchema } from "../../gen/tapfleet/v1/error_pb.js";
+
+/** PostgreSQL's codes for a lost connection, no resources and shutdown, and the socket's own. */
+const outageCodes = /^(08...|53...|57P0.|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_BUSY|SQLITE_FULL|ENOSPC)$/;
+const outageMessages = /Connection terminated|Timeout acquiring a connection|not queryable/;
+const nulInTextCode = "22021";
+
+/** What a caller gets for an error. One that was not thrown on purpose is logged, and not shown. */
+export function toConnectError(cause: unknown, log: Logger, correlationId: string): ConnectError {
+  if (cause instanceof ConnectError) return cause;
+  const error = cause instanceof TapfleetError ? cause : explain(cause, log, correlationId);
+  const code = (errorCodes.indexOf(error.code) + 1) as Code;
+  const detail = { desc: ErrorDetailSchema, value: { reason: error.reason, field: error.field } };
+  return new ConnectError(error.message, code, { "x-correlation-id": correlationId }, [detail]);
+}
+
+function explain(cause: unknown, log: Logger, correlationId: string): TapfleetError {
+  const code = String((cause as { code?: unknown } | undefined)?.code);
+  if (code === nulInTextCode) return invalid("request", "text cannot hold the NUL character");
+  // Only the message and stack are logged: a driver's other fields may quote a row.
+  if (outageCodes.test(code) || outageMessages.test(messageOf(cause))) {
+    log.error({ correlationId, cause: messageOf(cause) }, "storage is unavailable");
+    return new TapfleetError("unavailable", "the server cannot use its storage now; try again");
+  }
+  log.error({ correlationId, stack: (cause as Error | undefined)?.stack }, "a call failed");
+  return new TapfleetError(
+    "internal",
+    `the server failed; its log has the cause under ${correlationId}`,
+  );
+}

@@ -1,0 +1,56 @@
+import type { Message } from "@bufbuild/protobuf";
+import type { HandlerContext } from "@connectrpc/connect";
+import type { Principal } from "../access/scope.js";
+import type { Database } from "../storage/database.js";
+import type { Reader } from "../storage/reader.js";
+import type { Transaction } from "../storage/transaction.js";
+import { callOf, hostOf, principalOf } from "./call.js";
+import { once } from "./idempotency.js";
+
+type Keyed = Message & { idempotencyKey: string };
+type Handler<Request, Reply> = (request: Request, context: HandlerContext) => Promise<Reply>;
+type Operation<Db, Caller, Request, Reply> = (
+  db: Db,
+  caller: Caller,
+  request: Request,
+) => Promise<Reply>;
+
+/** The shapes that nearly every handler has. */
+export interface Handlers {
+  /** A user's read. */
+  read: <Request, Reply>(
+    operation: Operation<Reader, Principal, Request, Reply>,
+  ) => Handler<Request, Reply>;
+  /** A user's change: one transaction, under the request's idempotency key. */
+  write: <Request extends Keyed, Reply extends object>(
+    operation: Operation<Transaction, Principal, Request, Reply>,
+  ) => Handler<Request, Reply>;
+  /** The same, for a handler that has something to do before its transaction. */
+  writeOnce: <Request extends Keyed, Reply extends object>(
+    request: Request,
+    context: HandlerContext,
+    operation: Operation<Transaction, Principal, Request, Reply>,
+  ) => Promise<Reply>;
+  /** A host's change: one transaction. */
+  hostWrite: <Request, Reply>(
+    operation: Operation<Transaction, ReturnType<typeof hostOf>, Request, Reply>,
+  ) => Handler<Request, Reply>;
+}
+
+export function createHandlers(database: Database): Handlers {
+  const writeOnce: Handlers["writeOnce"] = (request, context, operation) => {
+    const caller = principalOf(context);
+    const call = { method: context.method, callerId: caller.id, request };
+    return database.write(callOf(context).origin, (tx) =>
+      once(tx, call, () => operation(tx, caller, request)),
+    );
+  };
+  return {
+    read: (operation) => (request, context) =>
+      operation(database.read(), principalOf(context), request),
+    write: (operation) => (request, context) => writeOnce(request, context, operation),
+    writeOnce,
+    hostWrite: (operation) => (request, context) =>
+      database.write(callOf(context).origin, (tx) => operation(tx, hostOf(context), request)),
+  };
+}

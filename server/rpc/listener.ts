@@ -1,0 +1,114 @@
+import { once } from "node:events";
+import * as http from "node:http";
+import * as http2 from "node:http2";
+import * as net from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, TapfleetError } from "../../core/error.js";
+import type { Certificate } from "../tls/certificates.js";
+
+export type HttpRequest = http.IncomingMessage | http2.Http2ServerRequest;
+export type HttpResponse = http.ServerResponse | http2.Http2ServerResponse;
+
+export interface ListenerOptions {
+  host: string;
+  port: number;
+  handle: (request: HttpRequest, response: HttpResponse) => void;
+  certificate: Certificate | undefined;
+  /** An HTTP/2 peer that leaves a ping unanswered for this long is dropped. */
+  pingIntervalMs: number;
+}
+
+export interface Listener {
+  port: number;
+  useCertificate(certificate: Certificate): void;
+  /** Lets calls finish for a moment, then cuts what is left. */
+  close(): Promise<void>;
+}
+
+const http2Preface = "PRI";
+const tlsHandshakeByte = 0x16;
+const firstBytesTimeoutMs = 10_000;
+const closeTimeoutMs = 3000;
+
+/**
+ * Serves HTTP/1.1, HTTP/2 and TLS on one port. Node's clear-text HTTP/2 server speaks nothing else,
+ * so each connection goes to the server that its first bytes ask for.
+ */
+export async function listen(options: ListenerOptions): Promise<Listener> {
+  const { handle, certificate } = options;
+  const http2Options = { maxSessionMemory: 128, settings: { initialWindowSize: 1024 * 1024 } };
+  const plain1 = http.createServer(handle);
+  const plain2 = http2.createServer(http2Options, handle);
+  const secure =
+    certificate &&
+    http2.createSecureServer({ ...http2Options, ...certificate, allowHTTP1: true }, handle);
+  // This starts the timers that drop a slow HTTP/1.1 client, which `listen` would otherwise start.
+  plain1.emit("listening");
+
+  const sockets = new Set<net.Socket>();
+  const sessions = new Set<http2.Http2Session>();
+  const track = (session: http2.ServerHttp2Session): void => {
+    sessions.add(session);
+    session.once("close", () => sessions.delete(session));
+    keepPinging(session, options.pingIntervalMs);
+  };
+  plain2.on("session", track);
+  secure?.on("session", track);
+
+  const front = net.createServer({ noDelay: true }, (socket) => {
+    sockets.add(socket);
+    socket.once("close", () => sockets.delete(socket));
+    sniff(socket, (first) => {
+      if (first[0] === tlsHandshakeByte) return secure;
+      return first.toString("latin1") === http2Preface ? plain2 : plain1;
+    });
+  });
+  try {
+    await once(
+      front.listen({ host: options.host, port: options.port, backlog: 4096 }),
+      "listening",
+    );
+  } catch (cause) {
+    plain1.close();
+    const message = `cannot listen on ${options.host}:${options.port} (${messageOf(cause)}); choose another address with --listen`;
+    throw new TapfleetError("failed_precondition", message, { cause });
+  }
+
+  return {
+    port: (front.address() as net.AddressInfo).port,
+    useCertificate: (next) => secure?.setSecureContext(next),
+    async close() {
+      const closed = once(front.close(), "close");
+      plain1.close();
+      for (const session of sessions) session.close();
+      await Promise.race([closed, sleep(closeTimeoutMs, undefined, { ref: false })]);
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+function sniff(socket: net.Socket, choose: (first: Buffer) => net.Server | undefined): void {
+  const drop = (): void => void socket.destroy();
+  const onReadable = (): void => {
+    const first = socket.read(http2Preface.length) as Buffer | null;
+    if (!first) return;
+    socket.off("readable", onReadable).off("timeout", drop).setTimeout(0);
+    const server = first.length === http2Preface.length && choose(first);
+    if (!server) return drop();
+    socket.unshift(first);
+    server.emit("connection", socket);
+  };
+  socket.on("error", drop).on("readable", onReadable).setTimeout(firstBytesTimeoutMs, drop);
+}
+
+function keepPinging(session: http2.Http2Session, intervalMs: number): void {
+  let answered = true;
+  const timer = setInterval(() => {
+    if (!answered) session.destroy();
+    else if (!session.destroyed && !session.closed) {
+      answered = false;
+      session.ping((error) => (answered = !error));
+    }
+  }, intervalMs).unref();
+  session.once("close", () => clearInterval(timer));
+}

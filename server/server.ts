@@ -1,0 +1,110 @@
+import { setMaxListeners } from "node:events";
+import { isIPv6 } from "node:net";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { Code, ConnectError } from "@connectrpc/connect";
+import type { Logger } from "pino";
+import { TapfleetError } from "../core/error.js";
+import { type FileLock, tryFileLock } from "../core/files/file-lock.js";
+import { pinOf } from "../core/pin.js";
+import { createFolderStore } from "./artifacts/store.js";
+import { bootstrap } from "./bootstrap.js";
+import { Dispatcher } from "./dispatch/dispatcher.js";
+import type { JoinAddress } from "./fleet/service.js";
+import { createHttpHandler } from "./rpc/http.js";
+import { listen } from "./rpc/listener.js";
+import type { Settings } from "./settings.js";
+import { Database, type DatabaseOptions } from "./storage/database.js";
+import { exchangeHints } from "./storage/hint-exchange.js";
+import { openCertificates } from "./tls/certificates.js";
+import { type Chore, repeat, storageChores } from "./upkeep.js";
+
+export type ServerOptions = DatabaseOptions;
+
+export interface Server extends JoinAddress {
+  port: number;
+  /** Stops serving and lets go of the database. Agents reconnect to whichever server comes next. */
+  close(): Promise<void>;
+}
+
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const lock = await lockSqlite(options.settings);
+  let database: Database | undefined;
+  const release = async (): Promise<void> => {
+    await database?.close();
+    await lock?.release();
+  };
+  try {
+    database = await Database.open(options);
+    const server = await serve(database, options.log);
+    return { ...server, close: () => server.close().finally(release) };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+async function serve(database: Database, log: Logger): Promise<Server> {
+  const { settings } = database;
+  await bootstrap(database, log);
+  const certificates = await openCertificates(settings, database.read().nowMs);
+  const authorityPem = certificates?.authorityPem ?? "";
+  const artifacts = createFolderStore(join(settings.dataDir, "artifacts"));
+  const dispatcher = new Dispatcher(database, log);
+  const shutdown = new AbortController();
+  // Every open call listens to it.
+  setMaxListeners(0, shutdown.signal);
+
+  const parts = { database, dispatcher, artifacts, authorityPem, joinAddress: () => address };
+  const listener = await listen({
+    ...settings.listen,
+    handle: createHttpHandler(parts, log, shutdown.signal),
+    certificate: await certificates?.current(database.read().nowMs),
+    pingIntervalMs: Math.max(settings.keepaliveMs, 15_000),
+  });
+  const pin = authorityPem ? pinOf(authorityPem) : undefined;
+  const address: JoinAddress = { url: publicUrlOf(settings, listener.port), pin };
+
+  const chores: Chore[] = storageChores(database, artifacts);
+  if (certificates) {
+    chores.push({
+      name: "renewing the certificate",
+      everyMs: Math.min(600 * settings.pollMs, 3_600_000),
+      run: async () => listener.useCertificate(await certificates.current(database.read().nowMs)),
+    });
+  }
+  const loops = [
+    dispatcher.run(shutdown.signal),
+    ...chores.map((chore) => repeat(chore, log, shutdown.signal)),
+  ];
+  if (settings.database.dialect === "postgres" && settings.notifications) {
+    loops.push(exchangeHints(settings.database.url, database.hints, log, shutdown.signal));
+  }
+
+  return {
+    ...address,
+    port: listener.port,
+    async close() {
+      shutdown.abort(new ConnectError("the server is shutting down", Code.Unavailable));
+      await Promise.all([listener.close(), ...loops]);
+    },
+  };
+}
+
+/** Two servers on one SQLite file would not hear of each other's work. */
+async function lockSqlite({ database }: Settings): Promise<FileLock | undefined> {
+  if (database.dialect !== "sqlite") return undefined;
+  const lock = await tryFileLock(`${database.path}.lock`);
+  if (lock) return lock;
+  throw new TapfleetError(
+    "failed_precondition",
+    `another server is using ${database.path}; stop it, give this one its own --data-dir, or put both on PostgreSQL`,
+  );
+}
+
+function publicUrlOf(settings: Settings, port: number): string {
+  if (settings.publicUrl) return settings.publicUrl;
+  const { host } = settings.listen;
+  const name = host === "0.0.0.0" || host === "::" ? hostname() : host;
+  return `${settings.tls === "none" ? "http" : "https"}://${isIPv6(name) ? `[${name}]` : name}:${port}`;
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import type { Knex } from "knex";
+import type { Logger } from "pino";
+import { messageOf, TapfleetError } from "../../core/error.js";
+import type { Settings } from "../settings.js";
+import { openKnex } from "./connection.js";
+import { Hints } from "./hints.js";
+import { migrate } from "./migrate.js";
+import { Reader } from "./reader.js";
+import { type Origin, Transaction } from "./transaction.js";
+
+export interface DatabaseOptions {
+  settings: Settings;
+  log: Logger;
+  /** Added to the database's time, so that a test can skip ahead. */
+  clockSkewMs?: () => number;
+}
+
+const deadlockCode = "40P01";
+const maxTries = 4;
+
+/** The only source of truth. Hands out readers and transactions, and keeps the database's time. */
+export class Database {
+  readonly hints = new Hints();
+  readonly settings: Settings;
+  readonly #knex: Knex;
+  readonly #clockSkewMs: () => number;
+  /** PostgreSQL's time less this process's monotonic time. SQLite's time is this machine's. */
+  #offsetMs: number | undefined;
+
+  private constructor(options: DatabaseOptions) {
+    this.settings = options.settings;
+    this.#knex = openKnex(options.settings.database, options.log);
+    this.#clockSkewMs = options.clockSkewMs ?? (() => 0);
+  }
+
+  /** Connects, and brings the schema up to date. */
+  static async open(options: DatabaseOptions): Promise<Database> {
+    const database = new Database(options);
+    try {
+      await migrate(database.#knex, "up");
+      await database.syncClock();
+      return database;
+    } catch (cause) {
+      await database.close();
+      if (cause instanceof TapfleetError) throw cause;
+      const message = `cannot open the database (${messageOf(cause)}); check --database-url or CLOUD_DATABASE_URL`;
+      throw new TapfleetError("unavailable", message, { cause });
+    }
+  }
+
+  /** Measures PostgreSQL's clock, which saves every transaction the trip of asking for it. */
+  async syncClock(): Promise<void> {
+    const reader = this.read();
+    if (!reader.isPostgres) return;
+    const [row] = await reader.raw<{ now: number }>(
+      "select (extract(epoch from clock_timestamp()) * 1000)::bigint as now",
+    );
+    if (row) this.#offsetMs = row.now - performance.now();
+  }
+
+  isReachable(): Promise<boolean> {
+    return this.#knex("counters")
+      .first()
+      .then(Boolean, () => false);
+  }
+
+  read(): Reader {
+    return new Reader(this.#knex, this.settings, this.#nowMs());
+  }
+
+  /** Runs one operation. `work` runs again after a deadlock, so it must touch nothing but `tx`. */
+  async write<T>(origin: Origin, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      try {
+        const [result, tx] = await this.#knex.transaction(async (knex) => {
+          const tx = new Transaction(knex, this.settings, this.#nowMs(), origin);
+          // Knex begins SQLite transactions as readers, which cannot wait for a backup's lock.
+          if (!tx.isPostgres) await tx.raw("delete from counters where 0");
+          const result = await work(tx);
+          await tx.insert("events", tx.events);
+          return [result, tx] as const;
+        });
+        this.hints.publish([...tx.hints.values()]);
+        return result;
+      } catch (error) {
+        if ((error as { code?: string }).code !== deadlockCode || tries === maxTries) throw error;
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#knex.destroy();
+  }
+
+  #nowMs(): number {
+    const now = this.#offsetMs === undefined ? Date.now() : performance.now() + this.#offsetMs;
+    return Math.round(now + this.#clockSkewMs());
+  }
+}
+
+/** The origin of what the server does by itself. */
+export function serverOrigin(name: "server" | "settings"): Origin {
+  return { actor: { id: "", name }, correlationId: randomUUID() };
+}

@@ -1,0 +1,75 @@
+import { randomUUID } from "node:crypto";
+import pg from "pg";
+import type { Logger } from "pino";
+import { messageOf } from "../../core/error.js";
+import { pause, Wakeup } from "../../core/wakeup.js";
+import type { Hint, Hints } from "./hints.js";
+
+const channel = "tapfleet_hints";
+/** PostgreSQL takes 8000. */
+const payloadBytes = 7000;
+const maxBacklog = 10_000;
+const coalesceMs = 2;
+/** A listener can go deaf without an error, so it sends itself a message at least this often. */
+const echoMs = 15_000;
+
+/**
+ * Exchanges hints with the other servers on a PostgreSQL database, until `signal` aborts. They are
+ * sent after commit and in batches, because a NOTIFY inside a transaction serializes all commits.
+ */
+export async function exchangeHints(
+  url: string,
+  hints: Hints,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  const self = randomUUID();
+  const backlog = new Map<string, Hint>();
+  const wakeup = new Wakeup();
+  hints.forward = (published) => {
+    for (const hint of published) {
+      if (backlog.size < maxBacklog) backlog.set(hint.join(" "), hint);
+    }
+    wakeup.wake();
+  };
+
+  while (!signal.aborted) {
+    const client = new pg.Client({
+      connectionString: url,
+      connectionTimeoutMillis: echoMs,
+      query_timeout: echoMs,
+    });
+    let heardAt = performance.now();
+    client.on("error", () => wakeup.wake());
+    client.on("notification", ({ payload = "" }) => {
+      heardAt = performance.now();
+      if (!payload.startsWith(self))
+        hints.deliver(JSON.parse(payload.slice(self.length)) as Hint[]);
+    });
+    try {
+      await client.connect();
+      await client.query(`listen ${channel}`);
+      while (!signal.aborted) {
+        await wakeup.wait(signal, echoMs);
+        const payloads = pack([...backlog.values()]).map((payload) => self + payload);
+        backlog.clear();
+        await client.query("select pg_notify($1, unnest($2::text[]))", [channel, payloads]);
+        if (performance.now() - heardAt > 3 * echoMs) throw new Error("no notification arrives");
+        await pause(coalesceMs, signal);
+      }
+    } catch (error) {
+      log.warn({ cause: messageOf(error) }, "notifications are down; polling until they are back");
+      await pause(1000, signal);
+    } finally {
+      await client.end();
+    }
+  }
+}
+
+/** Always at least one payload: an empty one is the echo. */
+function pack(hints: Hint[]): string[] {
+  const json = JSON.stringify(hints);
+  if (Buffer.byteLength(json) <= payloadBytes) return [json];
+  const half = Math.floor(hints.length / 2);
+  return [...pack(hints.slice(0, half)), ...pack(hints.slice(half))];
+}

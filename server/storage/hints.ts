@@ -1,0 +1,44 @@
+/**
+ * Tells the server's loops that something was committed, so that they need not wait for their next
+ * poll. Hints carry no facts and may be lost: whoever gets one reads the database.
+ */
+export type Topic =
+  /** Work was queued under this anchor. */
+  | "work"
+  /** What this host's devices can take may have changed. */
+  | "host"
+  /** This host should heartbeat now. */
+  | "nudge"
+  | "events"
+  /** This task of the run has changed. */
+  | `run:${string}`;
+
+export type Hint = [topic: Topic, key: string];
+
+type Listener = (key: string) => void;
+
+export class Hints {
+  readonly #listeners = new Map<Topic, Set<Listener>>();
+  /** Passes hints on to the other servers, if there can be any. */
+  forward: ((hints: Hint[]) => void) | undefined;
+
+  /** Returns the function that unsubscribes. */
+  subscribe(topic: Topic, listener: Listener): () => void {
+    const listeners = this.#listeners.get(topic) ?? new Set();
+    this.#listeners.set(topic, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(topic);
+    };
+  }
+
+  publish(hints: Hint[]): void {
+    this.deliver(hints);
+    if (hints.length > 0) this.forward?.(hints);
+  }
+
+  deliver(hints: Hint[]): void {
+    for (const [topic, key] of hints) {
+      for (const listener of this.#listeners.get(topic) ?? []) listener(key);
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import { invalid } from "../../core/error.js";
+import type { Query } from "./reader.js";
+
+export interface PageRequest {
+  limit: number;
+  cursor: string;
+}
+
+export interface Page<Row> {
+  rows: Row[];
+  nextCursor: string;
+}
+
+const defaultLimit = 100;
+const maxLimit = 1000;
+
+export function pageLimit(request: PageRequest): number {
+  return Math.min(request.limit || defaultLimit, maxLimit);
+}
+
+/** Pages by id, which is also the order of creation. The cursor is the last id given. */
+export async function readPage<Row extends { id: string }>(
+  query: Query<Row>,
+  request: PageRequest,
+  order: "asc" | "desc",
+  idColumn = "id",
+): Promise<Page<Row>> {
+  if (!/^[\w.:@-]*$/.test(request.cursor)) {
+    throw invalid("cursor", "is not one that this server gave; start the list again without it");
+  }
+  const limit = pageLimit(request);
+  if (request.cursor) query.where(idColumn, order === "asc" ? ">" : "<", request.cursor);
+  const found = (await query.orderBy(idColumn, order).limit(limit + 1)) as Row[];
+  const rows = found.slice(0, limit);
+  return { rows, nextCursor: found.length > limit ? (rows.at(-1)?.id ?? "") : "" };
+}

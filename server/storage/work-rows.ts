@@ -1,0 +1,186 @@
+import type { EndName, Flag, Json, Owned, StateName } from "./rows.js";
+
+// Reports and work. Names are copied into these rows, so that history reads as it did then and
+// never shows what a later owner called a device.
+
+export interface HostReportRow {
+  /** The host's id. */
+  id: string;
+  phase: string;
+  /** Counts heartbeats. A device whose own `beat` differs was left out of the last one. */
+  beat: number;
+  reported_at: number;
+}
+
+export interface DeviceReportRow {
+  /** The device's id. */
+  id: string;
+  epoch_id: string;
+  health: string;
+  health_reason: string;
+  probing: Flag;
+  vitals: Json;
+  beat: number;
+  /** What the last sample held, and how many there have been. */
+  sample_key: string;
+  sample_count: number;
+  reported_at: number;
+}
+
+export interface SampleRow extends Owned {
+  id: string;
+  device_id: string;
+  /** A device's samples form a ring, so its history is bounded without any pruning. */
+  slot: number;
+  epoch_id: string;
+  facts: Json;
+  vitals: Json;
+  health: string;
+  sampled_at: number;
+}
+
+export interface RunRow {
+  id: string;
+  tenant_id: string;
+  caller_id: string;
+  caller_name: string;
+  name: string;
+  variables: Json;
+  secret_names: Json;
+  skips: Json;
+  created_at: number;
+}
+
+export interface TaskRow {
+  id: string;
+  run_id: string;
+  flow_id: string;
+  tenant_id: string;
+  site_id: string | null;
+  caller_id: string;
+  caller_name: string;
+  name: string;
+  path: string;
+  selector: Json;
+  priority: number;
+  retries: number;
+  retry_lost: Flag;
+  queue_timeout_ms: number;
+  run_timeout_ms: number;
+  /** Erased when the task ends. */
+  secrets: Json | null;
+  /** Shared by tasks that run in order on one device. */
+  sequence_id: string | null;
+  continue_on_failure: Flag;
+  /** It enters the queue when the task before it in its sequence ends. */
+  awaits_turn: Flag;
+  /** It has to run on `device_id`, where its sequence began. */
+  bound: Flag;
+  state: StateName;
+  message: string;
+  cancel_requested: Flag;
+  attempt_count: number;
+  retries_used: number;
+  free_requeues: number;
+  /** How the attempt that it is retrying ended. */
+  last_outcome: EndName | null;
+  device_id: string | null;
+  device_name: string | null;
+  host_id: string | null;
+  host_name: string | null;
+  steps_done: number;
+  last_step: string;
+  /** Rises with every change, so that a watcher can tell what it has already sent. */
+  revision: number;
+  created_at: number;
+  started_at: number | null;
+  ended_at: number | null;
+}
+
+/** What can wait in the queue and hold a lease. */
+export type WorkKind = "task";
+
+export interface QueueRow {
+  /** The id of the waiting work. */
+  id: string;
+  kind: WorkKind;
+  tenant_id: string;
+  caller_id: string;
+  anchor: string;
+  lane: string;
+  selector: Json;
+  rank: number;
+  deadline_at: number;
+}
+
+export interface LeaseRow extends Owned {
+  id: string;
+  fence: number;
+  kind: WorkKind;
+  /** The task, and the attempt at it. */
+  work_id: string;
+  holder_id: string;
+  lane: string;
+  claim_id: string;
+  host_id: string;
+  device_id: string;
+  device_name: string;
+  epoch_id: string;
+  caller_id: string;
+  caller_name: string;
+  process_number: number;
+  stops_on_expiry: Flag;
+  started_at: number;
+  expires_at: number;
+  deadline_at: number;
+  ended_at: number | null;
+  end_reason: string;
+}
+
+export interface AttemptRow extends Owned {
+  id: string;
+  task_id: string;
+  run_id: string;
+  number: number;
+  lease_id: string;
+  host_id: string;
+  device_id: string;
+  device_name: string;
+  epoch_id: string;
+  state: StateName;
+  message: string;
+  steps: Buffer | null;
+  /** Its host's result has arrived, whether or not it counted. */
+  reported: Flag;
+  stale: Flag;
+  requeued: Flag;
+  started_at: number;
+  ended_at: number | null;
+}
+
+export interface ArtifactRow extends Owned {
+  id: string;
+  run_id: string;
+  task_id: string;
+  attempt_id: string;
+  name: string;
+  content_type: string;
+  size_bytes: number;
+  sha256: string;
+  created_at: number;
+  expires_at: number;
+}
+
+export interface WorkTables {
+  host_reports: HostReportRow;
+  device_reports: DeviceReportRow;
+  device_samples: SampleRow;
+  runs: RunRow;
+  flows: { id: string; run_id: string; body: Buffer };
+  tasks: TaskRow;
+  queue: QueueRow;
+  leases: LeaseRow;
+  attempts: AttemptRow;
+  attempt_progress: { attempt_id: string; position: number; steps: Buffer };
+  artifacts: ArtifactRow;
+}

@@ -1,0 +1,76 @@
+import { create } from "@bufbuild/protobuf";
+import { type Run, RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { inTenant, notFound, type Principal } from "../access/scope.js";
+import { type PageRequest, readPage } from "../storage/paging.js";
+import type { Query, Reader } from "../storage/reader.js";
+import { timestampOf } from "../storage/times.js";
+import type { RunRow } from "../storage/work-rows.js";
+import { visibleTasks } from "./task-rows.js";
+
+interface StateCount {
+  state: string;
+  count: number;
+}
+
+export async function findRun(db: Reader, caller: Principal, id: string): Promise<RunRow> {
+  const run = await visibleRuns(db, caller).where({ id }).first();
+  if (!run) throw notFound("run", id);
+  return run;
+}
+
+export async function getRun(
+  db: Reader,
+  caller: Principal,
+  request: { runId: string },
+): Promise<{ run?: Run }> {
+  const [run] = await toRuns(db, caller, [await findRun(db, caller, request.runId)]);
+  return { run };
+}
+
+export async function listRuns(
+  db: Reader,
+  caller: Principal,
+  request: PageRequest,
+): Promise<{ runs: Run[]; nextCursor: string }> {
+  const { rows, nextCursor } = await readPage(visibleRuns(db, caller), request, "desc");
+  return { runs: await toRuns(db, caller, rows), nextCursor };
+}
+
+export function toRun(row: RunRow, counts: StateCount[]): Run {
+  const taskCounts: Record<string, number> = {};
+  for (const { state, count } of counts) taskCounts[state] = (taskCounts[state] ?? 0) + count;
+  return create(RunSchema, {
+    id: row.id,
+    name: row.name,
+    tenantId: row.tenant_id,
+    caller: { id: row.caller_id, name: row.caller_name },
+    createdAt: timestampOf(row.created_at),
+    taskCounts,
+    secretNames: JSON.parse(row.secret_names) as string[],
+  });
+}
+
+async function toRuns(db: Reader, caller: Principal, rows: RunRow[]): Promise<Run[]> {
+  const counts = (await visibleTasks(db, caller)
+    .whereIn(
+      "run_id",
+      rows.map((row) => row.id),
+    )
+    .groupBy("run_id", "state")
+    .select("run_id", "state")
+    .count({ count: "*" })) as (StateCount & { run_id: string })[];
+  return rows.map((row) =>
+    toRun(
+      row,
+      counts.filter((count) => count.run_id === row.id),
+    ),
+  );
+}
+
+/** A run is seen by whoever sees one of its tasks. */
+function visibleRuns(db: Reader, caller: Principal): Query<RunRow> {
+  const query = inTenant(db.from("runs"), caller);
+  if (caller.siteIds)
+    query.whereExists(visibleTasks(db, caller).whereRaw("tasks.run_id = runs.id"));
+  return query;
+}

@@ -1,0 +1,66 @@
+import { checkSelector, type SelectorFields } from "../../core/selector.js";
+import { notFound, type Principal } from "../access/scope.js";
+import { enqueue } from "../dispatch/queue.js";
+import type { Query, Reader } from "../storage/reader.js";
+import type { Transaction } from "../storage/transaction.js";
+import type { TaskRow } from "../storage/work-rows.js";
+
+/** Above every priority, so that nothing comes between the flows of a sequence. */
+const sequenceRank = 1000;
+
+/** A caller limited to some sites sees the tasks in them, and their own that have no site yet. */
+export function visibleTasks(db: Reader, caller: Principal): Query<TaskRow> {
+  const { allTenants, tenantId, siteIds } = caller;
+  const query = db.from("tasks");
+  if (!allTenants) query.where("tasks.tenant_id", tenantId);
+  if (siteIds) {
+    query.where((seen) =>
+      seen
+        .whereIn("tasks.site_id", siteIds)
+        .orWhere((own) => own.whereNull("tasks.site_id").where("tasks.caller_id", caller.id)),
+    );
+  }
+  return query;
+}
+
+export async function findTask(db: Reader, caller: Principal, id: string): Promise<TaskRow> {
+  const task = await visibleTasks(db, caller).where({ id }).first();
+  if (!task) throw notFound("task", id);
+  return task;
+}
+
+export async function lockTasks(tx: Transaction, ids: string[]): Promise<TaskRow[]> {
+  return ids.length === 0 ? [] : tx.from("tasks").whereIn("id", ids).orderBy("id").forUpdate();
+}
+
+/** Writes tasks that are new or locked, and tells their watchers. */
+export async function saveTasks(tx: Transaction, tasks: TaskRow[]): Promise<void> {
+  for (const task of tasks) {
+    task.revision++;
+    tx.hint(`run:${task.run_id}`, task.id);
+  }
+  await tx.save("tasks", tasks);
+}
+
+/** The devices that a task can run on now. */
+export function selectorOf(task: TaskRow): SelectorFields {
+  return task.bound
+    ? checkSelector({ device: task.device_id ?? "" })
+    : (JSON.parse(task.selector) as SelectorFields);
+}
+
+/** A task that comes back keeps its place, since a lane is in order of id. */
+export function enqueueTasks(tx: Transaction, tasks: TaskRow[]): Promise<void> {
+  return enqueue(
+    tx,
+    tasks.map((task) => ({
+      id: task.id,
+      kind: "task",
+      tenant_id: task.tenant_id,
+      caller_id: task.caller_id,
+      selector: selectorOf(task),
+      rank: task.bound ? sequenceRank : task.priority,
+      deadline_at: tx.nowMs + task.queue_timeout_ms,
+    })),
+  );
+}

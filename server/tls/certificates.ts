@@ -1,0 +1,74 @@
+import { readFile } from "node:fs/promises";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { createSecureContext } from "node:tls";
+import { invalid, messageOf } from "../../core/error.js";
+import { readTextIfPresent, writeDurably } from "../../core/files/durable-file.js";
+import { withFileLock } from "../../core/files/file-lock.js";
+import type { Settings } from "../settings.js";
+import type { Certificate } from "./authority.js";
+
+export type { Certificate };
+
+export interface CertificateSource {
+  /** Empty unless the server has an authority of its own. */
+  authorityPem: string;
+  /** The certificate to serve now: a new one from the authority, or the given files read again. */
+  current(nowMs: number): Promise<Certificate>;
+}
+
+export async function openCertificates(
+  settings: Settings,
+  nowMs: number,
+): Promise<CertificateSource | undefined> {
+  if (settings.tls === "none") return undefined;
+  if (settings.tls === "given") return { authorityPem: "", current: () => readGiven(settings) };
+
+  const { createAuthority, issueCertificate } = await import("./authority.js");
+  const certPath = join(settings.dataDir, "ca.pem");
+  const keyPath = join(settings.dataDir, "ca-key.pem");
+  const authority = await withFileLock(join(settings.dataDir, "ca.lock"), async () => {
+    const [cert, key] = [await readTextIfPresent(certPath), await readTextIfPresent(keyPath)];
+    if (cert !== undefined)
+      return usable(`${certPath}, ${keyPath}`, "restore both from a backup", {
+        cert,
+        key: key ?? "-",
+      });
+    const made = await createAuthority(nowMs);
+    // The certificate is written last, so that one without its key is never a mere crash.
+    await writeDurably(keyPath, made.key);
+    await writeDurably(certPath, made.cert);
+    return made;
+  });
+
+  const publicHost = new URL(settings.publicUrl ?? "https://localhost").hostname.replace(
+    /^\[|]$/g,
+    "",
+  );
+  const hosts = [
+    ...new Set([publicHost, settings.listen.host, hostname(), "localhost", "127.0.0.1", "::1"]),
+  ];
+  return {
+    authorityPem: authority.cert,
+    current: (atMs) => issueCertificate(authority, hosts, atMs),
+  };
+}
+
+async function readGiven({ tlsCert = "", tlsKey = "" }: Settings): Promise<Certificate> {
+  const read = (flag: string, path: string): Promise<string> =>
+    readFile(path, "utf8").catch((error: unknown) => {
+      throw invalid(flag, `cannot be read: ${messageOf(error)}`);
+    });
+  const pair = { cert: await read("--tls-cert", tlsCert), key: await read("--tls-key", tlsKey) };
+  return usable("--tls-cert, --tls-key", "give a PEM chain and its unencrypted key", pair);
+}
+
+function usable(field: string, remedy: string, pair: Certificate): Certificate {
+  try {
+    if (!pair.cert.trim() || !pair.key.trim()) throw new Error("a file is empty");
+    createSecureContext(pair);
+    return pair;
+  } catch (error) {
+    throw invalid(field, `are not a certificate and its key (${messageOf(error)}); ${remedy}`);
+  }
+}
