@@ -46,12 +46,11 @@ export class Scope {
   }
 
   async expand(template: string, variables = this.place.variables): Promise<string> {
+    await this.run.pacer.breathe();
     let text = "";
     for (const { kind, source } of parseTemplate(template)) {
       text += kind === "text" ? source : await this.valueOf(source.trim(), variables);
-      if (text.length > MAX_EXPANDED_CHARACTERS) {
-        throw new StepFailure(`A value expands to over ${MAX_EXPANDED_CHARACTERS} characters.`);
-      }
+      requireSize(text.length);
     }
     return text;
   }
@@ -69,18 +68,28 @@ export class Scope {
   ): Promise<ReadonlyMap<string, string>> {
     if (env.length === 0) return outer;
     const variables = new Map(outer);
-    for (const { name, value } of env) variables.set(name, await this.expand(value, variables));
+    let characters = 0;
+    for (const { name, value } of env) {
+      const text = await this.expand(value, variables);
+      requireSize((characters += text.length));
+      variables.set(name, text);
+    }
     return variables;
   }
 
-  /** Runs JavaScript, and gives its last value as text. */
+  /** Runs the JavaScript of a `file`, or else an expression, whose value it gives as text. */
   async evaluate(
     source: string,
     variables: ReadonlyMap<string, string>,
     file = "",
   ): Promise<string> {
     const { sandbox, masker, copiedText } = this.run;
-    const result = await sandbox.evaluate({ source, variables, copiedText });
+    const result = await sandbox.evaluate({
+      source,
+      variables,
+      copiedText,
+      wantsValue: file === "",
+    });
     for (const line of result.logs) this.note(`Log: ${masker.hideValues(line)}`);
     if (result.error === undefined) return result.value;
     const where = file && ` at ${file}${result.line === undefined ? "" : `:${result.line}`}`;
@@ -96,4 +105,10 @@ export class Scope {
     if (isName && value === "undefined") this.note(`${source} is not set.`);
     return value;
   }
+}
+
+/** Variables that are made from one another can double at each line. */
+function requireSize(characters: number): void {
+  if (characters <= MAX_EXPANDED_CHARACTERS) return;
+  throw new StepFailure(`The values expand to over ${MAX_EXPANDED_CHARACTERS} characters.`);
 }

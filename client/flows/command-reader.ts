@@ -14,6 +14,8 @@ export interface ReadingContext {
   readSteps(list: YamlValue | undefined): Step[];
   /** Notes that a file has to be bundled, and gives its path in the bundle. */
   refer(kind: "subflow" | "script", path: YamlValue): string;
+  /** The same for a reference screenshot, if there is such a file. */
+  referToImage(path: YamlValue): string | undefined;
 }
 
 /** How one Maestro command is written. */

@@ -11,7 +11,7 @@ const headerKeys = ["appId", "name", "tags", "env", "onFlowStart", "onFlowComple
 
 /** A file that a step names. */
 export interface FileReference {
-  kind: "subflow" | "script";
+  kind: "subflow" | "script" | "image";
   path: string;
   /** Of the step. */
   location: string;
@@ -25,11 +25,17 @@ export interface ParsedFlowFile {
   references: FileReference[];
 }
 
-/** `resolve` turns a path as a step wrote it into the path in the bundle. */
+/** The files round the one that is being read. */
+export interface Neighbours {
+  /** Turns a path as a step wrote it into the path in the bundle. */
+  resolve(written: string): string;
+  exists(written: string): boolean;
+}
+
 export function readFlowFile(
   documents: YamlValue[],
   path: string,
-  resolve: (written: string) => string,
+  neighbours: Neighbours,
 ): ParsedFlowFile {
   const [header, commands] = splitDocuments(documents, path);
   const fields = header.openFields(headerKeys);
@@ -43,6 +49,11 @@ export function readFlowFile(
   }
 
   const references: FileReference[] = [];
+  const refer = (kind: FileReference["kind"], written: string, location: string): string => {
+    const reference = { kind, path: neighbours.resolve(written), location };
+    references.push(reference);
+    return reference.path;
+  };
   let stepCount = 0;
   const context: ReadingContext = {
     readSteps: (list) =>
@@ -50,10 +61,10 @@ export function readFlowFile(
         if (++stepCount <= flowLimits.steps) return readStep(item, context);
         throw item.problem(`the flow has over ${flowLimits.steps} steps. Split it.`);
       }),
-    refer(kind, written) {
-      const reference = { kind, path: resolve(written.text()), location: written.location };
-      references.push(reference);
-      return reference.path;
+    refer: (kind, written) => refer(kind, written.text(), written.location),
+    referToImage(written) {
+      const name = /\.png$/i.test(written.text()) ? written.text() : `${written.text()}.png`;
+      return neighbours.exists(name) ? refer("image", name, written.location) : undefined;
     },
   };
   const body = create(SubflowSchema, {

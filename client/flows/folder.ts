@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import picomatch from "picomatch";
 import { invalid } from "../../core/error.js";
 import { type FolderConfig, readConfig } from "./config.js";
-import { describeFileError } from "./text-file.js";
+import { describeFileError } from "./suite-file.js";
 import type { Workspace } from "./workspace.js";
 
 const configNames = ["config.yaml", "config.yml"];

@@ -62,7 +62,7 @@ function describeUnknown(name: string): string {
   const [beforeColon = ""] = name.split(":", 1);
   const nearest = nearestWord(name, readers.keys());
   let advice = "The commands are listed in docs/flows.md.";
-  if (readers.has(beforeColon)) advice = "Put a space after the colon.";
+  if (readers.has(beforeColon)) advice = "Put a plain space after the colon.";
   else if (nearest !== undefined) advice = `Did you mean "${nearest}"?`;
   return `there is no command ${quote(name)}. ${advice}`;
 }

@@ -6,7 +6,7 @@ import { type FolderConfig, isConfig, readConfig } from "./config.js";
 import { findOrderedFlows } from "./execution-order.js";
 import { type FlowFolder, isConfigPath, readFolder } from "./folder.js";
 import { ProblemList } from "./problem-list.js";
-import { describeFileError } from "./text-file.js";
+import { describeFileError } from "./suite-file.js";
 import { Workspace } from "./workspace.js";
 
 export interface Suite {

@@ -1,12 +1,18 @@
+import { existsSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { invalid } from "../../core/error.js";
 import { quote } from "../../core/flow/excerpt.js";
 import { flowLimits } from "../../core/flow/limits.js";
 import { validateFlowShape } from "../../core/flow/validity.js";
-import { type Flow, FlowSchema, FlowScriptSchema } from "../../gen/tapfleet/v1/flow_pb.js";
+import {
+  type Flow,
+  FlowImageSchema,
+  FlowSchema,
+  FlowScriptSchema,
+} from "../../gen/tapfleet/v1/flow_pb.js";
 import { type FileReference, type ParsedFlowFile, readFlowFile } from "./flow-file.js";
-import { readTextFile } from "./text-file.js";
+import { type FileRequest, readSuiteFile } from "./suite-file.js";
 import { parseYaml } from "./yaml-documents.js";
 import type { YamlValue } from "./yaml-value.js";
 
@@ -42,6 +48,10 @@ export class Workspace {
       if (reference.kind === "script") {
         const source = await this.readText(reference.path, reference);
         flow.scripts.push(create(FlowScriptSchema, { path: reference.path, source }));
+      } else if (reference.kind === "image") {
+        const request = this.requestFor(reference.path, flowLimits.encodedBytes, reference);
+        const png = await readSuiteFile(request, (bytes) => bytes);
+        flow.images.push(create(FlowImageSchema, { path: reference.path, png }));
       } else {
         const subflow = await this.readFlowFile(reference.path, reference);
         flow.subflows.push(subflow.body);
@@ -64,13 +74,26 @@ export class Workspace {
 
   private async parseFlowFile(text: string, path: string): Promise<ParsedFlowFile> {
     const folder = dirname(resolve(this.root, path));
-    return readFlowFile(parseYaml(text, path), path, (written) =>
-      this.pathOf(resolve(folder, written.replaceAll("\\", "/"))),
-    );
+    const locate = (written: string): string => resolve(folder, written.replaceAll("\\", "/"));
+    return readFlowFile(parseYaml(text, path), path, {
+      resolve: (written) => this.pathOf(locate(written)),
+      exists: (written) => existsSync(locate(written)),
+    });
   }
 
   private readText(path: string, caller?: FileReference): Promise<string> {
+    return readSuiteFile(this.requestFor(path, flowLimits.fileBytes, caller), (bytes) =>
+      new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+    );
+  }
+
+  private requestFor(path: string, maxBytes: number, caller?: FileReference): FileRequest {
     const subject = caller ? `the ${caller.kind} ${quote(path)}` : "the file";
-    return readTextFile(resolve(this.root, path), caller?.location ?? path, subject);
+    return {
+      path: resolve(this.root, path),
+      maxBytes,
+      location: caller?.location ?? path,
+      subject,
+    };
   }
 }

@@ -6,7 +6,10 @@ import { YamlTreeBuilder, yamlLimits } from "./yaml-tree.js";
 import { YamlValue } from "./yaml-value.js";
 
 const quoteIt =
-  'Check the indentation, and put quotes round text that holds ": " or starts with a symbol.';
+  'Check the indentation and the space after each colon, and put quotes round text that holds ": " or starts with a symbol.';
+
+/** What a web page or a chat leaves where YAML needs a space, and no editor shows. */
+const oddSpaces = /^ *(?:-|(?:- )?\w+:)?[\u00a0\u202f\u3000]/m;
 
 const syntaxRemedies: Record<string, string> = {
   TAB_AS_INDENT: "Indent with spaces.",
@@ -22,12 +25,17 @@ export function parseYaml(text: string, file: string): YamlValue[] {
   const lines = new LineCounter();
   const builder = new YamlTreeBuilder(file, lines);
   const values: YamlValue[] = [];
-  for (const document of compose(text.replace(/\r\n?/g, "\n"), file, lines)) {
+  const source = text.replace(/\r\n?/g, "\n");
+  for (const document of compose(source, file, lines)) {
     const [error] = document.errors;
     if (error) {
+      const oddSpace = oddSpaces.exec(source);
+      const [offset, remedy] = oddSpace
+        ? [oddSpace.index, "Replace the non-breaking or wide space on this line with a plain one."]
+        : [error.pos[0], syntaxRemedies[error.code] ?? quoteIt];
       throw invalid(
-        `${file}:${lines.linePos(error.pos[0]).line}`,
-        `this is not valid YAML (${plainText(shorten(error.message, 120))}). ${syntaxRemedies[error.code] ?? quoteIt}`,
+        `${file}:${source.slice(0, offset).split("\n").length}`,
+        `this is not valid YAML (${plainText(shorten(error.message, 120))}). ${remedy}`,
       );
     }
     const node = builder.build(document.contents);

@@ -4,9 +4,9 @@ const MIB = 1024 * 1024;
 export const flowLimits = {
   /** One flow, subflow, script or config file. */
   fileBytes: MIB,
-  /** One flow as protobuf, with its subflows and scripts. */
+  /** One flow as protobuf, with all the files that it names. */
   encodedBytes: 2 * MIB,
-  /** Subflows and scripts in one flow. */
+  /** Subflows, scripts and images in one flow. */
   bundledFiles: 500,
   /** Steps as written, in a flow and its subflows. */
   steps: 20_000,
@@ -18,9 +18,12 @@ export const flowLimits = {
   /** A selector and all those inside it. */
   selectorParts: 50,
   patternCharacters: 2000,
+  /** Classes and ranges beyond ASCII in one pattern. Ignoring case makes each slow to compile. */
+  patternUnicodeClasses: 16,
   nameCharacters: 200,
   pathCharacters: 1000,
   tags: 100,
+  launchArguments: 100,
   /** Typed or erased by one step. */
   typedCharacters: 10_000,
   taps: 1000,

@@ -24,6 +24,9 @@ export function findPatternProblem(pattern: string): string | undefined {
   if (pattern.length > flowLimits.patternCharacters) {
     return `the pattern is over ${flowLimits.patternCharacters} characters. Match its start and end it with .*`;
   }
+  if (countUnicodeClasses(pattern) > flowLimits.patternUnicodeClasses) {
+    return `the pattern has over ${flowLimits.patternUnicodeClasses} Unicode classes or ranges. Use a repeat count, or a dot.`;
+  }
   for (const [token] of pattern.matchAll(tokens)) {
     const [, feature, remedy] = unsupported.find(([shape]) => shape.test(token)) ?? [];
     if (feature !== undefined) {
@@ -31,4 +34,11 @@ export function findPatternProblem(pattern: string): string | undefined {
     }
   }
   return undefined;
+}
+
+function countUnicodeClasses(pattern: string): number {
+  const named = pattern.match(/\\p/gi) ?? [];
+  // Before any bracket a hyphen is only a hyphen, as in a sentence of Russian.
+  const ranges = /\[.*/s.exec(pattern)?.[0].match(/-(?:\\x\{|\\u|\P{ASCII})/gu) ?? [];
+  return named.length + ranges.length;
 }

@@ -19,7 +19,7 @@ const noRecording = "Tapfleet does not record video";
 export const skipReasons: ReadonlyMap<string, string> = new Map([
   ["addMedia", "WebDriverAgent cannot add to the photo library"],
   ["assertNoDefectsWithAI", needsModel],
-  ["assertScreenshot", "Tapfleet does not compare screenshots"],
+  ["assertScreenshot", "there is no reference PNG at its path to send with the flow"],
   ["assertWithAI", needsModel],
   ["back", "an iPhone has no back button"],
   ["clearKeychain", "only a simulator's keychain can be cleared"],

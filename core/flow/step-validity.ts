@@ -14,8 +14,10 @@ import { StepChecker } from "./step-checker.js";
 import { type FlowFile, locationOf } from "./structure.js";
 import { valueRules } from "./values.js";
 
+export type BundledPaths = Record<"scripts" | "images", ReadonlySet<string>>;
+
 /** Checks one step's own fields. The steps inside it are the caller's to visit. */
-export function validateStep(step: Step, file: FlowFile, scriptPaths: ReadonlySet<string>): void {
+export function validateStep(step: Step, file: FlowFile, bundled: BundledPaths): void {
   const check = new StepChecker(locationOf(file, step));
   const { case: kind, value } = step.command;
   switch (kind) {
@@ -24,6 +26,7 @@ export function validateStep(step: Step, file: FlowFile, scriptPaths: ReadonlySe
     case "clearState":
       check.require(value.appId || file.appId, "no app is named. Set appId in the header.");
       if (kind !== "launchApp") return;
+      check.atMost("the number of arguments", value.arguments.length, flowLimits.launchArguments);
       return check.require(
         value.arguments.every((argument) => argument.name && argument.value.case),
         "a launch argument lacks its name or its value. Give it both.",
@@ -61,6 +64,17 @@ export function validateStep(step: Step, file: FlowFile, scriptPaths: ReadonlySe
     case "takeScreenshot":
       if (value.cropOn) check.selector(value.cropOn);
       return;
+    case "assertScreenshot":
+      check.require(
+        bundled.images.has(value.file),
+        `the image ${quote(value.file)} is not bundled. Add it to the flow's images.`,
+      );
+      if (value.cropOn) check.selector(value.cropOn);
+      return check.optionalValue(
+        "thresholdPercentage",
+        value.thresholdPercentage,
+        valueRules.threshold,
+      );
     case "copyText":
       return check.selector(value.element);
     case "setLocation":
@@ -93,7 +107,7 @@ export function validateStep(step: Step, file: FlowFile, scriptPaths: ReadonlySe
       return check.optionalValue("times", value.times, valueRules.count);
     case "runScript":
       check.require(
-        scriptPaths.has(value.file),
+        bundled.scripts.has(value.file),
         `the script ${quote(value.file)} is not bundled. Add it to the flow's scripts.`,
       );
       check.variables(value.env);

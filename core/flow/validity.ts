@@ -6,7 +6,7 @@ import { quote, shorten } from "./excerpt.js";
 import { flowLimits } from "./limits.js";
 import { describeSkip, findRequiredSkips, skipFlags, validateSkipNames } from "./skips.js";
 import { StepChecker } from "./step-checker.js";
-import { validateStep } from "./step-validity.js";
+import { type BundledPaths, validateStep } from "./step-validity.js";
 import { blockOf, type FlowFile, locationOf, stepsOf, subflowsByPath } from "./structure.js";
 
 /**
@@ -39,13 +39,13 @@ export function validateFlowShape(flow: Flow): void {
   );
   check.require(
     toBinary(FlowSchema, flow).length <= flowLimits.encodedBytes,
-    `with its subflows and scripts, the flow is over ${flowLimits.encodedBytes} bytes. Split it.`,
+    `with the files that it names, the flow is over ${flowLimits.encodedBytes} bytes. Split it.`,
   );
 }
 
 function validateNames(flow: Flow, check: StepChecker): void {
-  const bundled = [...flow.subflows, ...flow.scripts];
-  check.atMost("the number of subflows and scripts", bundled.length, flowLimits.bundledFiles);
+  const bundled = [...flow.subflows, ...flow.scripts, ...flow.images];
+  check.atMost("the number of bundled files", bundled.length, flowLimits.bundledFiles);
   check.atMost("the number of tags", flow.tags.length, flowLimits.tags);
   for (const name of [flow.name, ...flow.tags]) {
     check.atMost("the length of a name or tag", name.length, flowLimits.nameCharacters);
@@ -55,11 +55,11 @@ function validateNames(flow: Flow, check: StepChecker): void {
     check.atMost("the length of a path", path.length, flowLimits.pathCharacters);
     check.require(plainText(path) === path, `${quote(path)} holds a control character. Rename it.`);
   }
-  for (const files of [flow.subflows, flow.scripts]) {
+  for (const files of [flow.subflows, flow.scripts, flow.images]) {
     const paths = new Set(files.map(({ path }) => path));
     check.require(
       paths.size === files.length && !paths.has(""),
-      "a subflow or script has no path, or shares one. Give each its own.",
+      "a bundled file has no path, or shares one. Give each its own.",
     );
   }
 }
@@ -73,14 +73,17 @@ interface Extent {
 /** Visits each step once, however many times its file is called. */
 class FlowWalk {
   private readonly subflows: Map<string, Subflow>;
-  private readonly scriptPaths: Set<string>;
+  private readonly bundled: BundledPaths;
   private readonly extents = new Map<FlowFile, Extent>();
   private readonly callers: FlowFile[] = [];
   private stepCount = 0;
 
   constructor(flow: Flow) {
     this.subflows = subflowsByPath(flow);
-    this.scriptPaths = new Set(flow.scripts.map(({ path }) => path));
+    this.bundled = {
+      scripts: new Set(flow.scripts.map(({ path }) => path)),
+      images: new Set(flow.images.map(({ path }) => path)),
+    };
   }
 
   measureFile(file: FlowFile, depth: number): Extent {
@@ -102,7 +105,7 @@ class FlowWalk {
       if (++this.stepCount > flowLimits.steps) {
         throw invalid(location, `the flow has over ${flowLimits.steps} steps. Split it.`);
       }
-      validateStep(step, file, this.scriptPaths);
+      validateStep(step, file, this.bundled);
       const block = blockOf(step);
       if (block === undefined) continue;
       requireDepth(location, depth + 1);

@@ -84,6 +84,7 @@ export const valueRules = {
   count: wholeNumber(0, 1_000_000_000),
   timeout: wholeNumber(0, flowLimits.timeoutMs),
   percentage: wholeNumber(0, 100),
+  threshold: decimal(0, 100),
   latitude: decimal(-90, 90),
   longitude: decimal(-180, 180),
   travelSpeed: decimal(0.01, 1_000_000),

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { loadSuite } from "../../client/flows/index.js";
+import type { Flow } from "../../gen/tapfleet/v1/flow_pb.js";
 
 export type Files = Record<string, string | Uint8Array>;
 
@@ -26,5 +27,5 @@ export async function writeFolder(files: Files) {
 export async function loadFlow(content: string | Uint8Array, others: Files = {}) {
   const folder = await writeFolder({ "flow.yaml": content, ...others });
   const { flows } = await loadSuite([join(folder, "flow.yaml")]);
-  return flows[0]!;
+  return flows[0] as Flow;
 }

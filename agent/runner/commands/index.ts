@@ -6,7 +6,7 @@ import { launchApp, setAppearance, setOrientation, stopApp } from "./device.js";
 import { hideKeyboard } from "./hide-keyboard.js";
 import { setLocation, travel } from "./location.js";
 import { randomText } from "./random-text.js";
-import { takeScreenshot } from "./screenshot.js";
+import { assertScreenshot, takeScreenshot } from "./screenshot.js";
 import { scrollUntilVisible } from "./scroll-until-visible.js";
 import { scroll, swipe } from "./swipe.js";
 import { tap } from "./tap.js";
@@ -46,6 +46,8 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
       return scope.run.phone.openUrl(await scope.expand(value.link));
     case "takeScreenshot":
       return takeScreenshot(value, scope);
+    case "assertScreenshot":
+      return assertScreenshot(value, scope);
     case "copyText":
       return copyText(value, scope);
     case "setClipboard":

@@ -1,14 +1,19 @@
-import { promisify } from "node:util";
 import { PNG } from "pngjs";
-import type { TakeScreenshotStep } from "../../../gen/tapfleet/v1/flow_pb.js";
-import type { Rect } from "../../driver/index.js";
+import { valueRules } from "../../../core/flow/values.js";
+import type {
+  AssertScreenshotStep,
+  ElementSelector,
+  TakeScreenshotStep,
+} from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Scope } from "../scope.js";
-import { areaOf, intersect } from "../screen/geometry.js";
+import { crop, declaredSize, measureLikeness } from "../screen/image.js";
 import { findElement } from "../screen/look-up.js";
 import { StepFailure } from "../step-failure.js";
 
 /** An endless repeat must not fill the host's disk. */
 const MAX_SCREENSHOTS = 500;
+
+const notPng = "The reference is not a PNG, or is interlaced. Save it again with takeScreenshot.";
 
 export async function takeScreenshot(step: TakeScreenshotStep, scope: Scope): Promise<void> {
   const { phone, artifacts, masker } = scope.run;
@@ -16,40 +21,46 @@ export async function takeScreenshot(step: TakeScreenshotStep, scope: Scope): Pr
     throw new StepFailure(`A flow may take ${MAX_SCREENSHOTS} screenshots. Take fewer.`);
   }
   const name = masker.hideValues(await scope.expand(step.name));
-  const found = step.cropOn && (await findElement(step.cropOn, scope));
+  const png = step.cropOn
+    ? PNG.sync.write(await capture(step.cropOn, scope))
+    : await phone.screenshot();
+  scope.artifactNames.push(artifacts.save(name, "png", png));
+}
+
+export async function assertScreenshot(step: AssertScreenshotStep, scope: Scope): Promise<void> {
+  const { flow, pacer } = scope.run;
+  const written = step.thresholdPercentage || "95";
+  const threshold = await scope.read("thresholdPercentage", written, valueRules.threshold);
+  const png = Buffer.from(flow.images.find(({ path }) => path === step.file)?.png ?? []);
+  const size = declaredSize(png);
+  if (size === undefined) throw new StepFailure(notPng);
+
+  const actual = await capture(step.cropOn, scope);
+  if (size.width !== actual.width || size.height !== actual.height) {
+    throw new StepFailure(
+      `The reference is ${size.width} by ${size.height} pixels, and the screenshot ${actual.width} by ${actual.height}. Run it on the model that the reference came from.`,
+    );
+  }
+  await pacer.breathe();
+  const likeness = await measureLikeness(decodeReference(png), actual, pacer);
+  if (likeness >= threshold) return;
+  throw new StepFailure(`Only ${Math.floor(likeness * 100) / 100}% of the pixels match.`);
+}
+
+/** The library's streaming decoder can throw where nothing catches it, so it is not used. */
+function decodeReference(png: Buffer): PNG {
+  try {
+    return PNG.sync.read(png);
+  } catch {
+    throw new StepFailure(notPng);
+  }
+}
+
+async function capture(cropOn: ElementSelector | undefined, scope: Scope): Promise<PNG> {
+  const found = cropOn && (await findElement(cropOn, scope));
   if (found?.alertText !== undefined) {
     throw new StepFailure("A system alert has no frame to crop to. Leave cropOn out.");
   }
-  const whole = await phone.screenshot();
-  const image = found ? await crop(whole, found.element.node.rect, found.screen.bounds) : whole;
-  scope.artifactNames.push(artifacts.save(name, "png", image));
-}
-
-async function crop(png: Buffer, rect: Rect, bounds: Rect): Promise<Buffer> {
-  const decoder = new PNG();
-  const whole = await promisify<Buffer, PNG>(decoder.parse.bind(decoder))(png);
-  const toPixels = (points: number): number => Math.round((points * whole.width) / bounds.width);
-  const part = intersect(
-    {
-      x: toPixels(rect.x),
-      y: toPixels(rect.y),
-      width: toPixels(rect.width),
-      height: toPixels(rect.height),
-    },
-    { x: 0, y: 0, width: whole.width, height: whole.height },
-  );
-  if (areaOf(part) === 0) throw new StepFailure("The element to crop to is off screen.");
-  const cropped = new PNG({ width: part.width, height: part.height });
-  PNG.bitblt(whole, cropped, part.x, part.y, part.width, part.height, 0, 0);
-  return encode(cropped);
-}
-
-function encode(image: PNG): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    image.on("data", (chunk: Buffer) => chunks.push(chunk));
-    image.on("end", () => resolve(Buffer.concat(chunks)));
-    image.on("error", reject);
-    image.pack();
-  });
+  const whole = PNG.sync.read(await scope.run.phone.screenshot());
+  return found ? crop(whole, found.element.node.rect, found.screen.bounds) : whole;
 }

@@ -24,7 +24,7 @@ export const prelude = String.raw`
 
   function log(...values) {
     const show = (value) => (typeof value === "object" && stringify(value)) || String(value);
-    if (logs.length < 20) logs.push(values.map(show).join(" "));
+    if (logs.length < 20) logs.push(values.map(show).join(" ").slice(0, 10_000));
   }
 
   const builtIns = {
@@ -51,7 +51,7 @@ export const prelude = String.raw`
   Object.setPrototypeOf(globalThis, new Proxy(Object.prototype, { has: () => true }));
 
   return function run(requestText) {
-    const { source, variables, copiedText } = parse(requestText);
+    const { source, variables, copiedText, wantsValue } = parse(requestText);
     for (const name of variableNames) delete globalThis[name];
     variableNames = [];
     for (const [name, value] of variables) {
@@ -63,10 +63,11 @@ export const prelude = String.raw`
     logs = [];
     try {
       const value = evaluate(source);
-      return stringify({ value: String(value), logs });
+      return stringify({ value: wantsValue ? String(value) : "", logs });
     } catch (error) {
       const line = /<input>:(\d+)/.exec(error?.stack ?? "")?.[1];
-      return stringify({ value: "", error: String(error), line: line && Number(line), logs });
+      const message = String(error).slice(0, 10_000);
+      return stringify({ value: "", error: message, line: line && Number(line), logs });
     }
   };
 })(

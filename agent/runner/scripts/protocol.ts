@@ -4,6 +4,7 @@ export interface WorkerSetup {
   prelude: string;
   memoryBytes: number;
   timeLimitMs: number;
+  maxResultCharacters: number;
   /** The answer to an HTTP call comes over this port, and then the flag is raised. */
   answerPort: MessagePort;
   answerFlag: Int32Array;
@@ -13,6 +14,8 @@ export interface ScriptRequest {
   source: string;
   variables: [string, string][];
   copiedText: string | undefined;
+  /** False for a script that is run for its effects, whose last value may be anything. */
+  wantsValue: boolean;
 }
 
 export interface ScriptResult {
@@ -27,4 +30,4 @@ export type WorkerMessage =
   /** `request` and `result` are JSON that a script had a hand in, so are checked before use. */
   | { kind: "http"; request: string }
   | { kind: "result"; result: string }
-  | { kind: "limit"; limit: "time" | "memory" };
+  | { kind: "limit"; limit: "time" | "memory" | "result" };

@@ -11,6 +11,7 @@ import { hostQuickJs } from "./worker.js";
 
 const MEMORY_MIB = 64;
 const MAX_HTTP_CALLS = 1000;
+const MAX_RESULT_CHARACTERS = 1_000_000;
 /** QuickJS looks at the clock only between instructions, and one instruction can be very slow. */
 const KILL_GRACE_MS = 1000;
 
@@ -70,6 +71,7 @@ export class Sandbox {
     const limits = {
       time: `it ran for over ${timings.scriptMs / 1000} s.`,
       memory: `it needs over ${MEMORY_MIB} MiB of memory.`,
+      result: `its result is over ${MAX_RESULT_CHARACTERS} characters.`,
     };
     const overrun = (): boolean => worker.emit("message", { kind: "overrun" });
     let watchdog: NodeJS.Timeout | undefined;
@@ -95,7 +97,7 @@ export class Sandbox {
     } catch (error) {
       signal.throwIfAborted();
       // Once a script is running, it is what brought the thread down.
-      if (watchdog !== undefined) return this.kill("it ran out of stack or memory.");
+      if (watchdog !== undefined) return this.kill("it broke the script engine.");
       throw new TapfleetError("internal", `The script engine failed: ${messageOf(error)}`);
     } finally {
       clearTimeout(watchdog);
@@ -119,8 +121,14 @@ function startThread(timeLimitMs: number): Thread {
   ];
   const { port1, port2 } = new MessageChannel();
   const answerFlag = new Int32Array(new SharedArrayBuffer(4));
-  const memoryBytes = MEMORY_MIB * 1024 * 1024;
-  const setup: WorkerSetup = { prelude, memoryBytes, timeLimitMs, answerPort: port2, answerFlag };
+  const setup: WorkerSetup = {
+    prelude,
+    memoryBytes: MEMORY_MIB * 1024 * 1024,
+    timeLimitMs,
+    maxResultCharacters: MAX_RESULT_CHARACTERS,
+    answerPort: port2,
+    answerFlag,
+  };
   const worker = new Worker(`(${hostQuickJs.toString()})(${modules.join(", ")})`, {
     eval: true,
     env: {},

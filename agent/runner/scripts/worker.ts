@@ -49,10 +49,14 @@ export async function hostQuickJs(
     deadline = performance.now() + setup.timeLimitMs;
     const argument = context.newString(JSON.stringify(request));
     const outcome = context.callFunction(run, context.undefined, argument);
+    // Whatever the script left waiting on a promise.
+    runtime.executePendingJobs().dispose();
     // Only the interrupt, or a lack of memory to report an error with, gets past the prelude.
-    if (outcome.error)
-      post({ kind: "limit", limit: performance.now() > deadline ? "time" : "memory" });
-    else post({ kind: "result", result: context.getString(outcome.value) });
+    const result = outcome.error ? undefined : context.getString(outcome.value);
+    if (performance.now() > deadline) post({ kind: "limit", limit: "time" });
+    else if (result === undefined) post({ kind: "limit", limit: "memory" });
+    else if (result.length > setup.maxResultCharacters) post({ kind: "limit", limit: "result" });
+    else post({ kind: "result", result });
     outcome.dispose();
     argument.dispose();
   });

@@ -41,6 +41,22 @@ export const assertionCommands: CommandReaders = {
       value: { timeoutMs: fields.get("timeout")?.text() },
     }),
   },
+  assertScreenshot: {
+    keys: ["path", "cropOn", "thresholdPercentage"],
+    shorthand: "path",
+    read(fields, context) {
+      const file = context.referToImage(fields.required("path"));
+      if (file === undefined) return { case: "unsupported", value: { name: "assertScreenshot" } };
+      return {
+        case: "assertScreenshot",
+        value: {
+          file,
+          cropOn: readSelector(fields.get("cropOn")),
+          thresholdPercentage: fields.get("thresholdPercentage")?.text(),
+        },
+      };
+    },
+  },
   takeScreenshot: {
     keys: ["path", "cropOn"],
     shorthand: "path",

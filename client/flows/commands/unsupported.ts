@@ -4,7 +4,6 @@ import type { CommandReaders } from "../command-reader.js";
 const keysByCommand: Record<string, string[]> = {
   addMedia: ["files"],
   assertNoDefectsWithAI: [],
-  assertScreenshot: ["path", "cropOn", "thresholdPercentage"],
   assertWithAI: ["assertion"],
   back: [],
   clearKeychain: [],

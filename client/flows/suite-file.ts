@@ -1,6 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
 import { invalid } from "../../core/error.js";
-import { flowLimits } from "../../core/flow/limits.js";
 
 const fileProblems: Record<string, string> = {
   ENOENT: "does not exist. Check the path",
@@ -15,22 +14,25 @@ export function describeFileError(error: unknown): string {
   return fileProblems[code] ?? `cannot be read (${code}). Check the path`;
 }
 
-/** Reads a file of a suite. A problem is reported at `location`, about `subject`. */
-export async function readTextFile(
-  path: string,
-  location: string,
-  subject: string,
-): Promise<string> {
+export interface FileRequest {
+  path: string;
+  maxBytes: number;
+  /** Where a problem is reported, and what it calls the file. */
+  location: string;
+  subject: string;
+}
+
+/** Reads one file of a suite. What `decode` throws is reported like any other problem. */
+export async function readSuiteFile<T>(
+  { path, maxBytes, location, subject }: FileRequest,
+  decode: (bytes: Buffer) => T,
+): Promise<T> {
   let problem: string;
   try {
     const stats = await stat(path);
-    if (!stats.isFile()) {
-      problem = "is not a regular file. Name a file";
-    } else if (stats.size > flowLimits.fileBytes) {
-      problem = `is over ${flowLimits.fileBytes} bytes. Split it`;
-    } else {
-      return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
-    }
+    if (!stats.isFile()) problem = "is not a regular file. Name a file";
+    else if (stats.size > maxBytes) problem = `is over ${maxBytes} bytes. Make it smaller`;
+    else return decode(await readFile(path));
   } catch (error) {
     problem = describeFileError(error);
   }

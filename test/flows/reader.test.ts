@@ -1,0 +1,199 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { stringify } from "yaml";
+import { readFlowFile } from "../../client/flows/flow-file.js";
+import { parseYaml } from "../../client/flows/yaml-documents.js";
+import { TapfleetError } from "../../core/error.js";
+import { parseTemplate } from "../../core/flow/template.js";
+import { flowText, loadFlow } from "./flow-files.js";
+
+const read = (text: string) =>
+  readFlowFile(parseYaml(text, "f.yaml"), "f.yaml", {
+    resolve: (path) => path,
+    exists: () => false,
+  }).body;
+
+describe("files as people save them", () => {
+  test.each([
+    "0123",
+    "1.10",
+    "no",
+    "null",
+    "~",
+    "1e3",
+    "0x1F",
+    "2024-01-02",
+    "12:30",
+    "+44 20",
+    "Ünï 東京",
+  ])("an unquoted %s is typed as written", async (text) => {
+    const { steps, env } = await loadFlow(
+      `appId: a\nenv:\n  A: ${text}\n---\n- inputText: ${text}`,
+    );
+    expect([steps[0]?.command.value, env[0]?.value]).toMatchObject([{ text }, text]);
+  });
+
+  test.each([
+    ["CRLF", (text: string) => text.replaceAll("\n", "\r\n")],
+    ["a byte-order mark", (text: string) => `\ufeff${text}`],
+    ["comments", (text: string) => text.replaceAll("\n", " # note\n")],
+    ["a closing marker", (text: string) => `${text}---\n`],
+  ])("%s changes nothing", async (_name, save) => {
+    const text = flowText("- tapOn:\n    id: a\n- scroll");
+    expect(await loadFlow(save(text))).toEqual(await loadFlow(text));
+  });
+
+  test("anchors and merge keys, from the header too", async () => {
+    const { steps } = await loadFlow(
+      "appId: a\nx-save: &save { id: save, index: 0 }\n---\n- &tap\n  tapOn: { <<: *save, index: 1 }\n- *tap",
+    );
+    const tap = { value: { element: { id: "save", index: "1" } } };
+    expect(steps).toMatchObject([
+      { line: 5, command: tap },
+      { line: 6, command: tap },
+    ]);
+  });
+
+  test("a step's text is as written, without variables' values", async () => {
+    const { steps } = await loadFlow(
+      flowText(
+        "- runFlow:\n    when:\n      visible: ${A}\n    env: { PIN: 4711 }\n    commands: [scroll]",
+      ),
+    );
+    expect(steps[0]?.text).toBe("runFlow: { when: { visible: ${A} } }");
+  });
+});
+
+describe("a mistake gets its file, its line and a remedy", () => {
+  test.each([
+    ["- scroll\n- tapon: a", 4, 'Did you mean "tapOn"?'],
+    ["- asertVisable: a", 3, 'Did you mean "assertVisible"?'],
+    ["- tapOn:Save", 3, "Put a plain space after the colon"],
+    ["- constructor", 3, "there is no command"],
+    ["- tapOn:\n    text: a\n    idnex: 1", 5, 'Did you mean "index"?'],
+    ["- tapOn:\n  id: a", 4, "Indent it under that command"],
+    ["- tapOn:\n    id: a\n    id: b", 5, "given twice"],
+    ["- tapOn", 3, "names no element"],
+    ["- tapOn: [Save]", 3, "must be text, not a list"],
+    ["- tapOn: { text: a, index: first }", 3, "index must be a whole number"],
+    ["- tapOn: { text: a, optional: maybe }", 3, "true or false"],
+    ["- tapOn: { point: '150%,5%' }", 3, "percentages up to 100"],
+    ["- tapOn: (?!Cancel).*", 3, "look-ahead"],
+    ["- tapOn: { css: .a }", 3, "Use text or id"],
+    ["- inputText: #1 fan", 3, "in quotes if it starts with #"],
+    ["- inputText: !important", 3, "Put the text in quotes"],
+    ["- inputText: *bold*", 3, "text that starts with * in quotes"],
+    ["- assertVisible: Total: 3", 3, 'quotes round text that holds ": "'],
+    ['- tapOn: "\\d+"', 3, "single quotes"],
+    ["- tapOn:\n\tid: a", 4, "Indent with spaces"],
+    ["- tapOn:\n    id:\u00a0a\n    index: 1", 4, "non-breaking"],
+    ["- pressKey: Entre", 3, 'Did you mean "Enter"?'],
+    ["- swipe: { start: '1,1' }", 3, "a start and an end"],
+    ["- extendedWaitUntil: { visible: a, timeout: 5.000 }", 3, "whole number"],
+    ["- setLocation: { latitude: 95, longitude: 0 }", 3, "from -90 to 90"],
+    ["- runFlow: { when: { platform: iSO }, commands: [scroll] }", 3, "iOS, Android or Web"],
+    ["- runFlow: absent.yaml", 3, '"absent.yaml" does not exist'],
+    ["- runScript: .", 3, "not a regular file"],
+    ["- scroll\n---\n- scroll", 5, 'Remove the "---"'],
+  ])("%j", async (steps, line, remedy) => {
+    await expect(loadFlow(flowText(steps))).rejects.toMatchObject({
+      code: "invalid_argument",
+      field: `flow.yaml:${line}`,
+      message: expect.stringContaining(remedy),
+    });
+  });
+
+  test.each([
+    ["", "the file is empty"],
+    ["- scroll", "the header is missing"],
+    ["appId: a", "the list of commands is missing"],
+    ["appId: a\n---\n[]", "has no steps"],
+    ["name: a\n---\n- scroll", "has no appId"],
+    ["appId: a\nonFlowstart: []\n---\n- scroll", 'Did you mean "onFlowStart"?'],
+    ["appId: a\nenv:\n  PIN:\n---\n- scroll", '"PIN" has no value'],
+    [Buffer.from(flowText("- tapOn: Café"), "latin1"), "Save it as UTF-8"],
+  ])("the file %j", async (content, remedy) => {
+    await expect(loadFlow(content)).rejects.toThrow(remedy);
+  });
+});
+
+describe("limits", () => {
+  const doublings = Array.from(
+    { length: 40 },
+    (_, level) => `- &s${level + 1} { repeat: { commands: [*s${level}, *s${level}] } }`,
+  );
+
+  test.each([
+    ["size", `- inputText: ${"a".repeat(1024 * 1024)}`, "is over 1048576 bytes"],
+    ["steps", "- scroll\n".repeat(20_001), "over 20000 steps"],
+    ["brackets", `- ${"[".repeat(500_000)}`, "nested over 120 levels"],
+    ["aliases", ["- &s0 scroll", ...doublings].join("\n"), "aliases written out"],
+    ["an alias inside itself", "- &a { repeat: { commands: [*a] } }", "no anchor"],
+    [
+      "blocks",
+      `- ${"{ repeat: { commands: [".repeat(25)}scroll${"] } }".repeat(25)}`,
+      "nested over 24",
+    ],
+    ["selectors", `- tapOn: ${"{ below: ".repeat(10)}a${" }".repeat(10)}`, "over 10 levels"],
+  ])("on %s", async (_name, steps, problem) => {
+    await expect(loadFlow(flowText(steps))).rejects.toThrow(problem);
+  });
+});
+
+test.each([
+  ["a ${x} b", ["a ", "<x>", " b"]],
+  ['{"a":"${x}"}', ['{"a":"', "<x>", '"}']],
+  ['${f({ a: "}" })}$', ['<f({ a: "}" })>', "$"]],
+  ["${x.replace(/'/, 1)}", ["<x.replace(/'/, 1)>"]],
+  ["\\${x}", ["${", "x}"]],
+  ["${x", ["${", "x"]],
+])("the template %j", (template, expected) => {
+  const parts = parseTemplate(template);
+  expect(parts.map(({ kind, source }) => (kind === "text" ? source : `<${source}>`))).toEqual(
+    expected,
+  );
+});
+
+describe("for any input", () => {
+  const settings = { seed: 11, numRuns: 300 };
+
+  test("text that is written as YAML is read back as that text", () => {
+    const property = fc.property(fc.string({ unit: "grapheme" }), (text) => {
+      const { steps } = read(
+        flowText(
+          stringify([{ inputText: text }], {
+            schema: "failsafe",
+            defaultStringType: text ? "PLAIN" : "QUOTE_DOUBLE",
+          }),
+        ),
+      );
+      expect(steps[0]?.command.value).toMatchObject({ text });
+    });
+    fc.assert(property, settings);
+  });
+
+  test("a damaged file is read, or refused with its line", () => {
+    const text = flowText(
+      "- &a\n  tapOn: { id: a, below: b }\n- repeat:\n    times: 2\n    commands: [*a]",
+    );
+    const scraps = fc.constantFrom(..."\n\t :-[]{}&*!|>'\"#%?,".split(""), "---", "<<: ", "? ", "");
+    const edits = fc.array(fc.tuple(fc.nat(text.length), fc.nat(4), scraps), { maxLength: 4 });
+    const problemWith = (damaged: string) => {
+      try {
+        return void read(damaged);
+      } catch (error) {
+        return error instanceof TapfleetError && /^f.yaml:[1-9]/.test(error.message)
+          ? undefined
+          : error;
+      }
+    };
+    const property = fc.property(edits, (list) => {
+      const damaged = list.reduce(
+        (all, [at, cut, scrap]) => all.slice(0, at) + scrap + all.slice(at + cut),
+        text,
+      );
+      expect(problemWith(damaged)).toBeUndefined();
+    });
+    fc.assert(property, { ...settings, numRuns: 1500 });
+  });
+});

@@ -1,0 +1,155 @@
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { startRig } from "./rig.js";
+
+async function serve(listener: RequestListener) {
+  const paths: string[] = [];
+  const server = createServer(listener).listen(0, "127.0.0.1");
+  server.on("request", (request) => paths.push(request.url ?? ""));
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, paths, server };
+}
+
+async function runScript(source: string, options = {}) {
+  const { run } = await startRig("lab");
+  return run("- runScript: script.js", { files: { "script.js": source }, ...options });
+}
+
+test("scripts share output, and see variables and the copied text", async () => {
+  const { phone, pass } = await startRig("lab");
+  const files = {
+    "add.js": "const more = Number(BY);\noutput.sum += more;\nconsole.log('sum', output);",
+  };
+  const { steps } = await pass(
+    `- evalScript: \${output.sum = 0}
+- repeat:
+    while: { true: "\${output.sum < 4}" }
+    commands: [runScript: { file: add.js, env: { BY: 2 } }]
+- copyTextFrom: Page .
+- assertTrue: \${maestro.copiedText === "Page 1" && typeof BY === "undefined"}
+- tapOn: Note
+- inputText: '{"\${output.sum}": "\${UNSET || "$" + json("[5]")[0]}"} \${relativePoint(0.1, 0.25)}'`,
+    { files },
+  );
+  expect(phone.state.lab.note).toBe('{"4": "$5"} 10%,25%');
+  expect(steps[3]?.message).toBe('Log: sum {"sum":4}');
+});
+
+test("a variable that is not set is said to be so", async () => {
+  const { run } = await startRig("lab");
+  const { state, message } = await run("- assertTrue: ${READY}");
+  expect([state, message]).toEqual(["failed", expect.stringContaining("READY is not set.")]);
+});
+
+test.each([
+  ["\n\nnull.field", "script.js:3: TypeError"],
+  ["\nlet = = 1", "script.js:2: SyntaxError"],
+  ["throw new Error('x'.repeat(5e6))", "Error: xxx"],
+  ["faker.name()", "faker is not supported"],
+  ["(function again() { again(); })()", "stack overflow"],
+  ["const all = []; for (;;) all.push(new Uint8Array(1 << 20));", "over 64 MiB"],
+])("%j fails the flow", async (source, problem) => {
+  const { state, message } = await runScript(source);
+  expect([state, message]).toEqual(["failed", expect.stringContaining(problem)]);
+});
+
+test("what a script leaves waiting on a promise is run", async () => {
+  const { run } = await startRig("lab");
+  const files = {
+    "later.js": "(async () => { await 0; output.done = true; })(); Object.create(null)",
+  };
+  const { message } = await run("- runScript: later.js\n- assertTrue: ${output.done}", { files });
+  expect(message).toBe("");
+});
+
+test("variables that double at each line fail the flow", async () => {
+  const { run } = await startRig("lab");
+  const env = Array.from({ length: 40 }, (_, at) => `  V${at + 1}: \${V${at}}\${V${at}}`).join(
+    "\n",
+  );
+  const { state, message } = await run(`appId: a\nenv:\n  V0: x\n${env}\n---\n- scroll`);
+  expect([state, message]).toEqual(["failed", expect.stringContaining("expand to over")]);
+});
+
+test("a script sees nothing of the host", async () => {
+  const { steps } = await runScript(`
+    const outer = http.get.constructor("return this")();
+    console.log(typeof process, typeof require, typeof fetch, typeof std, typeof outer.process, PATH);`);
+  expect(steps[0]?.message).toBe(`Log: ${Array(6).fill("undefined").join(" ")}`);
+});
+
+describe("time", () => {
+  test.each([
+    "for (;;) try { for (;;); } catch {}",
+    '/^(a+)+$/.test("a".repeat(50) + "!")',
+    "Array(2 ** 32 - 1).indexOf(1); for (;;);",
+  ])("%j is stopped", async (source) => {
+    const { state, message } = await runScript(source, { timings: { scriptMs: 100 } });
+    expect([state, message]).toEqual(["failed", expect.stringContaining("ran for over 0.1 s")]);
+  });
+
+  test("a busy script delays no other phone, and ends on abort", async () => {
+    const { origin, server } = await serve((_request, response) => response.end());
+    const controller = new AbortController();
+    const busy = runScript(`http.get("${origin}"); for (;;);`, {
+      allowedOrigins: [origin],
+      signal: controller.signal,
+      timings: { scriptMs: 60_000 },
+    });
+    await once(server, "request");
+    const other = await startRig("counter");
+    await other.pass("- tapOn: Add one");
+    controller.abort();
+    expect((await busy).state).toBe("aborted");
+  });
+});
+
+describe("http", () => {
+  test("reaches an allowed origin, which counts as touching the world", async () => {
+    const { origin } = await serve((request, response) => {
+      if (request.url === "/old") return void response.writeHead(307, { location: "/new" }).end();
+      void text(request).then((body) =>
+        response
+          .writeHead(201, { "x-id": "7" })
+          .end(`${request.method} ${String(request.headers.key)} ${body}`),
+      );
+    });
+    const { steps, touchedPhone } = await runScript(
+      `const reply = http.post("${origin}/old", { headers: { key: 1 }, body: "hello" });
+       console.log(reply.ok, reply.status, reply.headers["x-id"], reply.body);`,
+      { allowedOrigins: [`${origin}/`] },
+    );
+    expect([steps[0]?.message, touchedPhone]).toEqual(["Log: true 201 7 POST 1 hello", true]);
+  });
+
+  test("reaches no other origin, directly or by a redirect", async () => {
+    const other = await serve((_request, response) => response.end());
+    const { origin } = await serve((_request, response) =>
+      response.writeHead(302, { location: other.origin }).end(),
+    );
+    const direct = await runScript(`http.get("${other.origin}")`);
+    const redirected = await runScript(`http.get("${origin}")`, { allowedOrigins: [origin] });
+    for (const { message } of [direct, redirected]) {
+      expect(message).toContain(`does not let scripts reach ${other.origin}`);
+    }
+    expect([direct.touchedPhone, other.paths]).toEqual([false, []]);
+  });
+
+  test("gives up on a reply that is too large or too slow", async () => {
+    const { origin } = await serve((request, response) => {
+      if (request.url === "/large") response.end(Buffer.alloc(6 * 1024 * 1024));
+    });
+    const allowedOrigins = [origin];
+    const large = await runScript(`http.get("${origin}/large")`, { allowedOrigins });
+    expect(large.message).toContain("the response is over");
+    const slow = await runScript(`http.get("${origin}")`, {
+      allowedOrigins,
+      timings: { httpMs: 50 },
+    });
+    expect(slow.message).toContain("took over 0.05 s");
+  });
+});
