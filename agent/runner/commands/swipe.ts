@@ -1,11 +1,10 @@
-import { valueRules, type WrittenPoint } from "../../../core/flow/values.js";
+import type { WrittenPoint } from "../../../core/flow/values.js";
 import { Direction, type SwipeStep } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { gestures, type Point, type Rect } from "../../driver/index.js";
 import type { Scope } from "../scope.js";
 import { aim } from "../screen/aim.js";
 import { centerOf, percent, placePoint } from "../screen/geometry.js";
 import { readScreenPoint, screenBounds } from "../screen/points.js";
-import { compileQuery } from "../screen/query.js";
 import { StepFailure } from "../step-failure.js";
 
 const DEFAULT_SWIPE_MS = 400;
@@ -34,13 +33,7 @@ export async function swipe(step: SwipeStep, scope: Scope): Promise<void> {
   const { run } = scope;
   const { direction, durationMs = DEFAULT_SWIPE_MS } = step;
   if (step.from) {
-    const query = await compileQuery(step.from, scope);
-    const options = {
-      point: step.start ? await scope.read("point", step.start, valueRules.point) : undefined,
-      timeoutMs: scope.lookupMs,
-      settleTimeoutMs: step.settleTimeoutMs,
-    };
-    const target = await aim(query, options, run);
+    const target = await aim(step.from, { ...step, point: step.start }, scope);
     if ("alertButton" in target) throw new StepFailure("A system alert cannot be swiped.");
     return run.phone.perform(swipeFrom(target.point, direction, target.screen.bounds, durationMs));
   }

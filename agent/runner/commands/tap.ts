@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { valueRules } from "../../../core/flow/values.js";
 import type { TapStep } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { gestures, type Point } from "../../driver/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { aim } from "../screen/aim.js";
 import { readScreenPoint, screenBounds } from "../screen/points.js";
-import { compileQuery } from "../screen/query.js";
 import type { Screen } from "../screen/screen.js";
 
 /** Maestro's. */
@@ -18,13 +16,7 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
   let point: Point;
   let before: Screen | undefined;
   if (step.element) {
-    const query = await compileQuery(step.element, scope);
-    const options = {
-      point: step.point ? await scope.read("point", step.point, valueRules.point) : undefined,
-      timeoutMs: scope.lookupMs,
-      settleTimeoutMs: step.settleTimeoutMs,
-    };
-    const target = await aim(query, options, run);
+    const target = await aim(step.element, step, scope);
     if ("alertButton" in target) return run.phone.answerAlert(target.alertButton);
     ({ point, screen: before } = target);
   } else {

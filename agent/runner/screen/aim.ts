@@ -1,18 +1,19 @@
-import type { WrittenPoint } from "../../../core/flow/values.js";
+import { valueRules, type WrittenPoint } from "../../../core/flow/values.js";
+import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Point } from "../../driver/index.js";
 import type { Run } from "../run.js";
+import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
 import { findAlertInTree } from "./alert.js";
 import { missFailure, selectInAlert } from "./look-up.js";
 import { select } from "./matching.js";
-import type { Query } from "./query.js";
+import { compileQuery, type Query } from "./query.js";
 import { isInKeyboard, modalTypes, reach } from "./reach.js";
 import { type Element, isWithin, type Screen } from "./screen.js";
 
 export interface AimOptions {
-  timeoutMs: number;
-  /** A place in the element other than its centre. */
-  point?: WrittenPoint | undefined;
+  /** A place in the element other than its centre, if not empty. */
+  point: string;
   /** If set, an element that is still moving after this long is taken where it is. */
   settleTimeoutMs?: number | undefined;
 }
@@ -25,14 +26,28 @@ export type Target = { point: Point; screen: Screen } | { alertButton: string };
  * readings agree, and the previous step's reading counts. So the usual cost is one read and one
  * alert check, and one more read if the flow has just changed the screen.
  */
-export async function aim(query: Query, options: AimOptions, run: Run): Promise<Target> {
-  const aimer = new Aimer(query, options, run);
-  const target = await run.pacer.poll(
+export async function aim(
+  selector: ElementSelector,
+  { point, settleTimeoutMs }: AimOptions,
+  scope: Scope,
+): Promise<Target> {
+  const query = await compileQuery(selector, scope);
+  const aimer = new Aimer(query, scope.run, {
+    point: point ? await scope.read("point", point, valueRules.point) : undefined,
+    timeoutMs: scope.lookupMs,
+    settleTimeoutMs,
+  });
+  const target = await scope.run.pacer.poll(
     () => aimer.deadline,
     () => aimer.attempt(),
   );
   if (target) return target;
   throw await aimer.explain();
+}
+
+interface AimerOptions extends Omit<AimOptions, "point"> {
+  point: WrittenPoint | undefined;
+  timeoutMs: number;
 }
 
 class Aimer {
@@ -42,8 +57,8 @@ class Aimer {
 
   constructor(
     private readonly query: Query,
-    private readonly options: AimOptions,
     private readonly run: Run,
+    private readonly options: AimerOptions,
   ) {
     this.deadline = performance.now() + options.timeoutMs;
   }
