@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import type { Command } from "commander";
 import { type TapfleetError, invalid, messageOf } from "../../core/error.js";
 import {
   type LatencyName,
@@ -7,6 +8,8 @@ import {
   latencyModels,
   startSimulatedPhone,
 } from "../../simulator/index.js";
+import { wholeNumber } from "../options.js";
+import { stopSignals, whenAborted } from "../signals.js";
 
 export interface SimulatorOptions {
   /** The first phone's port; the others follow it. With 0, each takes any free port. */
@@ -19,6 +22,20 @@ export interface SimulatorOptions {
 
 const highestPort = 65535;
 const maxCount = 1000;
+
+export function define(command: Command): void {
+  command
+    .option(
+      "--port <port>",
+      "the first phone's port; 0 takes any free ones",
+      wholeNumber("--port"),
+      8100,
+    )
+    .option("--count <count>", "how many phones", wholeNumber("--count"), 1)
+    .option("--screen <file>", "a captured page source for the phones to show")
+    .option("--latency <model>", Object.keys(latencyModels).join(" or "), "none")
+    .action(runSimulator);
+}
 
 /** Runs simulated phones until the process is told to stop. */
 export async function runSimulator(options: SimulatorOptions): Promise<void> {
@@ -37,7 +54,7 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
       phones.push(phone);
     }
     // Listening first, so that whoever has read the addresses can already stop us cleanly.
-    const stopped = stopSignal();
+    const stopped = whenAborted(stopSignals().first);
     for (const { url, model, iosVersion } of phones) {
       process.stdout.write(`${url}  ${model}, iOS ${iosVersion}\n`);
     }
@@ -80,14 +97,4 @@ function explain(error: unknown, port: number, screen: string | undefined): Tapf
   const isTaken = error instanceof Error && "code" in error && error.code === "EADDRINUSE";
   const problem = isTaken ? "is in use" : `cannot be opened (${messageOf(error)})`;
   return invalid("--port", `port ${port} ${problem}; choose another, or 0 for any free port`);
-}
-
-function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = (): void => {
-      process.off("SIGINT", stop).off("SIGTERM", stop);
-      resolve();
-    };
-    process.on("SIGINT", stop).on("SIGTERM", stop);
-  });
 }

@@ -1,0 +1,113 @@
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { pause } from "../core/wakeup.js";
+import { AgentPhase } from "../gen/tapfleet/v1/host_service_pb.js";
+import { Assignments } from "./link/assignments.js";
+import { Claims } from "./link/claims.js";
+import { connect } from "./link/connect.js";
+import { keepDevicesEnrolled } from "./link/device-enrollment.js";
+import { Heartbeat } from "./link/heartbeat.js";
+import type { Link } from "./link/link.js";
+import { Outbox } from "./link/outbox.js";
+import { Progress } from "./link/progress.js";
+import { Uploads } from "./link/uploads.js";
+import type { AgentSettings } from "./settings.js";
+import { readDevices } from "./state/devices.js";
+import { lockStateFolder } from "./state/folder-lock.js";
+import type { WorkerServices } from "./work/device-worker.js";
+import { Devices } from "./work/devices.js";
+import { Holdings } from "./work/holdings.js";
+
+export interface AgentOptions extends Pick<WorkerServices, "timings" | "driverTimeouts"> {
+  settings: AgentSettings;
+  log: Logger;
+  /** The host's name at enrollment, where the settings give none. */
+  defaultName?: string;
+  /** Once it aborts, the agent takes no more work, finishes what it has, and stops. */
+  drain: AbortSignal;
+  /** Once it aborts, the agent also cancels what it has. */
+  cancel: AbortSignal;
+}
+
+/** How long a stopping agent waits for the server. What is unsent by then goes at its next start. */
+const farewellMs = 5000;
+
+/** Runs until it is drained. Rejects, with its phones stopped, if it can no longer act as its host. */
+export async function runAgent(options: AgentOptions): Promise<void> {
+  const { settings, log } = options;
+  const lock = await lockStateFolder(settings);
+  let link: Link | undefined;
+  try {
+    await readDevices(settings.stateDir);
+    const outbox = new Outbox(join(settings.stateDir, "outbox"), log);
+    const uploads = new Uploads(join(settings.stateDir, "uploads"), log);
+    await Promise.all([outbox.load(), uploads.load()]);
+
+    link = await connect(settings, options, AbortSignal.any([options.drain, options.cancel]));
+    if (!link) return;
+    log.info(
+      { hostId: link.membership.hostId, mode: link.membership.mode },
+      "the agent has started",
+    );
+    await serve(link, outbox, uploads, options);
+  } finally {
+    link?.close();
+    await lock.release();
+  }
+}
+
+async function serve(
+  link: Link,
+  outbox: Outbox,
+  uploads: Uploads,
+  options: AgentOptions,
+): Promise<void> {
+  const { settings, timings, driverTimeouts } = options;
+  const progress = new Progress();
+  const claims = new Claims(link);
+  const holdings = new Holdings(link, claims, outbox);
+  const allowedOrigins = settings.allowedOrigins ?? [];
+  const services = { link, holdings, progress, uploads, allowedOrigins, timings, driverTimeouts };
+  const devices = new Devices(settings.stateDir, services);
+  const assignments = new Assignments(link, (deviceId) => devices.offer(deviceId));
+  const heartbeat = new Heartbeat({ link, devices, holdings, assignments });
+  const initialDevices = await readDevices(settings.stateDir);
+
+  const failed = new AbortController();
+  const cancel = AbortSignal.any([options.cancel, failed.signal]);
+  const drain = AbortSignal.any([options.drain, cancel]);
+  const exit = new AbortController();
+  setMaxListeners(0, drain, exit.signal);
+  drain.addEventListener("abort", () => {
+    heartbeat.phase = AgentPhase.DRAINING;
+    link.heartbeatNow.wake();
+  });
+  cancel.addEventListener("abort", () => holdings.cancelAll("its agent was stopped"));
+
+  const working = devices.run(initialDevices, drain);
+  const loops = [
+    assignments.run(exit.signal),
+    claims.run(drain),
+    keepDevicesEnrolled(link, devices, drain),
+    heartbeat.run(exit.signal),
+    outbox.run(link, exit.signal),
+    uploads.run(link, exit.signal),
+    progress.run(link, exit.signal),
+  ].map((loop) => loop.catch((error: unknown) => failed.abort(error)));
+
+  await working;
+  await Promise.all([outbox.written(), uploads.written()]);
+  const farewell = failed.signal.aborted ? failed.signal : AbortSignal.timeout(farewellMs);
+  heartbeat.phase = AgentPhase.STOPPED;
+  // Its reply may also name a claim that was given up, which then joins the outbox.
+  const isHeard = await heartbeat.beat(farewell).then(
+    () => true,
+    () => false,
+  );
+  while (isHeard && !farewell.aborted && (outbox.attemptIds.size > 0 || !uploads.isEmpty))
+    await pause(10, farewell);
+  exit.abort();
+  await Promise.all([...loops, outbox.written()]);
+  failed.signal.throwIfAborted();
+}

@@ -1,0 +1,94 @@
+import {
+  type ClientOptions,
+  createTapfleetClient,
+  type TapfleetClient,
+} from "../../client/client.js";
+import { TapfleetError } from "../../core/error.js";
+import type { GetEnrollmentResponse } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
+import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
+import { type AgentSettings, defaultControlPlaneUrl } from "../settings.js";
+import { type Identity, type Secrets, writeIdentity } from "../state/identity.js";
+
+export type Address = Omit<ClientOptions, "token">;
+
+/** What an agent needs in order to act as its host, wherever that came from. */
+export interface Membership {
+  mode: "static" | "enrolled";
+  hostId: string;
+  address: Address;
+  secrets: Secrets;
+  displayName: string | undefined;
+  /** Absent for a static host, whose secret is not the agent's to replace. */
+  saveSecrets?: (secrets: Secrets) => Promise<void>;
+}
+
+/** The settings win over the join string, and that over what was saved. */
+export function addressOf(settings: AgentSettings, saved?: Address): Address {
+  const join = settings.enrollment?.url ? settings.enrollment : undefined;
+  return {
+    url: settings.url ?? join?.url ?? saved?.url ?? defaultControlPlaneUrl,
+    ca: settings.ca ?? join?.pin ?? saved?.ca,
+    behindProxy: settings.behindProxy ?? saved?.behindProxy,
+  };
+}
+
+/** A static host never reads or writes the identity file. */
+export function staticMembership(settings: AgentSettings): Membership | undefined {
+  const { hostId, hostToken, displayName } = settings;
+  if (!hostId || !hostToken) return undefined;
+  return {
+    mode: "static",
+    hostId,
+    address: addressOf(settings),
+    secrets: { current: hostToken },
+    displayName,
+  };
+}
+
+export function enrolledMembership(
+  settings: AgentSettings,
+  identity: Identity & { hostId: string },
+): Membership {
+  return {
+    mode: "enrolled",
+    hostId: identity.hostId,
+    // A join string may be for another server altogether, which must never be shown this secret.
+    address: addressOf({ ...settings, enrollment: undefined }, identity),
+    secrets: identity.secrets,
+    displayName: settings.displayName ?? identity.displayName,
+    saveSecrets: (secrets) => writeIdentity(settings.identityPath, { ...identity, secrets }),
+  };
+}
+
+/** Makes a call as the host, outside a running agent. A rotation may have been cut short. */
+export async function callAsHost<T>(
+  { address, secrets }: Membership,
+  call: (client: TapfleetClient) => Promise<T>,
+): Promise<T> {
+  const callWith = (token: string): Promise<T> => {
+    const client = createTapfleetClient({ ...address, token });
+    return call(client).finally(() => client.close());
+  };
+  try {
+    return await callWith(secrets.current);
+  } catch (error) {
+    if (secrets.next && hasReason(error, ErrorReason.SECRET_REPLACED))
+      return callWith(secrets.next);
+    throw error;
+  }
+}
+
+export async function askServer(membership: Membership): Promise<GetEnrollmentResponse> {
+  const view = await callAsHost(membership, (client) => client.enrollment.getEnrollment({}));
+  if (view.host?.id !== membership.hostId) {
+    throw new TapfleetError(
+      "failed_precondition",
+      `this secret is that of host "${view.host?.id}", not "${membership.hostId}"; check HOST_AGENT_HOST_ID and HOST_AGENT_TOKEN`,
+    );
+  }
+  return view;
+}
+
+export function hasReason(error: unknown, ...reasons: ErrorReason[]): boolean {
+  return error instanceof TapfleetError && reasons.includes(error.reason);
+}

@@ -1,0 +1,55 @@
+import type { Logger } from "pino";
+import { backoffMs } from "../../core/backoff.js";
+import { type ErrorCode, TapfleetError } from "../../core/error.js";
+import { pause } from "../../core/wakeup.js";
+import { ensureEnrolled } from "../enrollment/enroll.js";
+import { askServer } from "../enrollment/membership.js";
+import type { AgentSettings } from "../settings.js";
+import { initialTiming, Link } from "./link.js";
+import { finishRotation } from "./rotation.js";
+
+/** What a server that is down, restarting or behind a confused proxy gives. The rest are answers. */
+const passingCodes: ErrorCode[] = [
+  "unavailable",
+  "deadline_exceeded",
+  "aborted",
+  "canceled",
+  "internal",
+  "unknown",
+  "unimplemented",
+  "resource_exhausted",
+];
+
+/** Enrolls if need be and takes a process number, waiting for the server for as long as it takes. */
+export async function connect(
+  settings: AgentSettings,
+  options: { log: Logger; defaultName?: string },
+  signal: AbortSignal,
+): Promise<Link | undefined> {
+  const { log, defaultName } = options;
+  let link: Link | undefined;
+  for (let failures = 1, lastCause = ""; !signal.aborted; failures++) {
+    try {
+      link ??= new Link(await ensureEnrolled(settings, { defaultName }), log);
+      const { mode, displayName } = link.membership;
+      if (mode === "static") await askServer(link.membership);
+      await finishRotation(link, signal);
+      await link.startProcess(displayName, signal);
+      return link;
+    } catch (error) {
+      link?.close();
+      if (!(error instanceof TapfleetError && passingCodes.includes(error.code))) throw error;
+      if (error.message !== lastCause && !signal.aborted)
+        log.warn({ cause: error.message }, "waiting for the server");
+      lastCause = error.message;
+    }
+    await pause(
+      backoffMs(
+        { minMs: initialTiming.reconnectMinMs, maxMs: initialTiming.heartbeatMs },
+        failures,
+      ),
+      signal,
+    );
+  }
+  return undefined;
+}

@@ -1,0 +1,137 @@
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import type { Logger } from "pino";
+import { messageOf } from "../../core/error.js";
+import { limits } from "../../core/limits.js";
+import { Wakeup } from "../../core/wakeup.js";
+import {
+  ReportResultsRequestSchema,
+  ResultVerdict,
+} from "../../gen/tapfleet/v1/host_service_pb.js";
+import { type AttemptResult, AttemptResultSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { Spool } from "../state/spool.js";
+import type { Link } from "./link.js";
+
+/** Results that were written together, and are sent together. */
+interface Batch {
+  /** Absent if the disk would not take it. */
+  file: string | undefined;
+  results: AttemptResult[];
+  sizeBytes: number;
+}
+
+const batchBytes = limits.bulkMessageBytes / 2;
+
+/** Keeps each result on disk from the end of its attempt until the server has given its final answer. */
+export class Outbox {
+  readonly #spool: Spool;
+  readonly #log: Logger;
+  readonly #attemptIds = new Set<string>();
+  readonly #unwritten: AttemptResult[] = [];
+  readonly #unsent: Batch[] = [];
+  readonly #wakeup = new Wakeup();
+  #writing: Promise<void> | undefined;
+
+  constructor(folder: string, log: Logger) {
+    this.#spool = new Spool(folder);
+    this.#log = log;
+  }
+
+  get attemptIds(): ReadonlySet<string> {
+    return this.#attemptIds;
+  }
+
+  /** Runs before the first heartbeat, which has to name these attempts or they would be lost. */
+  async load(): Promise<void> {
+    for (const { name, sizeBytes } of await this.#spool.open()) {
+      const stored = await this.#spool.read(name);
+      try {
+        const { results } = fromBinary(ReportResultsRequestSchema, stored);
+        this.#unsent.push({ file: name, results, sizeBytes });
+        for (const { attemptId } of results) this.#attemptIds.add(attemptId);
+      } catch {
+        this.#log.error(
+          { path: await this.#spool.setAside(name) },
+          "a stored result is damaged; its task will end as lost",
+        );
+      }
+    }
+  }
+
+  add(result: AttemptResult): void {
+    this.#attemptIds.add(result.attemptId);
+    this.#unwritten.push(result);
+    this.#writing ??= this.#write();
+  }
+
+  /** Resolves when every result added so far is on disk. */
+  async written(): Promise<void> {
+    await this.#writing;
+  }
+
+  async run(link: Link, signal: AbortSignal): Promise<void> {
+    for (let failures = 0; !signal.aborted;) {
+      const [batch] = this.#unsent;
+      if (!batch) {
+        await this.#wakeup.wait(signal);
+        continue;
+      }
+      try {
+        await this.#send(link, batch, signal);
+        failures = 0;
+      } catch (error) {
+        if (++failures === 1 && !signal.aborted) {
+          this.#log.warn(
+            { cause: messageOf(error) },
+            "cannot report results; they are kept until the server answers",
+          );
+          link.heartbeatNow.wake();
+        }
+        await link.backOff(failures, signal);
+      }
+    }
+  }
+
+  /** Results that end while one batch is being synced share the next, and so share its cost. */
+  async #write(): Promise<void> {
+    while (this.#unwritten.length > 0) {
+      let count = 0;
+      let sizeBytes = 0;
+      for (const result of this.#unwritten.slice(0, limits.resultsPerCall)) {
+        if (sizeBytes >= batchBytes) break;
+        sizeBytes += toBinary(AttemptResultSchema, result).length;
+        count++;
+      }
+      const results = this.#unwritten.splice(0, count);
+      const stored = toBinary(
+        ReportResultsRequestSchema,
+        create(ReportResultsRequestSchema, { results }),
+      );
+      const file = await this.#spool.write(stored).catch((error: unknown) => {
+        this.#log.error(
+          { cause: messageOf(error) },
+          "cannot store results; sending them from memory",
+        );
+        return undefined;
+      });
+      this.#unsent.push({ file, results, sizeBytes });
+      this.#wakeup.wake();
+    }
+    this.#writing = undefined;
+  }
+
+  async #send(link: Link, { file, results, sizeBytes }: Batch, signal: AbortSignal): Promise<void> {
+    const request = { processNumber: link.processNumber, results };
+    const { answers } = await link.client.host.reportResults(
+      request,
+      link.options(signal, sizeBytes),
+    );
+    for (const { attemptId, verdict, reason } of answers) {
+      if (verdict === ResultVerdict.STALE || verdict === ResultVerdict.REFUSED) {
+        this.#log.warn({ attemptId, reason }, "the server did not count a result");
+      }
+    }
+    this.#unsent.shift();
+    for (const { attemptId } of results) this.#attemptIds.delete(attemptId);
+    if (file) await this.#spool.remove(file);
+  }
+}

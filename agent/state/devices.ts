@@ -1,0 +1,125 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { isLoopback } from "../../core/address.js";
+import { invalid, TapfleetError } from "../../core/error.js";
+import { withFileLock } from "../../core/files/file-lock.js";
+import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
+import { limits } from "../../core/limits.js";
+import { checkLabels, checkLine, checkName, tidyName } from "../../core/names.js";
+
+const deviceShape = z.strictObject({
+  name: z.string(),
+  wdaUrl: z.string(),
+  labels: z.record(z.string(), z.string()).default({}),
+  /** WDA calls every model just "iPhone". */
+  model: z.string().optional(),
+  /** The server's id for it. Only a note: the agent asks again at every start. */
+  deviceId: z.string().optional(),
+});
+
+const fileShape = z.strictObject({ version: z.literal(1), devices: z.array(deviceShape) });
+
+/** A phone that this host's operator has added. No other gets work. */
+export type LocalDevice = z.infer<typeof deviceShape>;
+
+export async function readDevices(stateDir: string): Promise<LocalDevice[]> {
+  const path = pathOf(stateDir);
+  const file = await readJsonFile(
+    path,
+    fileShape,
+    "mend it, or delete it and add the phones again",
+  );
+  const devices: LocalDevice[] = [];
+  for (const [index, device] of (file?.devices ?? []).entries()) {
+    devices.push(checkDevice(device, devices, `${path}.devices[${index}].`));
+  }
+  return devices;
+}
+
+/** Adding a name again replaces its address and labels, and keeps its id. */
+export async function addDevice(stateDir: string, written: LocalDevice): Promise<LocalDevice> {
+  let added = written;
+  await update(stateDir, (devices) => {
+    const earlier = devices.find((device) => device.name === tidyName(written.name));
+    const others = devices.filter((device) => device !== earlier);
+    added = checkDevice({ ...written, deviceId: earlier?.deviceId }, others, "");
+    return earlier
+      ? devices.map((device) => (device === earlier ? added : device))
+      : [...devices, added];
+  });
+  return added;
+}
+
+export function removeDevice(stateDir: string, name: string): Promise<void> {
+  return update(stateDir, (devices) => {
+    const kept = devices.filter((device) => device.name !== tidyName(name));
+    if (kept.length < devices.length) return kept;
+    throw new TapfleetError(
+      "not_found",
+      `this host has no device "${name}"; see \`tapfleet agent device list\``,
+    );
+  });
+}
+
+/** Notes the server's ids by local name. A device that is left out has none. */
+export function noteDeviceIds(
+  stateDir: string,
+  ids: ReadonlyMap<string, string | undefined>,
+): Promise<void> {
+  return update(stateDir, (devices) =>
+    devices.map((device) => ({ ...device, deviceId: ids.get(device.name) })),
+  );
+}
+
+/** The command line and the running agent both write this file. */
+function update(
+  stateDir: string,
+  change: (devices: LocalDevice[]) => LocalDevice[],
+): Promise<void> {
+  return withFileLock(join(stateDir, "devices.lock"), async () => {
+    await writeJsonFile(pathOf(stateDir), {
+      version: 1,
+      devices: change(await readDevices(stateDir)),
+    });
+  });
+}
+
+function checkDevice(written: LocalDevice, others: LocalDevice[], prefix: string): LocalDevice {
+  const name = checkName(`${prefix}name`, written.name);
+  const urlField = prefix ? `${prefix}wdaUrl` : "--wda-url";
+  const url = URL.parse(written.wdaUrl.trim());
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw invalid(urlField, "is not an http URL; write one such as http://127.0.0.1:8100");
+  }
+  const twin = others.find((other) => addressOf(new URL(other.wdaUrl)) === addressOf(url));
+  if (twin)
+    throw invalid(
+      urlField,
+      `is already the address of "${twin.name}"; a phone can be added only once`,
+    );
+  if (others.some((other) => other.name === name))
+    throw invalid(`${prefix}name`, `"${name}" stands twice`);
+  if (others.length >= limits.devicesPerHost) {
+    throw invalid(`${prefix}name`, `a host holds at most ${limits.devicesPerHost} devices`);
+  }
+  return {
+    ...written,
+    name,
+    wdaUrl: url.href.replace(/\/$/, ""),
+    labels: checkLabels(`${prefix}labels`, written.labels),
+    model: written.model && checkLine(`${prefix}model`, written.model),
+  };
+}
+
+function addressOf(url: URL): string {
+  const isLocalAlias = isLoopback(url.hostname) && !/^127\.(?!0\.0\.1$)/.test(url.hostname);
+  return [
+    isLocalAlias ? "localhost" : url.hostname,
+    url.port,
+    url.pathname.replace(/\/$/, ""),
+  ].join(" ");
+}
+
+function pathOf(stateDir: string): string {
+  return join(stateDir, "devices.json");
+}

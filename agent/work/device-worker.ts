@@ -1,0 +1,127 @@
+import { isDeepStrictEqual } from "node:util";
+import { create } from "@bufbuild/protobuf";
+import { enumName } from "../../core/enum-names.js";
+import { Wakeup } from "../../core/wakeup.js";
+import { Driver as DriverType, Health } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { type DeviceReport, DeviceReportSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { createWdaDriver, type Driver, type WdaDriverOptions } from "../driver/index.js";
+import type { Link } from "../link/link.js";
+import type { LocalDevice } from "../state/devices.js";
+import { type AttemptServices, runAttempt } from "./attempt.js";
+import { checkPhone, type Checkup, notCheckedYet } from "./checkup.js";
+import type { Holdings } from "./holdings.js";
+
+export interface WorkerServices extends AttemptServices {
+  link: Link;
+  holdings: Holdings;
+  driverTimeouts?: Omit<WdaDriverOptions, "url">;
+  /** Gives the name of the other device that is this same phone, if there is one. */
+  claimPhone(worker: DeviceWorker, vendorId: string | undefined): string | undefined;
+  onMetadataChange(): void;
+}
+
+/**
+ * The one serial executor of one phone. Probes and attempts take turns in its loop and it shares
+ * nothing with other workers, so a phone never has two holders, and a hung one delays no other.
+ */
+export class DeviceWorker {
+  readonly config: LocalDevice;
+  /** Absent until the server has accepted the device. */
+  deviceId: string | undefined;
+  checkup: Checkup = notCheckedYet;
+  readonly #services: WorkerServices;
+  readonly #driver: Driver;
+  readonly #wakeup = new Wakeup();
+  #offered = false;
+  /** WDA still runs a queued tap after its caller has gone, so idle has to be proved by a probe. */
+  #probing = true;
+  #checkAt = 0;
+
+  constructor(config: LocalDevice, services: WorkerServices) {
+    this.config = config;
+    this.deviceId = config.deviceId;
+    this.#services = services;
+    this.#driver = createWdaDriver({ ...services.driverTimeouts, url: config.wdaUrl });
+  }
+
+  /** An offer can arrive just before the device is free, so it is kept until then. */
+  offer(): void {
+    this.#offered = true;
+    this.#wakeup.wake();
+  }
+
+  report(): DeviceReport {
+    const { health, reason, vitals } = this.checkup;
+    const { deviceId } = this;
+    return create(DeviceReportSchema, {
+      deviceId,
+      driver: DriverType.WDA,
+      health,
+      healthReason: reason,
+      probing: this.#probing,
+      vitals,
+    });
+  }
+
+  /** Once `retire` aborts, it finishes the attempt that it is running and returns. */
+  async run(retire: AbortSignal): Promise<void> {
+    while (!retire.aborted) {
+      const untilCheckMs = this.#checkAt - performance.now();
+      if (untilCheckMs <= 0) await this.#check(retire);
+      else if (this.#offered && this.deviceId && this.checkup.health !== Health.ERROR)
+        await this.#work(this.deviceId);
+      else await this.#wakeup.wait(retire, untilCheckMs);
+    }
+    await this.#driver.close();
+  }
+
+  async #check(signal: AbortSignal): Promise<void> {
+    const { link } = this.#services;
+    const before = this.checkup;
+    const after = await checkPhone(
+      this.#driver,
+      before,
+      (id) => this.#services.claimPhone(this, id),
+      signal,
+    );
+    if (signal.aborted) return;
+    const isWorthTelling = this.#probing || after.health !== before.health;
+    this.checkup = after;
+    this.#probing = false;
+    this.#checkAt =
+      performance.now() + link.timing.heartbeatMs / (after.health === Health.ERROR ? 2 : 1);
+
+    if (after.reason !== before.reason) {
+      const fields = { device: this.config.name };
+      if (after.reason) link.log.warn({ ...fields, cause: after.reason }, "a phone is unwell");
+      else link.log.info(fields, "a phone is healthy");
+    }
+    if (!isDeepStrictEqual(after.facts, before.facts)) this.#services.onMetadataChange();
+    if (isWorthTelling) link.heartbeatNow.wake();
+  }
+
+  async #work(deviceId: string): Promise<void> {
+    const { link, holdings } = this.#services;
+    this.#offered = false;
+    const lease = await holdings.claim(deviceId);
+    const task = lease?.grant.work.value;
+    if (!lease || !task) return;
+    this.#offered = false;
+
+    const fields = { device: this.config.name, taskId: task.taskId };
+    link.log.info(fields, "started a task");
+    const result = await runAttempt(
+      task,
+      { lease, driver: this.#driver, deviceId },
+      this.#services,
+    );
+    link.log.info({ ...fields, state: enumName(TaskStateSchema, result.state) }, "finished a task");
+    if (result.state === TaskState.ERRORED || this.#driver.hasUnansweredCommand) {
+      this.#probing = true;
+      this.#checkAt = 0;
+      link.heartbeatNow.wake();
+    }
+    holdings.finish(result);
+  }
+}

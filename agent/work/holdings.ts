@@ -1,0 +1,81 @@
+import { create } from "@bufbuild/protobuf";
+import { type HeartbeatResponse, RenewalVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
+import {
+  type AttemptResult,
+  AttemptResultSchema,
+  TaskState,
+} from "../../gen/tapfleet/v1/task_pb.js";
+import type { Claims } from "../link/claims.js";
+import type { Link } from "../link/link.js";
+import type { Outbox } from "../link/outbox.js";
+import { Lease } from "./lease.js";
+import type { Moment } from "./moment.js";
+
+/**
+ * Every lease that this process answers for. Each is, with no gap between, a pending claim, then a
+ * running attempt, then a result in the outbox; so one that is none of these has never been acted on.
+ */
+export class Holdings {
+  readonly #link: Link;
+  readonly #claims: Claims;
+  readonly #outbox: Outbox;
+  readonly #running = new Map<string, Lease>();
+
+  constructor(link: Link, claims: Claims, outbox: Outbox) {
+    this.#link = link;
+    this.#claims = claims;
+    this.#outbox = outbox;
+  }
+
+  /** Resolves with nothing if there was no work after all. */
+  claim(deviceId: string): Promise<Lease | undefined> {
+    return new Promise((resolve) => {
+      this.#claims.add(deviceId, (granted) => {
+        const attemptId = granted?.grant.work.value?.attemptId;
+        if (!granted || !attemptId) return resolve(undefined);
+        const lease = new Lease(granted.grant, granted.sentAt, this.#link.timing.holdMs);
+        this.#running.set(attemptId, lease);
+        resolve(lease);
+      });
+    });
+  }
+
+  finish(result: AttemptResult): void {
+    this.#outbox.add(result);
+    this.#running.get(result.attemptId)?.release();
+    this.#running.delete(result.attemptId);
+  }
+
+  attemptIds(): string[] {
+    return [...this.#running.keys(), ...this.#outbox.attemptIds];
+  }
+
+  review({ renewals, unnamedLeases }: HeartbeatResponse, sentAt: Moment): void {
+    for (const { attemptId, verdict, reason } of renewals) {
+      const lease = this.#running.get(attemptId);
+      if (verdict === RenewalVerdict.RENEWED) lease?.renew(sentAt, this.#link.timing.holdMs);
+      else lease?.end({ kind: "cancelled", message: reason });
+    }
+    for (const { attemptId, claimId } of unnamedLeases) {
+      const isKnown =
+        this.#claims.isPending(claimId) ||
+        this.#running.has(attemptId) ||
+        this.#outbox.attemptIds.has(attemptId);
+      if (isKnown) continue;
+      // If it ran and was reported since the server wrote this reply, this is a mere duplicate.
+      const message = "its host had given up on the claim";
+      this.#outbox.add(
+        create(AttemptResultSchema, {
+          attemptId,
+          state: TaskState.ERRORED,
+          message,
+          untouched: true,
+        }),
+      );
+    }
+  }
+
+  cancelAll(message: string): void {
+    for (const lease of this.#running.values()) lease.end({ kind: "cancelled", message });
+  }
+}

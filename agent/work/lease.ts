@@ -1,0 +1,75 @@
+import type { Grant } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { elapsedMs, type Moment } from "./moment.js";
+
+/** Why work had to stop before it was done. */
+export interface Stop {
+  kind: "cancelled" | "deadline" | "cut off";
+  message: string;
+}
+
+/** The agent's side of a lease. A phone checks nothing, so this is asked before every command. */
+export class Lease {
+  readonly grant: Grant;
+  stop: Stop | undefined;
+  readonly #controller = new AbortController();
+  readonly #claimedAt: Moment;
+  #hold: { from: Moment; forMs: number };
+  #timer: NodeJS.Timeout | undefined;
+
+  /** Time counts from when a request was sent, so the agent always gives up before the server does. */
+  constructor(grant: Grant, sentAt: Moment, holdMs: number) {
+    this.grant = grant;
+    this.#claimedAt = sentAt;
+    this.#hold = { from: sentAt, forMs: holdMs };
+    this.#review();
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Throws once the right to the phone has ended. */
+  check(): void {
+    this.#review();
+    this.signal.throwIfAborted();
+  }
+
+  renew(sentAt: Moment, holdMs: number): void {
+    this.#hold = { from: sentAt, forMs: holdMs };
+    this.#review();
+  }
+
+  end(stop: Stop): void {
+    clearTimeout(this.#timer);
+    this.stop ??= stop;
+    this.#controller.abort(new Error(this.stop.message));
+  }
+
+  /** The work under it is over. */
+  release(): void {
+    this.end({ kind: "cancelled", message: "the work is over" });
+  }
+
+  /** The timer is for work that is waiting, and so sends no command. */
+  #review(): void {
+    if (this.stop) return;
+    const untilDeadlineMs = this.grant.deadlineMs - elapsedMs(this.#claimedAt);
+    const heldForMs = this.grant.stopsOnExpiry
+      ? this.#hold.forMs - elapsedMs(this.#hold.from)
+      : Infinity;
+    if (untilDeadlineMs <= 0) {
+      return this.end({
+        kind: "deadline",
+        message: "it passed its run deadline; allow more time with --timeout",
+      });
+    }
+    if (heldForMs <= 0) {
+      return this.end({
+        kind: "cut off",
+        message: "its host could not reach the server to renew the lease",
+      });
+    }
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#review(), Math.min(untilDeadlineMs, heldForMs));
+  }
+}

@@ -1,0 +1,37 @@
+import type { Command } from "commander";
+import { type AgentSettings, agentSettings, readAgentSettings } from "../../../agent/settings.js";
+import { addSettings, settingSource } from "../../options.js";
+
+type Key = keyof typeof agentSettings;
+
+/** What any command that acts as the host needs. */
+export const hostKeys: Key[] = [
+  "stateDir",
+  "url",
+  "ca",
+  "behindProxy",
+  "hostId",
+  "hostToken",
+  "identityPath",
+  "accountPath",
+];
+export const enrollmentKeys: Key[] = ["enrollment", "displayName", "secretStore"];
+
+export function addAgentFlags(command: Command, keys: Key[]): Command {
+  return addSettings(
+    command,
+    keys.map((key) => agentSettings[key]),
+  );
+}
+
+export function settingsOf(command: Command): AgentSettings {
+  return readAgentSettings(settingSource(command));
+}
+
+/** An agent command as it has to be typed here, with the state folder if one was given. */
+export function suggest(command: Command, words: string): string {
+  const stateDir = command.getOptionValue("stateDir") as string | undefined;
+  const quoted =
+    stateDir && (/^[\w./-]+$/.test(stateDir) ? stateDir : `'${stateDir.replaceAll("'", "'\\''")}'`);
+  return `tapfleet agent ${words}${quoted ? ` --state-dir ${quoted}` : ""}`;
+}

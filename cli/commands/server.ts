@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { readSettings } from "../../core/settings.js";
+import { readServerSettings, serverSettings } from "../../server/settings.js";
+import { createLog, logLevelSetting } from "../log.js";
+import { addSettings, settingSource } from "../options.js";
+import { stopSignals, whenAborted } from "../signals.js";
+
+const level = logLevelSetting("CLOUD_LOG_LEVEL");
+
+export function define(command: Command): void {
+  addSettings(command, [...Object.values(serverSettings), level]).action(async () => {
+    const source = settingSource(command);
+    const settings = readServerSettings(source);
+    const log = await createLog(readSettings({ level }, source).level);
+    const { first } = stopSignals();
+    const { startServer } = await import("../../server/index.js");
+
+    const server = await startServer({ settings, log });
+    const { url, port, pin } = server;
+    log.info(
+      { url, port, pin, database: settings.database.dialect, dataDir: settings.dataDir },
+      "listening",
+    );
+    await whenAborted(first);
+    log.info("stopping");
+    await server.close();
+  });
+}

@@ -1,0 +1,63 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { version } from "../core/version.js";
+
+interface CommandModule {
+  define(command: Command): void;
+}
+
+/** Only the command that is asked for gets loaded, which keeps start-up quick. */
+const commands: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
+  ["demo", "try it all in one process, on simulated phones", () => import("./commands/demo.js")],
+  ["server", "run the control plane", () => import("./commands/server.js")],
+  [
+    "agent",
+    "set up and run the Host Agent beside the phones",
+    () => import("./commands/agent/index.js"),
+  ],
+  ["simulator", "run simulated iPhones", () => import("./commands/simulator.js")],
+  ["run", "run flows on the fleet", () => import("./commands/run.js")],
+  ["runs", "list, follow, cancel, report and repeat runs", () => import("./commands/runs.js")],
+  ["flow", "check flow files", () => import("./commands/flow.js")],
+  ["task", "one flow on one device", () => import("./commands/task.js")],
+  ["artifact", "screenshots and trees that tasks left", () => import("./commands/artifact.js")],
+  ["host", "machines that run an agent", () => import("./commands/host.js")],
+  ["device", "phones", () => import("./commands/device.js")],
+  ["lease", "who holds which phone", () => import("./commands/lease.js")],
+  ["token", "one-time tokens that enroll a host", () => import("./commands/token.js")],
+  ["event", "the audit log", () => import("./commands/event.js")],
+  ["tenant", "organizations that share the server", () => import("./commands/tenant.js")],
+  ["site", "offices, racks and desks", () => import("./commands/site.js")],
+  ["user", "people who sign in", () => import("./commands/user.js")],
+  ["key", "API keys for services", () => import("./commands/key.js")],
+  ["login", "sign in", () => import("./commands/login.js")],
+  ["logout", "sign out", () => import("./commands/logout.js")],
+  ["whoami", "say who you are to the server", () => import("./commands/whoami.js")],
+];
+
+async function main(args: string[]): Promise<void> {
+  const program = new Command("tapfleet")
+    .description("A control plane for fleets of iPhones.")
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride();
+  const wanted = args[0] === "help" ? args[1] : args[0];
+  for (const [name, summary, load] of commands) {
+    const command = program.command(name).description(summary);
+    if (name === wanted) (await load()).define(command);
+  }
+  await program.parseAsync(args, { from: "user" });
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+try {
+  await main(process.argv.slice(2));
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else (await import("./failure.js")).reportFailure(error);
+}

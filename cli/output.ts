@@ -1,0 +1,68 @@
+import { type DescMessage, type MessageShape, toJsonString } from "@bufbuild/protobuf";
+import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
+import stringWidth from "string-width";
+import { formatDuration } from "../core/duration.js";
+import { plainText } from "../core/plain-text.js";
+
+// Results go to stdout and remarks to stderr. Every line passes through `plainText`, since most hold
+// names or messages that someone else chose.
+
+export function print(...lines: string[]): void {
+  process.stdout.write(lines.map((line) => `${plainText(line)}\n`).join(""));
+}
+
+export function remark(...lines: string[]): void {
+  process.stderr.write(lines.map((line) => `${plainText(line)}\n`).join(""));
+}
+
+export function printJson<Schema extends DescMessage>(
+  schema: Schema,
+  message: MessageShape<Schema>,
+): void {
+  process.stdout.write(`${toJsonString(schema, message, { prettySpaces: 2 })}\n`);
+}
+
+/** Columns by their heading. */
+export type Columns<Row> = Record<string, (row: Row) => string | number | undefined>;
+
+export function printTable<Row>(rows: readonly Row[], columns: Columns<Row>): void {
+  const cells = rows.map((row) =>
+    Object.values(columns).map((cellOf) => String(cellOf(row) ?? "") || "-"),
+  );
+  printAligned([Object.keys(columns), ...cells]);
+}
+
+/** One thing, a field to a line. Empty fields are left out. */
+export function printFields(fields: Record<string, string | number | undefined>): void {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== "");
+  printAligned(given.map(([name, value]) => [name, String(value)]));
+}
+
+/** As in `3m ago` or `in 15m`. */
+export function relativeTime(time: Timestamp | undefined): string {
+  if (!time) return "";
+  const aheadMs = Math.round((timestampMs(time) - Date.now()) / 1000) * 1000;
+  if (aheadMs === 0) return "now";
+  return aheadMs > 0 ? `in ${formatDuration(aheadMs)}` : `${formatDuration(-aheadMs)} ago`;
+}
+
+export function formatLabels(labels: Record<string, string>): string {
+  return Object.entries(labels)
+    .map((pair) => pair.join("="))
+    .join(",");
+}
+
+function printAligned(rows: string[][]): void {
+  const cells = rows.map((row) =>
+    row.map(plainText).map((text) => ({ text, width: stringWidth(text) })),
+  );
+  const widths: number[] = [];
+  for (const row of cells) {
+    for (const [column, { width }] of row.entries())
+      widths[column] = Math.max(widths[column] ?? 0, width);
+  }
+  const lines = cells.map((row) =>
+    row.map(({ text, width }, column) => text + " ".repeat((widths[column] ?? 0) - width)),
+  );
+  process.stdout.write(lines.map((line) => `${line.join("  ").trimEnd()}\n`).join(""));
+}

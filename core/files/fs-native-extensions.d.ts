@@ -1,0 +1,5 @@
+// Held at 1.5.1, which ships no types: 1.6.0 crashes Node 20 as it loads.
+declare module "fs-native-extensions" {
+  export function tryLock(fd: number): boolean;
+  export function waitForLock(fd: number): Promise<void>;
+}

@@ -1,0 +1,142 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { pino } from "pino";
+import { expect, onTestFinished } from "vitest";
+import { createTapfleetClient } from "../../client/client.js";
+import { parseJoinString } from "../../core/join-string.js";
+import { readServerSettings, startServer } from "../../server/index.js";
+import { openKnex } from "../../server/storage/connection.js";
+import { type Dialect, freshStorage } from "./databases.js";
+
+type Env = Record<string, string>;
+
+/** Timing under which a real agent notices things in a fraction of a second, with leases to spare. */
+export const briskTiming: Env = {
+  CLOUD_HEARTBEAT: "250ms",
+  CLOUD_KEEPALIVE: "2s",
+  CLOUD_RECONNECT_MIN: "20ms",
+  CLOUD_RECONNECT_MAX: "200ms",
+  CLOUD_POLL: "100ms",
+};
+
+/** A logger whose lines can be read back. */
+export function capturedLog() {
+  const lines: string[] = [];
+  return {
+    lines,
+    log: pino({ level: "debug" }, { write: (line: string) => void lines.push(line) }),
+  };
+}
+
+export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
+
+/** A real server in this process, on a fresh database, with a clock that the test can move. */
+export async function startControlPlane(dialect: Dialect, env: Env = {}) {
+  return startReplica({ ...(await freshStorage(dialect)), ...env }, { skewMs: 0 });
+}
+
+async function startReplica(initialEnv: Env, clock: { skewMs: number }) {
+  const { lines, log } = capturedLog();
+  let env: Env = { CLOUD_LISTEN: "127.0.0.1:0", CLOUD_POLL: "25ms", ...initialEnv };
+  const start = () =>
+    startServer({ settings: readServerSettings({ env }), log, clockSkewMs: () => clock.skewMs });
+  let server = await start();
+  let isUp = true;
+  const stop = async () => {
+    if (isUp) await server.close();
+    isUp = false;
+  };
+  onTestFinished(async () => {
+    await stop();
+    // A call that fails for a reason the server did not foresee fails the test too.
+    expect(
+      lines.filter((line) => /"(a call failed|dispatch failed|upkeep failed)/.test(line)),
+    ).toEqual([]);
+  });
+
+  const settings = readServerSettings({ env });
+  const sql = openKnex(settings.database, log);
+  onTestFinished(() => sql.destroy());
+  const { url, pin, port } = server;
+  const adminToken =
+    env["CLOUD_ADMIN_TOKEN"] ??
+    (await readFile(join(settings.dataDir, "admin-token"), "utf8")).trim();
+  const as = (token?: string) => {
+    const client = createTapfleetClient({ url, ca: pin, token });
+    onTestFinished(() => client.close());
+    return client;
+  };
+  const admin = as(adminToken);
+
+  /** Resolves once an expiry pass that began after this call has ended. */
+  const swept = async () => {
+    const servingAt = async () =>
+      (await sql("counters").where("id", "serving_at").first()).value as number;
+    for (let passes = 0; passes < 3; passes++) {
+      const before = await servingAt();
+      await expect.poll(servingAt, { interval: 5 }).not.toBe(before);
+    }
+  };
+
+  return {
+    url,
+    pin,
+    port,
+    settings,
+    adminToken,
+    admin,
+    /** A client with this credential, or with none. */
+    as,
+    /** For looking at what is stored. */
+    sql,
+    logLines: lines,
+    stop,
+    swept,
+
+    /** Starts again on the same port and storage. */
+    async restart(changes: Env = {}) {
+      await stop();
+      env = { ...env, CLOUD_LISTEN: `${settings.listen.host}:${port}`, ...changes };
+      server = await start();
+      isUp = true;
+    },
+
+    /** Another server on the same database. */
+    replica: (changes: Env = {}) => startReplica({ ...initialEnv, ...changes }, clock),
+
+    /** Moves the clock at one stroke, which the server takes for a time in which it was down. */
+    jump(durationMs: number) {
+      clock.skewMs += durationMs;
+    },
+
+    /** Lets time pass while the server keeps serving. */
+    async pass(durationMs: number) {
+      for (let leftMs = durationMs; leftMs > 0; leftMs -= settings.heartbeatMs / 2) {
+        const { value } = await sql("counters").where("id", "serving_at").first();
+        const stepMs = Math.min(leftMs, settings.heartbeatMs / 2);
+        clock.skewMs += stepMs;
+        await expect
+          .poll(async () => (await sql("counters").where("id", "serving_at").first()).value, {
+            interval: 5,
+          })
+          .toBeGreaterThanOrEqual(value + stepMs);
+      }
+      await swept();
+    },
+
+    async joinString(request: Parameters<typeof admin.fleet.createEnrollmentToken>[0] = {}) {
+      return (await admin.fleet.createEnrollmentToken(request)).joinString;
+    },
+
+    async enrollmentToken(request: Parameters<typeof admin.fleet.createEnrollmentToken>[0] = {}) {
+      return parseJoinString("join", (await admin.fleet.createEnrollmentToken(request)).joinString)
+        .token;
+    },
+
+    async eventTypes(filter: Parameters<typeof admin.events.listEvents>[0]["filter"] = {}) {
+      return (await admin.events.listEvents({ filter, limit: 1000 })).events.map(
+        (event) => event.type,
+      );
+    },
+  };
+}
