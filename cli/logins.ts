@@ -3,6 +3,7 @@ import { homePath } from "../core/files/home.js";
 import { readJsonFile, writeJsonFile } from "../core/files/json-file.js";
 
 const loginShape = z.object({
+  /** Signing out leaves the entry without one, so that no other credential takes its place. */
   token: z.string().optional(),
   ca: z.string().optional(),
   behindProxy: z.boolean().optional(),

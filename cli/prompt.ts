@@ -3,6 +3,10 @@ import { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { invalid, TapfleetError } from "../core/error.js";
 
+export interface PasswordFlags {
+  passwordStdin?: boolean;
+}
+
 export function canPrompt(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
@@ -31,7 +35,7 @@ export async function ask(question: string, options: { hidden?: boolean } = {}):
 
 /** From standard input with `--password-stdin`, else from the terminal. Never from a flag. */
 export async function readPassword(
-  options: { passwordStdin?: boolean; isNew?: boolean },
+  options: PasswordFlags & { isNew?: boolean },
   label = "Password",
 ): Promise<string> {
   if (options.passwordStdin) return (await text(process.stdin)).replace(/\r?\n$/, "");

@@ -1,0 +1,54 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { type Command, Option } from "commander";
+import type { TapfleetClient } from "../../client/client.js";
+import { pages } from "../../client/pages.js";
+import { enumValue } from "../../core/enum-names.js";
+import {
+  type Access,
+  type AccessSchema,
+  RoleSchema,
+} from "../../gen/tapfleet/v1/access_service_pb.js";
+import { word } from "../fleet/states.js";
+import { collect } from "../options.js";
+
+export interface GrantFlags {
+  role: string;
+  site?: string[];
+  allSites?: boolean;
+  manageLifecycle?: boolean;
+}
+
+const roles = RoleSchema.values.map(({ number }) => word(RoleSchema, number)).filter(Boolean);
+
+export function addGrantOptions(command: Command): Command {
+  return command
+    .addOption(new Option("--role <role>", "what it may do").choices(roles).makeOptionMandatory())
+    .option("--site <site>", "a site that the role applies in; repeat it for more", collect)
+    .addOption(new Option("--all-sites", "every site, later ones included").conflicts("site"))
+    .option("--manage-lifecycle", "let a site operator unpair, retire and transfer");
+}
+
+export function accessOf(flags: GrantFlags): MessageInitShape<typeof AccessSchema> {
+  return {
+    role: enumValue(RoleSchema, flags.role.replaceAll("-", "_")),
+    sites: flags.site,
+    allSites: flags.allSites,
+    manageLifecycle: flags.manageLifecycle,
+  };
+}
+
+export function roleOf(access: Access | undefined): string {
+  return `${word(RoleSchema, access?.role ?? 0)}${access?.manageLifecycle ? " +lifecycle" : ""}`;
+}
+
+/** Replies carry sites' ids. This gives a function that writes a grant's sites by name. */
+export async function siteNamer(
+  client: TapfleetClient,
+): Promise<(access: Access | undefined) => string> {
+  const names = new Map<string, string>();
+  for await (const page of pages((cursor) => client.access.listSites({ cursor, limit: 1000 }))) {
+    for (const site of page.sites) names.set(site.id, site.name);
+  }
+  return (access) =>
+    access?.allSites ? "all" : (access?.sites ?? []).map((id) => names.get(id) ?? id).join(",");
+}

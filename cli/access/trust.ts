@@ -1,0 +1,13 @@
+import type { TapfleetClient } from "../../client/client.js";
+import { pinOf } from "../../core/pin.js";
+
+/** The pin of the server's own authority, if it has one, read over a connection already trusted. */
+export async function fetchPin(client: TapfleetClient): Promise<string | undefined> {
+  const { certificate } = await client.access.getAuthority({});
+  return certificate ? pinOf(certificate) : undefined;
+}
+
+/** One word for a shell, quoted only if it has to be. */
+export function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,118 @@
+import { timestampMs } from "@bufbuild/protobuf/wkt";
+import type { Command } from "commander";
+import type { TapfleetClient } from "../../client/client.js";
+import { invalid } from "../../core/error.js";
+import { describeSelector } from "../../core/selector.js";
+import {
+  AccessService,
+  type ApiKey,
+  type CreateApiKeyResponse,
+} from "../../gen/tapfleet/v1/access_service_pb.js";
+import { accessOf, addGrantOptions, type GrantFlags, roleOf, siteNamer } from "../access/grants.js";
+import { fetchPin } from "../access/trust.js";
+import { defineCall, defineList } from "../fleet/calls.js";
+import { named, utcTime } from "../fleet/states.js";
+import { collect, durationOf, parseSelector, selectHelp, wholeNumber } from "../options.js";
+import { type Columns, print, printFields, relativeTime, remark } from "../output.js";
+
+const rpc = AccessService.method;
+
+export function define(key: Command): void {
+  defineCall(
+    addGrantOptions(key.command("create <name>"))
+      .description("make an API key, and print its secret")
+      .option("--tenant <tenant>", "its tenant; your own by default")
+      .option("--ttl <duration>", "how long it lasts; 90d by default", durationOf("--ttl"))
+      .option("--select <key=value>", selectHelp, collect)
+      .option("--max-devices <count>", "how many devices it may hold at once", deviceLimit),
+    rpc.createApiKey,
+    ({ access }, given: GrantFlags & { select?: string[] }) =>
+      access.createApiKey({
+        ...given,
+        access: accessOf(given),
+        selector: given.select && parseSelector(given.select),
+      }),
+    printSecret,
+  );
+  defineList(
+    key.command("list").description("list API keys").option("--tenant <tenant>", "only this one's"),
+    rpc.listApiKeys,
+    {
+      call: ({ access }, given) => access.listApiKeys(given),
+      rowsOf: (reply) => reply.keys,
+      columns: keyColumns,
+      empty: "No keys. Make one: tapfleet key create NAME --role ROLE",
+    },
+  );
+  defineCall(
+    key.command("get <key>").description("show an API key, without its secret"),
+    rpc.getApiKey,
+    ({ access }, given) => access.getApiKey(given),
+    printKey,
+  );
+  defineCall(
+    key.command("revoke <key>").description("revoke an API key, and cancel its tasks"),
+    rpc.revokeApiKey,
+    ({ access }, given) => access.revokeApiKey(given),
+    printKey,
+  );
+}
+
+/** On the wire 0 means no limit, which is the opposite of what typing it suggests. */
+function deviceLimit(text: string): number {
+  const count = wholeNumber("--max-devices")(text);
+  if (count < 1) throw invalid("--max-devices", "must be at least 1; leave it out for no limit");
+  return count;
+}
+
+/** Stdout gets the secret alone, for `$(…)`. */
+async function printSecret(reply: CreateApiKeyResponse, client: TapfleetClient): Promise<void> {
+  print(reply.token);
+  remark(
+    `Key ${named(reply.key)} is shown once, and expires ${relativeTime(reply.key?.expiresAt)}.`,
+  );
+  const pin = await fetchPin(client);
+  remark(
+    `Use it with: TAPFLEET_URL=${client.url}${pin ? ` TAPFLEET_CA=${pin}` : ""} TAPFLEET_TOKEN=KEY`,
+  );
+}
+
+async function keyColumns(client: TapfleetClient): Promise<Columns<ApiKey>> {
+  const sitesOf = await siteNamer(client);
+  return {
+    NAME: (row) => row.name,
+    ID: (row) => row.id,
+    TENANT: (row) => row.tenant?.name,
+    ROLE: (row) => roleOf(row.access),
+    SITES: (row) => sitesOf(row.access),
+    STATUS: statusOf,
+    EXPIRES: (row) => relativeTime(row.expiresAt),
+    LIMITS: limitsOf,
+  };
+}
+
+async function printKey({ key }: { key?: ApiKey }, client: TapfleetClient): Promise<void> {
+  if (!key) return;
+  printFields({
+    Key: named(key),
+    Tenant: named(key.tenant),
+    Role: roleOf(key.access),
+    Sites: (await siteNamer(client))(key.access),
+    Limits: limitsOf(key),
+    Status: statusOf(key),
+    Created: utcTime(key.createdAt),
+    Expires: utcTime(key.expiresAt),
+    Revoked: utcTime(key.revokedAt),
+  });
+}
+
+function statusOf(key: ApiKey): string {
+  if (key.revokedAt) return "revoked";
+  return key.expiresAt && timestampMs(key.expiresAt) <= Date.now() ? "expired" : "active";
+}
+
+function limitsOf({ selector, maxDevices }: ApiKey): string {
+  return [selector && describeSelector(selector), maxDevices > 0 && `${maxDevices} at once`]
+    .filter(Boolean)
+    .join("; ");
+}

@@ -1,0 +1,64 @@
+import {
+  AvailabilitySchema,
+  BatteryStateSchema,
+  type Device,
+  type DeviceSample,
+  HealthSchema,
+  ThermalStateSchema,
+  type Vitals,
+} from "../../gen/tapfleet/v1/fleet_pb.js";
+import { type Columns, formatLabels, printFields } from "../output.js";
+import { named, placeOf, stateColumns, stateFields, utcTime, word } from "./states.js";
+
+export const deviceColumns: Columns<Device> = {
+  NAME: (row) => row.name,
+  ID: (row) => row.id,
+  HOST: (row) => row.host?.name,
+  SITE: placeOf,
+  MODEL: (row) => row.facts?.model,
+  IOS: (row) => row.facts?.iosVersion,
+  ...stateColumns,
+  AVAILABILITY: (row) => word(AvailabilitySchema, row.availability),
+  LABELS: (row) => formatLabels(row.labels),
+};
+
+export const sampleColumns: Columns<DeviceSample> = {
+  TIME: (row) => utcTime(row.sampledAt),
+  EPOCH: (row) => row.epochId,
+  MODEL: (row) => row.facts?.model,
+  IOS: (row) => row.facts?.iosVersion,
+  BATTERY: (row) => batteryOf(row.vitals),
+  THERMAL: (row) => thermalOf(row.vitals),
+  HEALTH: (row) => word(HealthSchema, row.health),
+};
+
+export function printDevice({ device }: { device?: Device }): void {
+  if (!device) return;
+  const { facts, vitals } = device;
+  printFields({
+    Device: named(device),
+    Host: named(device.host),
+    "Local name": device.localName,
+    ...stateFields(device),
+    Availability: word(AvailabilitySchema, device.availability),
+    Lease: device.leaseId,
+    Model: facts?.model,
+    iOS: facts?.iosVersion,
+    Screen: facts?.screenWidth
+      ? `${facts.screenWidth}x${facts.screenHeight} points at ${facts.screenScale}x`
+      : "",
+    Battery: batteryOf(vitals),
+    Thermal: thermalOf(vitals),
+    Labels: formatLabels(device.labels),
+    Created: utcTime(device.createdAt),
+  });
+}
+
+function batteryOf(vitals: Vitals | undefined): string {
+  if (vitals?.batteryPercent === undefined) return "";
+  return `${vitals.batteryPercent}% ${word(BatteryStateSchema, vitals.batteryState)}`.trim();
+}
+
+function thermalOf(vitals: Vitals | undefined): string {
+  return word(ThermalStateSchema, vitals?.thermalState ?? 0);
+}
