@@ -1,13 +1,14 @@
 import type { Command } from "commander";
-import { collect } from "../options.js";
+import { addFlowOptions } from "../runs/flow-flags.js";
 import { checkFlows, type CheckFlowsOptions } from "./flow-check.js";
 
 export function define(flow: Command): void {
-  flow
+  const check = flow
     .command("check")
-    .description("give the verdict that a submit would get, with no server")
-    .argument("<paths...>", "flow files and folders")
-    .option("--skip <name>", "a step that a phone cannot do, and that may be skipped", collect, [])
+    .description("give the verdict that a submit would get, with no server");
+  addFlowOptions(check)
     .option("--json", "print the verdict as JSON")
-    .action((paths: string[], options: CheckFlowsOptions) => checkFlows(paths, options));
+    .action((paths: string[], options: Partial<CheckFlowsOptions>) =>
+      checkFlows(paths, { skip: [], ...options }),
+    );
 }

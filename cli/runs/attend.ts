@@ -1,0 +1,122 @@
+import { setMaxListeners } from "node:events";
+import { toJson } from "@bufbuild/protobuf";
+import type { TapfleetClient } from "../../client/client.js";
+import {
+  collectResults,
+  followRun,
+  Persistence,
+  type RunResults,
+} from "../../client/runs/index.js";
+import { messageOf } from "../../core/error.js";
+import {
+  AttemptSchema,
+  type Run,
+  RunSchema,
+  TaskSchema,
+  TaskState,
+} from "../../gen/tapfleet/v1/task_pb.js";
+import { exitCodes } from "../failure.js";
+import { remark } from "../output.js";
+import { whenAborted } from "../signals.js";
+import { type OutputOptions, writeOutputs } from "./outputs.js";
+import { Progress } from "./progress.js";
+import { Screen } from "./screen.js";
+import { StepFeed } from "./step-feed.js";
+import type { Suggest } from "./suggestion.js";
+import { summarize } from "./summary.js";
+
+export interface Attendance {
+  client: TapfleetClient;
+  run: Run;
+  options: OutputOptions;
+  suggest: Suggest;
+  /** Cancels the run, which is still followed to its end. */
+  cancel?: AbortSignal;
+  /** Stops following at once. */
+  leave: AbortSignal;
+}
+
+/** Follows a run to its end, prints its results, writes its reports and sets the exit code. */
+export async function attendRun(attendance: Attendance): Promise<void> {
+  const { client, run, options, suggest, cancel, leave } = attendance;
+  // Also the code of a process that ends early, as when the reader of its output leaves.
+  process.exitCode = exitCodes.other;
+  const total = Object.values(run.taskCounts).reduce((sum, count) => sum + count, 0);
+  const progress = new Progress(new Screen(options.json ? process.stderr : process.stdout), total);
+  const done = new AbortController();
+  const signal = AbortSignal.any([leave, done.signal]);
+  setMaxListeners(0, signal);
+  const persistence = new Persistence({
+    signal,
+    onOutage: () => progress.say([`Lost contact with ${client.url}; reconnecting.`]),
+    onRecovery: () => progress.say(["Reconnected."]),
+  });
+
+  let isCancelled = false;
+  const cancelWhenAsked = async (asked: AbortSignal): Promise<void> => {
+    await whenAborted(asked);
+    if (signal.aborted) return;
+    progress.say(["Cancelling the run. Press Ctrl-C again to leave without waiting."]);
+    const request = { runId: run.id, reason: "interrupted" };
+    await persistence.call((callOptions) => client.tasks.cancelRun(request, callOptions));
+    isCancelled = true;
+  };
+
+  try {
+    progress.say([`Run ${run.id}: ${run.name} (${total} ${total === 1 ? "task" : "tasks"})`]);
+    if (cancel) {
+      cancelWhenAsked(cancel).catch((error: unknown) => {
+        if (!signal.aborted) progress.say([`The run was not cancelled: ${messageOf(error)}`]);
+      });
+    }
+    const feed = total === 1 ? new StepFeed(client, persistence) : undefined;
+    await followRun(client, run.id, {
+      persistence,
+      async onTasks(tasks) {
+        for (const task of tasks) {
+          if (feed) progress.say(await feed.linesUpTo(task));
+          progress.update(task);
+        }
+      },
+    });
+    progress.stop();
+    process.exitCode = await reportRun(attendance, persistence);
+  } catch (error) {
+    progress.stop();
+    if (!leave.aborted) throw error;
+    remark(
+      isCancelled ? "The run is being cancelled." : "The run was left as it is.",
+      `To pick it up again: ${suggest(`runs watch ${run.id}`)}`,
+    );
+  } finally {
+    done.abort();
+  }
+}
+
+/** Prints a run as it stands and writes its reports. Gives the exit code that it has earned. */
+export async function reportRun(
+  { client, run, options, suggest }: Omit<Attendance, "leave">,
+  persistence: Persistence,
+): Promise<number> {
+  const results = await collectResults(client, run.id, { persistence });
+  // The files come first: a reader of stdout that leaves ends the process.
+  const isWritten = await writeOutputs(client, results, options, persistence);
+  new Screen(options.json ? process.stderr : process.stdout).write(summarize(results, suggest));
+  if (options.json) printResults(results);
+
+  const states = new Set(results.tasks.map(({ task }) => task.state));
+  if (states.has(TaskState.FAILED)) return exitCodes.flowFailed;
+  const hasPassed = states.size === 1 && states.has(TaskState.SUCCEEDED);
+  return hasPassed && isWritten ? exitCodes.success : exitCodes.other;
+}
+
+function printResults({ run, tasks }: RunResults): void {
+  const json = {
+    run: toJson(RunSchema, run),
+    tasks: tasks.map(({ task, attempts }) => ({
+      task: toJson(TaskSchema, task),
+      attempts: attempts.map((attempt) => toJson(AttemptSchema, attempt)),
+    })),
+  };
+  process.stdout.write(`${JSON.stringify(json, undefined, 2)}\n`);
+}

@@ -1,0 +1,102 @@
+import stringWidth from "string-width";
+import {
+  addTo,
+  describeTally,
+  durationMsOf,
+  phoneOf,
+  reasonOf,
+  type Tally,
+  verdictOf,
+} from "../../client/runs/verdict.js";
+import { formatDuration } from "../../core/duration.js";
+import { hasEnded } from "../../core/task-state.js";
+import { type Task, TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { fit, type Line } from "./screen.js";
+
+const maxReasons = 3;
+
+/** Where a run stands. An update costs the same however many tasks there are. */
+export class Board {
+  readonly #total: number;
+  readonly #tasks = new Map<string, Task>();
+  readonly #running = new Map<string, Task>();
+  readonly #tally: Tally = new Map();
+  readonly #reasons = new Map<string, number>();
+  readonly #toldReasons = new Set<string>();
+
+  constructor(total: number) {
+    this.#total = total;
+  }
+
+  /** Gives the news in a task, as lines. What the frame shows is news only where there is none. */
+  update(task: Task, hasFrame: boolean): Line[] {
+    const before = this.#tasks.get(task.id);
+    if (before) this.#count(before, -1);
+    this.#count(task, 1);
+    this.#tasks.set(task.id, task);
+    if (task.state === TaskState.RUNNING) this.#running.set(task.id, task);
+    else this.#running.delete(task.id);
+
+    if (task.state === TaskState.QUEUED) {
+      if (hasFrame || !task.message || this.#toldReasons.has(task.message)) return [];
+      this.#toldReasons.add(task.message);
+      return [`${"waiting".padEnd(9)} ${task.message}`];
+    }
+    if (before?.state === task.state && before.attemptCount === task.attemptCount) return [];
+    if (hasEnded(task.state)) return [endLine(task)];
+    if (task.attemptCount > 1) {
+      return [`${"retrying".padEnd(9)} ${titleOf(task)}, attempt ${task.attemptCount}`];
+    }
+    return hasFrame ? [] : [`${"started".padEnd(9)} ${titleOf(task)}`];
+  }
+
+  /** A line for each busy phone, as many as fit, then why tasks wait, then the totals. */
+  frame(size: { rows: number; columns: number }, elapsedMs: number): Line[] {
+    const waiting = [...this.#reasons]
+      .sort(([, one], [, other]) => other - one)
+      .slice(0, maxReasons)
+      .map(([reason, count]) => ({ tone: "waiting", text: `waiting   ${count} × ${reason}` }));
+    const ended = this.#tasks.size - this.#running.size - (this.#tally.get("waiting") ?? 0);
+    const time = formatDuration(Math.max(1, Math.round(elapsedMs / 1000)) * 1000);
+    const totals = `${ended}/${this.#total} ended · ${time} · ${describeTally(this.#tally)}`;
+    const room = Math.max(1, size.rows - waiting.length - 1);
+    return [...this.#phoneLines(room, size.columns), ...waiting, totals].slice(-size.rows);
+  }
+
+  #phoneLines(room: number, columns: number): Line[] {
+    const busy = [...this.#running.values()]
+      .map((task) => ({ task, phone: phoneOf(task) }))
+      .sort((one, other) => byName.compare(one.phone, other.phone));
+    const shown = (busy.length > room ? busy.slice(0, room - 1) : busy).map(({ task, phone }) => ({
+      task,
+      phone: fit(phone, Math.floor(columns / 3)),
+    }));
+    const width = Math.max(0, ...shown.map(({ phone }) => stringWidth(phone)));
+    const lines = shown.map(({ task, phone }): Line => {
+      const step = task.stepsDone > 0 ? `step ${task.stepsDone}: ${task.lastStep}` : "starting";
+      const gap = " ".repeat(width - stringWidth(phone));
+      const name = fit(task.name, Math.floor(columns / 3));
+      const doing = task.cancelRequested ? "cancelling" : step;
+      return { tone: "running", text: `running   ${phone}${gap}  ${name} · ${doing}` };
+    });
+    const hidden = busy.length - shown.length;
+    return hidden > 0 ? [...lines, `          and ${hidden} more phones`] : lines;
+  }
+
+  #count(task: Task, amount: number): void {
+    addTo(this.#tally, verdictOf(task), amount);
+    if (task.state === TaskState.QUEUED) addTo(this.#reasons, task.message, amount);
+  }
+}
+
+const byName = new Intl.Collator("en", { numeric: true });
+
+export function titleOf(task: Task): string {
+  return task.device ? `${task.name} on ${phoneOf(task)}` : task.name;
+}
+
+function endLine(task: Task): Line {
+  const tone = verdictOf(task);
+  const detail = task.startedAt ? formatDuration(durationMsOf(task)) : reasonOf(task);
+  return { tone, text: `${tone.padEnd(9)} ${titleOf(task)} (${detail})` };
+}

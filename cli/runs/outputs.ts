@@ -1,0 +1,103 @@
+import { mkdtemp, rmdir, stat } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { type Command, Option } from "commander";
+import type { TapfleetClient } from "../../client/client.js";
+import { htmlReport, junitReport } from "../../client/reports/index.js";
+import { readArtifact, saveArtifacts } from "../../client/runs/downloads.js";
+import type { Persistence, RunResults } from "../../client/runs/index.js";
+import { writeWhole } from "../../client/runs/whole-file.js";
+import { invalid, messageOf } from "../../core/error.js";
+import { remark } from "../output.js";
+import { nonEmpty } from "./flow-flags.js";
+
+export interface OutputOptions {
+  junit?: string;
+  html?: string;
+  artifacts?: string;
+  json?: boolean;
+}
+
+export function addOutputOptions(command: Command): Command {
+  return command
+    .optionsGroup("Results:")
+    .option("--junit <file>", "write JUnit XML", nonEmpty("--junit"))
+    .option("--html <file>", "write one page with steps and screenshots", nonEmpty("--html"))
+    .option("--artifacts <dir>", "download every screenshot and tree", nonEmpty("--artifacts"))
+    .option("--json", "print the results as JSON, and the progress on stderr");
+}
+
+export function addDetachOption(command: Command): Command {
+  const detach = new Option("--detach", "print the run's id and leave it running");
+  return command.addOption(detach.conflicts(["junit", "html", "artifacts"]));
+}
+
+/** Finds out now, and not after an hour of phone time, that a report cannot be written. */
+export async function checkOutputs({ junit, html, artifacts }: OutputOptions): Promise<void> {
+  const paths = [junit, html, artifacts].flatMap((path) => (path ? [resolve(path)] : []));
+  if (new Set(paths).size < paths.length) {
+    throw invalid("--junit, --html and --artifacts", "each needs a path of its own");
+  }
+  if (junit) await checkFile("--junit", junit);
+  if (html) await checkFile("--html", html);
+  if (artifacts) await checkFolder("--artifacts", artifacts);
+}
+
+/** The folder need not exist yet, and is not made here. */
+export async function checkFolder(flag: string, folder: string): Promise<void> {
+  try {
+    await rmdir(await mkdtemp(join(folder, ".tapfleet-")));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    const exists = await stat(folder).catch(() => undefined);
+    if (code === "ENOENT" && !exists && dirname(folder) !== folder) {
+      return checkFolder(flag, dirname(folder));
+    }
+    const problem = code === "ENOTDIR" ? "is not a folder" : `cannot be written to (${code})`;
+    throw invalid(flag, `${folder} ${problem}; choose another path`);
+  }
+}
+
+async function checkFile(flag: string, path: string): Promise<void> {
+  // As in `--junit flows/*.yaml`, with the report's own name forgotten.
+  if (/\.ya?ml$/i.test(path)) throw invalid(flag, `${path} looks like a flow; name the report`);
+  const existing = await stat(path).catch(() => undefined);
+  if (path.endsWith("/") || existing?.isFile() === false) {
+    throw invalid(flag, `${path} is not a regular file; name one`);
+  }
+  await checkFolder(flag, dirname(path));
+}
+
+/** Writes what was asked for, each whether or not another failed. Gives whether all of it was. */
+export async function writeOutputs(
+  client: TapfleetClient,
+  results: RunResults,
+  options: OutputOptions,
+  persistence: Persistence,
+): Promise<boolean> {
+  const writers = {
+    junit: (path: string) => writeWhole(path, junitReport(results)),
+    html: (path: string) =>
+      writeWhole(
+        path,
+        htmlReport(results, { readArtifact: (file) => readArtifact(client, file, persistence) }),
+      ),
+    async artifacts(folder: string) {
+      const { problems } = await saveArtifacts(client, results.tasks, folder, persistence);
+      if (problems.length > 0) throw new Error(problems.join("\n"));
+    },
+  };
+  let isComplete = true;
+  for (const kind of ["junit", "html", "artifacts"] as const) {
+    const path = options[kind];
+    if (!path) continue;
+    try {
+      await writers[kind](path);
+      remark(`Wrote ${path}`);
+    } catch (error) {
+      persistence.signal.throwIfAborted();
+      remark(...`error: --${kind}: ${messageOf(error)}`.split("\n"));
+      isComplete = false;
+    }
+  }
+  return isComplete;
+}

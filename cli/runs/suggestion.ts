@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import { settingSource } from "../options.js";
+
+/** Makes a whole command line out of what follows `tapfleet`. */
+export type Suggest = (words: string) => string;
+
+/** Suggests commands that start as this one did, and that reach the same server. Never a token. */
+export function suggesterFor(command: Command): Suggest {
+  const { flags = {} } = settingSource(command);
+  const server = ["--url", "--ca"].flatMap((flag) => {
+    const value = flags[flag];
+    return value ? [flag, shellWord(value)] : [];
+  });
+  if (flags["--behind-proxy"]) server.push("--behind-proxy");
+  return (words) => [programName(), words, ...server].join(" ");
+}
+
+export function programName(): string {
+  return process.env["npm_command"] ? "npx tapfleet" : "tapfleet";
+}
+
+export function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

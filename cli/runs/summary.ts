@@ -1,0 +1,99 @@
+import {
+  byVerdict,
+  elapsedMsOf,
+  retriedAttemptsOf,
+  type RunResults,
+  type TaskResult,
+} from "../../client/runs/results.js";
+import { evidenceOf, isFault, missingArtifactsOf } from "../../client/runs/steps.js";
+import {
+  addTo,
+  describeTally,
+  reasonOf,
+  tallyOf,
+  type Verdict,
+  verdictHeadings,
+  verdictOf,
+} from "../../client/runs/verdict.js";
+import { formatDuration } from "../../core/duration.js";
+import { hasEnded } from "../../core/task-state.js";
+import { StepOutcome } from "../../gen/tapfleet/v1/flow_pb.js";
+import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { titleOf } from "./board.js";
+import type { Line } from "./screen.js";
+import { shellWord, type Suggest } from "./suggestion.js";
+
+/** Every task with one of these gets its details. A list of any other kind is cut short. */
+const detailed: Verdict[] = ["failed", "errored", "lost", "flaky"];
+const maxListed = 10;
+
+/** What went wrong and whose fault it was, with the totals last, where the eye lands. */
+export function summarize(results: RunResults, suggest: Suggest): Line[] {
+  const tasks = results.tasks.map(({ task }) => task);
+  const sections = byVerdict(results)
+    .filter(([verdict]) => verdict !== "passed")
+    .flatMap(([verdict, group]): Line[] => [
+      "",
+      `${verdictHeadings[verdict]} (${group.length})`,
+      ...(detailed.includes(verdict)
+        ? group.flatMap((result) => detailsOf(result, suggest))
+        : cutShort(group.map(({ task }) => `  ${titleOf(task)}: ${reasonOf(task)}`))),
+    ]);
+  const missing = results.tasks.flatMap(({ task, attempts }) =>
+    attempts.flatMap(missingArtifactsOf).map((name) => `  ${name} of ${titleOf(task)}`),
+  );
+  const canRerun =
+    tasks.every(({ state }) => hasEnded(state)) &&
+    tasks.some(({ state }) => state !== TaskState.SUCCEEDED);
+  const secrets = results.run.secretNames.map((name) => ` --secret ${shellWord(name)}`).join("");
+  const rerun = suggest(`runs rerun ${results.run.id}${secrets}`);
+  return [
+    ...sections,
+    ...section("Skipped steps", stepsWith(StepOutcome.SKIPPED, results)),
+    ...section("Optional steps that failed", stepsWith(StepOutcome.WARNED, results)),
+    ...section("Artifacts that never reached the server, or have expired", missing),
+    "",
+    ...(canRerun ? [`To run again what did not pass: ${rerun}`] : []),
+    `${describeTally(tallyOf(tasks))} in ${formatDuration(elapsedMsOf(results))}`,
+  ];
+}
+
+function detailsOf(result: TaskResult, suggest: Suggest): Line[] {
+  const { task, attempts } = result;
+  const tone = verdictOf(task);
+  const steps = attempts.at(-1)?.steps ?? [];
+  // A failed step's message starts with its place and text. A deadline or a lost host names none.
+  const lastStep = tone === "flaky" || steps.some(isFault) ? undefined : steps.at(-1);
+  const evidence = new Set(attempts.flatMap(evidenceOf).map(({ name }) => name));
+  const details = [
+    ...retriedAttemptsOf(result).map(
+      (attempt) =>
+        `attempt ${attempt.number} ${verdictOf(attempt)} on ${attempt.device?.name}: ${attempt.message}`,
+    ),
+    ...(task.message ? [task.message] : []),
+    ...(lastStep ? [`last step: ${lastStep.location}: ${lastStep.text}`] : []),
+    evidence.size > 0
+      ? `${[...evidence].join(", ")}: ${suggest(`artifact download ${task.id}`)}`
+      : `its steps: ${suggest(`task get ${task.id}`)}`,
+  ];
+  return [{ tone, text: `  ${tone}  ${titleOf(task)}` }, ...details.map((line) => `    ${line}`)];
+}
+
+/** A step that many flows share is listed once. */
+function stepsWith(outcome: StepOutcome, { tasks }: RunResults): string[] {
+  const counts = new Map<string, number>();
+  for (const step of tasks.flatMap(({ attempts }) => attempts.at(-1)?.steps ?? [])) {
+    if (step.outcome !== outcome) continue;
+    addTo(counts, [step.location, step.text, step.message].filter(Boolean).join(": "));
+  }
+  return [...counts].map(([step, count]) => `  ${step}${count > 1 ? ` (${count} times)` : ""}`);
+}
+
+function section(heading: string, lines: string[]): string[] {
+  return lines.length > 0 ? ["", `${heading} (${lines.length})`, ...cutShort(lines)] : [];
+}
+
+function cutShort(lines: string[]): string[] {
+  const more = lines.length - maxListed;
+  return more > 1 ? [...lines.slice(0, maxListed), `  and ${more} more; --html lists all`] : lines;
+}

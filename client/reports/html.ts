@@ -1,0 +1,129 @@
+import { hash } from "node:crypto";
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { formatDuration } from "../../core/duration.js";
+import { TapfleetError } from "../../core/error.js";
+import type { StepResult } from "../../gen/tapfleet/v1/flow_pb.js";
+import type { Artifact, Attempt } from "../../gen/tapfleet/v1/task_pb.js";
+import { byVerdict, elapsedMsOf, type RunResults, type TaskResult } from "../runs/results.js";
+import { evidenceOf, indentOf, missingArtifactsOf, outcomeOf } from "../runs/steps.js";
+import { durationMsOf, phoneOf, reasonOf, verdictHeadings, verdictOf } from "../runs/verdict.js";
+import { style } from "./html-style.js";
+import { Markup, markup } from "./markup.js";
+
+export interface HtmlReportOptions {
+  readArtifact(artifact: Artifact): Promise<Buffer>;
+  /** Screenshots past this much are only named, so that a browser can open the page. Default: 100 MiB. */
+  maxImageBytes?: number;
+}
+
+type FigureOf = (screenshot: Artifact) => Promise<Markup>;
+
+const policy = [
+  "default-src 'none'",
+  "img-src data:",
+  `style-src 'sha256-${hash("sha256", style, "base64")}'`,
+  "base-uri 'none'",
+  "form-action 'none'",
+].join("; ");
+
+/** One page that needs no other file, in pieces: only one task's screenshots are held at a time. */
+export async function* htmlReport(
+  results: RunResults,
+  options: HtmlReportOptions,
+): AsyncIterable<string> {
+  const { run } = results;
+  const groups = byVerdict(results);
+  const figureOf = createFigures(options);
+  const submitted = run.createdAt ? timestampDate(run.createdAt).toUTCString() : "";
+  const links = groups.map(
+    ([verdict, { length }]) =>
+      markup`<a class="${classOf(verdict)}" href="#${classOf(verdict)}">${length} ${verdict}</a>`,
+  );
+  yield markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${run.name} · Tapfleet</title>
+<style>${new Markup(style)}</style>
+</head>
+<body>
+<h1>${run.name}</h1>
+<p class="quiet">Submitted by ${run.caller?.name ?? ""} on ${submitted} · ${formatDuration(elapsedMsOf(results))} · <code>${run.id}</code></p>
+<nav>${links}</nav>
+`.source;
+  for (const [verdict, group] of groups) {
+    yield markup`<h2 id="${classOf(verdict)}">${verdictHeadings[verdict]}</h2>\n`.source;
+    for (const result of group) yield (await taskSection(result, figureOf)).source;
+  }
+  yield "</body>\n</html>\n";
+}
+
+async function taskSection({ task, attempts }: TaskResult, figureOf: FigureOf): Promise<Markup> {
+  const verdict = verdictOf(task);
+  const sections: Markup[] = [];
+  for (const attempt of attempts) sections.push(await attemptSection(attempt, figureOf));
+  const time = task.startedAt && task.endedAt ? formatDuration(durationMsOf(task)) : "";
+  const reason = task.message === attempts.at(-1)?.message ? "" : reasonOf(task);
+  return markup`<details${verdict === "passed" ? "" : " open"}>
+<summary><span class="time">${time}</span>${badge(verdict)} <b>${task.name}</b> <span class="quiet">${phoneOf(task)}</span></summary>
+<p class="quiet"><code>${task.path} · ${task.id}</code></p>
+${messageBox(reason)}${sections}</details>
+`;
+}
+
+async function attemptSection(attempt: Attempt, figureOf: FigureOf): Promise<Markup> {
+  const screenshots = evidenceOf(attempt).filter(({ contentType }) => contentType === "image/png");
+  const figures: Markup[] = [];
+  for (const screenshot of screenshots) figures.push(await figureOf(screenshot));
+  const facts = [
+    attempt.device?.name,
+    attempt.endedAt && formatDuration(durationMsOf(attempt)),
+    attempt.requeued && "left the phone untouched, so it used no retry",
+    attempt.stale && "its result came too late to count",
+  ];
+  const uploaded = attempt.artifacts.map(({ name }) => name);
+  const download = `tapfleet artifact download ${attempt.artifacts[0]?.taskId}`;
+  const missing = missingArtifactsOf(attempt);
+  return markup`<h3>Attempt ${attempt.number}: ${badge(verdictOf(attempt))} <small>${facts.filter(Boolean).join(" · ")}</small></h3>
+${messageBox(attempt.message)}<div class="attempt"><table>${attempt.steps.map(stepRow)}</table>${figures}</div>
+${uploaded.length > 0 ? markup`<p class="quiet">${uploaded.join(", ")}: <code>${download}</code></p>` : ""}
+${missing.length > 0 ? markup`<p class="warned">Not on the server: ${missing.join(", ")}</p>` : ""}`;
+}
+
+function stepRow(step: StepResult): Markup {
+  const outcome = outcomeOf(step);
+  const note = step.message && markup`<p class="${outcome}">${step.message}</p>`;
+  return markup`<tr><td class="${outcome}">${outcome}</td><td><span class="step">${indentOf(step)}${step.text}</span> <small>${step.location}</small>${note}</td><td class="time">${formatDuration(step.durationMs)}</td></tr>\n`;
+}
+
+function createFigures(options: HtmlReportOptions): FigureOf {
+  let bytesLeft = options.maxImageBytes ?? 100 * 1024 * 1024;
+  return async (screenshot) => {
+    const leftOut = (why: string): Markup =>
+      markup`<figure><figcaption>${screenshot.name} is left out: ${why}.</figcaption></figure>`;
+    if (screenshot.sizeBytes > bytesLeft) return leftOut("the page holds too many screenshots");
+    try {
+      const png = await options.readArtifact(screenshot);
+      bytesLeft -= png.length;
+      const data = new Markup(png.toString("base64"));
+      return markup`<figure><img alt="The screen at the failure" src="data:image/png;base64,${data}"><figcaption>${screenshot.name}</figcaption></figure>`;
+    } catch (error) {
+      if (error instanceof TapfleetError) return leftOut(error.message);
+      throw error;
+    }
+  };
+}
+
+function messageBox(message: string): Markup | "" {
+  return message && markup`<p class="message">${message}</p>`;
+}
+
+function badge(verdict: string): Markup {
+  return markup`<b class="${classOf(verdict)}">${verdict}</b>`;
+}
+
+function classOf(verdict: string): string {
+  return verdict.replace(" ", "-");
+}

@@ -1,0 +1,2 @@
+export { htmlReport, type HtmlReportOptions } from "./html.js";
+export { junitReport } from "./junit.js";

@@ -1,0 +1,111 @@
+import type { Attempt, Task } from "../../gen/tapfleet/v1/task_pb.js";
+import {
+  elapsedMsOf,
+  retriedAttemptsOf,
+  type RunResults,
+  type TaskResult,
+} from "../runs/results.js";
+import { describeStep } from "../runs/steps.js";
+import {
+  addTo,
+  durationMsOf,
+  phoneOf,
+  reasonOf,
+  type Verdict,
+  verdictOf,
+} from "../runs/verdict.js";
+import { type Markup, markup } from "./markup.js";
+
+type Element = "failure" | "error" | "skipped";
+
+const elements: Record<Verdict, Element | undefined> = {
+  passed: undefined,
+  flaky: undefined,
+  failed: "failure",
+  errored: "error",
+  lost: "error",
+  cancelled: "skipped",
+  "not run": "skipped",
+  running: "skipped",
+  waiting: "skipped",
+};
+
+/**
+ * JUnit XML, in pieces. It keeps to what both Surefire's schema and Jenkins' allow: one `testsuite`
+ * at the root, and a case's children in Surefire's order.
+ */
+export function* junitReport(results: RunResults): Iterable<string> {
+  const { run, tasks } = results;
+  const count = (element: Element): number =>
+    tasks.filter(({ task }) => elements[verdictOf(task)] === element).length;
+  // CI systems key a test's history on the suite's name too, so that never changes.
+  yield markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuite name="tapfleet" tests="${tasks.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}" time="${seconds(elapsedMsOf(results))}">
+  <properties>
+    <property name="run.id" value="${run.id}"/>
+    <property name="run.name" value="${run.name}"/>
+  </properties>
+`.source;
+
+  const seen = new Map<string, number>();
+  for (const result of tasks) {
+    const { task } = result;
+    const classname = task.path.replace(/\.ya?ml$/i, "").replaceAll("/", ".") || "flows";
+    const name = nameOf(task);
+    const key = `${classname}\n${name}`;
+    addTo(seen, key);
+    const unique = seen.get(key) === 1 ? name : `${name} (${seen.get(key)})`;
+    const time = seconds(durationMsOf(result.attempts.at(-1) ?? {}));
+    yield markup`  <testcase name="${unique}" classname="${classname}" time="${time}">
+${childrenOf(result).map((child) => markup`    ${child}\n`)}  </testcase>
+`.source;
+  }
+  yield "</testsuite>\n";
+}
+
+/** A flow that may go to any phone keeps one name, and so one history, wherever it runs. */
+function nameOf(task: Task): string {
+  const device = task.selector?.device;
+  return device ? `${task.name} [${phoneOf(task) || device}]` : task.name;
+}
+
+function childrenOf(result: TaskResult): Markup[] {
+  const { task, attempts } = result;
+  const verdict = verdictOf(task);
+  const element = elements[verdict];
+  const message = reasonOf(task);
+  const prefix = verdict === "flaky" ? "flaky" : "rerun";
+  const retried = (kind: "Failure" | "Error"): Markup[] =>
+    retriedAttemptsOf(result)
+      .filter((attempt) => (verdictOf(attempt) === "failed") === (kind === "Failure"))
+      .map((attempt) => retriedElement(prefix + kind, attempt));
+  // GitLab shows an element's text, and Jenkins its message first.
+  const fault = (name: Element): Markup[] =>
+    element === name
+      ? [markup`<${name} message="${message}" type="${verdict}">${message}</${name}>`]
+      : [];
+  const why = `${verdict}: ${message}`;
+  const last = attempts.at(-1);
+  const output = [`task ${task.id}`, ...(last ? logOf(last) : [])].join("\n");
+  return [
+    ...fault("failure"),
+    ...retried("Failure"),
+    ...(element === "skipped" ? [markup`<skipped message="${why}">${why}</skipped>`] : []),
+    ...fault("error"),
+    ...retried("Error"),
+    markup`<system-out>${output}</system-out>`,
+  ];
+}
+
+function retriedElement(name: string, attempt: Attempt): Markup {
+  const trace = markup`<stackTrace>${[attempt.message, ...logOf(attempt)].join("\n")}</stackTrace>`;
+  return markup`<${name} message="${attempt.message}" type="${verdictOf(attempt)}">${trace}</${name}>`;
+}
+
+function logOf({ number, device, steps }: Attempt): string[] {
+  return [`attempt ${number} on ${device?.name}`, ...steps.map(describeStep)];
+}
+
+function seconds(durationMs: number): string {
+  return (durationMs / 1000).toFixed(3);
+}

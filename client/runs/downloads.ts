@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import { lstat } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { TapfleetError } from "../../core/error.js";
+import type { Artifact } from "../../gen/tapfleet/v1/task_pb.js";
+import type { CallOptions, TapfleetClient } from "../client.js";
+import { Persistence } from "./persistence.js";
+import { forEachAtOnce, type TaskResult } from "./results.js";
+import { writeWhole } from "./whole-file.js";
+
+export interface SavedArtifacts {
+  /** Where each went, by its id. */
+  paths: Map<string, string>;
+  /** One line for each that could not be saved. The others are saved all the same. */
+  problems: string[];
+}
+
+const maxStemCharacters = 40;
+
+/** Gives an artifact's bytes, once they have matched its digest. */
+export function readArtifact(
+  client: TapfleetClient,
+  artifact: Artifact,
+  persistence = new Persistence(),
+): Promise<Buffer> {
+  return persistence.call((options) => buffer(checkedChunks(client, artifact, options)));
+}
+
+/** Saves the artifacts of these tasks as `FOLDER/FLOW-TASK_ID/attempt-N/NAME`. */
+export async function saveArtifacts(
+  client: TapfleetClient,
+  results: TaskResult[],
+  folder: string,
+  persistence = new Persistence(),
+): Promise<SavedArtifacts> {
+  const files = results.flatMap(({ task, attempts }) =>
+    attempts.flatMap(({ number, artifacts }) =>
+      artifacts.map((artifact) => ({
+        artifact,
+        parts: [`${stemOf(task.name)}-${task.id}`, `attempt-${number}`, artifact.name],
+      })),
+    ),
+  );
+  const saved: SavedArtifacts = { paths: new Map(), problems: [] };
+  await forEachAtOnce(files, async ({ artifact, parts }) => {
+    try {
+      const path = await pathInside(folder, parts);
+      await persistence.call((options) =>
+        writeWhole(path, checkedChunks(client, artifact, options)),
+      );
+      saved.paths.set(artifact.id, path);
+    } catch (error) {
+      if (!(error instanceof TapfleetError)) throw error;
+      saved.problems.push(`${artifact.name} (${artifact.id}) was not saved: ${error.message}`);
+    }
+  });
+  return saved;
+}
+
+/** Throws after the last chunk if the digest differs, so a reader must keep nothing until then. */
+async function* checkedChunks(
+  client: TapfleetClient,
+  artifact: Artifact,
+  options: CallOptions,
+): AsyncIterable<Uint8Array> {
+  const digest = createHash("sha256");
+  const download = client.artifacts.downloadArtifact({ artifactId: artifact.id }, options);
+  for await (const { chunk } of download) {
+    digest.update(chunk);
+    yield chunk;
+  }
+  if (digest.digest("hex") !== artifact.sha256) {
+    throw new TapfleetError(
+      "data_loss",
+      "its bytes do not match its digest; check the server's disk",
+    );
+  }
+}
+
+/** The parts come from the server, so none may climb out of the folder, by name or by a link. */
+async function pathInside(folder: string, parts: string[]): Promise<string> {
+  let path = folder;
+  for (const part of parts) {
+    if (/^\.{0,2}$|[/\\\0]/.test(part)) {
+      throw new TapfleetError("data_loss", `"${part}" is not a plain file name`);
+    }
+    path = join(path, part);
+    if ((await lstat(path).catch(() => undefined))?.isSymbolicLink()) {
+      throw new TapfleetError("failed_precondition", `${path} is a link; remove it`);
+    }
+  }
+  return path;
+}
+
+function stemOf(name: string): string {
+  const words = name.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["flow"];
+  return Array.from(words.join("-")).slice(0, maxStemCharacters).join("");
+}

@@ -1,0 +1,123 @@
+import { Readable } from "node:stream";
+import { create } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
+import { pause } from "../../core/wakeup.js";
+import {
+  type Attempt,
+  type Run,
+  RunSchema,
+  type Task,
+  TaskSchema,
+} from "../../gen/tapfleet/v1/task_pb.js";
+import type { TapfleetClient } from "../client.js";
+import { pages } from "../pages.js";
+import { Persistence } from "./persistence.js";
+import { missingArtifactsOf } from "./steps.js";
+import { type Verdict, verdictOf, verdicts } from "./verdict.js";
+
+export interface TaskResult {
+  task: Task;
+  attempts: Attempt[];
+}
+
+export interface RunResults {
+  run: Run;
+  /** In the order of their submission. */
+  tasks: TaskResult[];
+}
+
+export interface CollectOptions {
+  persistence?: Persistence;
+  /** How long to wait for artifacts that steps name, once none has arrived. Default: 10 s. */
+  artifactWaitMs?: number;
+}
+
+const callsAtOnce = 8;
+const pollMs = 200;
+/** Artifacts that have not come this long after their attempt ended are not on their way. */
+const uploadWindowMs = 5 * 60_000;
+
+/** Reads a run as it stands, with every attempt, step and artifact. */
+export async function collectResults(
+  client: TapfleetClient,
+  runId: string,
+  options: CollectOptions = {},
+): Promise<RunResults> {
+  const { persistence = new Persistence(), artifactWaitMs = 10_000 } = options;
+  const { run = create(RunSchema) } = await persistence.call((callOptions) =>
+    client.tasks.getRun({ runId }, callOptions),
+  );
+  const tasks: TaskResult[] = [];
+  const listing = pages((cursor) =>
+    persistence.call((callOptions) =>
+      client.tasks.listTasks({ runId, cursor, limit: 1000 }, callOptions),
+    ),
+  );
+  for await (const page of listing)
+    tasks.push(...page.tasks.map((task) => ({ task, attempts: [] })));
+  tasks.reverse();
+
+  const refresh = async (result: TaskResult): Promise<void> => {
+    Object.assign(result, await readTask(client, result.task.id, persistence));
+  };
+  let pending = tasks.filter(({ task }) => task.attemptCount > 0);
+  for (let awaited = Infinity, giveUpAt = Infinity; performance.now() < giveUpAt;) {
+    await forEachAtOnce(pending, refresh);
+    pending = pending.filter((result) => countAwaited(result) > 0);
+    const count = pending.reduce((sum, result) => sum + countAwaited(result), 0);
+    if (count === 0) break;
+    if (count < awaited) giveUpAt = performance.now() + artifactWaitMs;
+    awaited = Math.min(awaited, count);
+    await pause(pollMs, persistence.signal);
+  }
+  return { run, tasks };
+}
+
+export async function readTask(
+  client: TapfleetClient,
+  taskId: string,
+  persistence?: Persistence,
+): Promise<TaskResult> {
+  const read = (options = {}): ReturnType<TapfleetClient["tasks"]["getTask"]> =>
+    client.tasks.getTask({ taskId }, options);
+  const { task = create(TaskSchema), attempts } = await (persistence?.call(read) ?? read());
+  return { task, attempts };
+}
+
+export async function forEachAtOnce<Item>(
+  items: Item[],
+  visit: (item: Item) => Promise<void>,
+): Promise<void> {
+  await Readable.from(items).forEach(visit, { concurrency: callsAtOnce });
+}
+
+/** The tasks of each verdict that occurs, the most pressing first. */
+export function byVerdict({ tasks }: RunResults): [Verdict, TaskResult[]][] {
+  return verdicts
+    .map((verdict): [Verdict, TaskResult[]] => [
+      verdict,
+      tasks.filter(({ task }) => verdictOf(task) === verdict),
+    ])
+    .filter(([, group]) => group.length > 0);
+}
+
+/** From the submit to the last end. */
+export function elapsedMsOf({ run, tasks }: RunResults): number {
+  const startMs = run.createdAt ? timestampMs(run.createdAt) : Infinity;
+  return tasks.reduce(
+    (longest, { task }) =>
+      Math.max(longest, task.endedAt ? timestampMs(task.endedAt) - startMs : 0),
+    0,
+  );
+}
+
+/** The attempts before the last that used up a retry. */
+export function retriedAttemptsOf({ attempts }: TaskResult): Attempt[] {
+  return attempts.slice(0, -1).filter((attempt) => !attempt.requeued);
+}
+
+function countAwaited({ attempts }: TaskResult): number {
+  return attempts
+    .filter(({ endedAt }) => endedAt && Date.now() - timestampMs(endedAt) < uploadWindowMs)
+    .flatMap(missingArtifactsOf).length;
+}
