@@ -1,16 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { createTapfleetClient } from "../../client/client.js";
-import { invalid, TapfleetError } from "../../core/error.js";
+import { TapfleetError } from "../../core/error.js";
 import { digestOf, newSecret } from "../../core/secrets.js";
+import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { AgentSettings } from "../settings.js";
 import { noteDeviceIds } from "../state/devices.js";
-import { eraseIdentity, type Identity, readIdentity, writeIdentity } from "../state/identity.js";
+import { eraseIdentity, type Identity, readOwnIdentity, writeIdentity } from "../state/identity.js";
 import { machineFingerprint } from "../state/machine.js";
 import {
   addressOf,
   askServer,
   enrolledMembership,
+  hasReason,
   type Membership,
   staticMembership,
 } from "./membership.js";
@@ -35,48 +37,50 @@ export async function ensureEnrolled(
   const fixed = staticMembership(settings);
   if (fixed) return fixed;
 
-  const token = settings.enrollment?.token ?? "";
-  const tokenDigest = token ? digestOf(token) : undefined;
-  const machine = await machineFingerprint();
-  let saved = await readIdentity(settings.identityPath);
-  if (saved?.machine && machine && saved.machine !== machine) {
-    throw invalid(
-      settings.identityPath,
-      "was made on another machine, and two cannot share an identity; run `tapfleet agent unpair --local-only`, then enroll this one",
-    );
-  }
+  const saved = await readOwnIdentity(settings.identityPath);
+  if (!saved) return enroll(settings, options, newInstance());
+  const tokenDigest = tokenDigestOf(settings);
+  const hasNewToken = tokenDigest !== undefined && tokenDigest !== saved.tokenDigest;
+  const mayStartAfresh = hasNewToken || options.requested;
 
-  if (saved?.hostId) {
+  if (saved.hostId) {
     const membership = enrolledMembership(settings, { ...saved, hostId: saved.hostId });
-    const hasNewToken = tokenDigest !== undefined && tokenDigest !== saved.tokenDigest;
-    if (!hasNewToken && !options.requested) return membership;
-    if (await isStillEnrolled(membership, options)) {
+    if (!mayStartAfresh) return membership;
+    if (await isStillEnrolled(membership, saved, options)) {
       if (!options.requested) return membership;
       if (hasNewToken || options.user) throw alreadyEnrolled(membership);
-      const updated = {
-        ...saved,
-        ...membership.address,
-        hostId: saved.hostId,
-        displayName: membership.displayName,
-      };
-      await writeIdentity(settings.identityPath, updated);
-      return enrolledMembership(settings, updated);
+      const { address, displayName, hostId } = membership;
+      const secretStore = secretStoreOf(settings, saved);
+      return save(settings, { ...saved, ...address, hostId, displayName, secretStore });
     }
-    await eraseIdentity(settings.identityPath);
-    saved = { ...saved, ...newInstance(settings) };
+  } else {
+    try {
+      return await enroll(settings, options, saved);
+    } catch (error) {
+      // Its first reply was lost, and the host that it made has been unpaired since.
+      if (!mayStartAfresh || !hasReason(error, ErrorReason.CREDENTIAL_REVOKED)) throw error;
+    }
   }
+  await eraseIdentity(settings.identityPath);
+  return enroll(settings, options, { ...saved, ...newInstance() });
+}
 
-  const address = addressOf(settings, saved);
-  const { instanceId, secrets, secretStore } = saved ?? newInstance(settings);
-  const displayName = settings.displayName ?? saved?.displayName;
+type Instance = Pick<Identity, "instanceId" | "secrets"> & Partial<Identity>;
+
+async function enroll(
+  settings: AgentSettings,
+  options: EnrollOptions,
+  instance: Instance,
+): Promise<Membership> {
+  const address = addressOf(settings, instance);
   const identity = {
     ...address,
-    instanceId,
-    secrets,
-    secretStore,
-    machine,
-    displayName,
-    tokenDigest,
+    instanceId: instance.instanceId,
+    secrets: instance.secrets,
+    secretStore: secretStoreOf(settings, instance),
+    machine: await machineFingerprint(),
+    displayName: settings.displayName ?? instance.displayName,
+    tokenDigest: tokenDigestOf(settings),
   };
   // Saved first: if the reply is lost, asking again with the same two finds the same host.
   await writeIdentity(settings.identityPath, identity);
@@ -84,40 +88,63 @@ export async function ensureEnrolled(
   const client = createTapfleetClient({ ...address, token: options.user?.token });
   const { host } = await client.enrollment
     .enrollHost({
-      token,
-      instanceId,
-      secretDigest: digestOf(secrets.current),
-      displayName: displayName ?? options.defaultName ?? hostname(),
+      token: settings.enrollment?.token,
+      instanceId: identity.instanceId,
+      secretDigest: digestOf(identity.secrets.current),
+      displayName: identity.displayName ?? options.defaultName ?? hostname(),
       site: options.user?.site,
-      machine,
+      machine: identity.machine,
     })
     .finally(() => client.close());
-  const enrolled = { ...identity, hostId: host?.id ?? "" };
   await noteDeviceIds(settings.stateDir, new Map());
-  await writeIdentity(settings.identityPath, enrolled);
-  return enrolledMembership(settings, enrolled);
+  return save(settings, { ...identity, hostId: host?.id ?? "" });
 }
 
-function newInstance({
-  secretStore,
-}: AgentSettings): Pick<Identity, "instanceId" | "secrets" | "secretStore"> {
-  return { instanceId: randomUUID(), secrets: { current: newSecret("host") }, secretStore };
+async function save(
+  settings: AgentSettings,
+  identity: Identity & { hostId: string },
+): Promise<Membership> {
+  await writeIdentity(settings.identityPath, identity);
+  return enrolledMembership(settings, identity);
 }
 
-/** An identity is given up only on the server's word that it is dead. */
-async function isStillEnrolled(membership: Membership, options: EnrollOptions): Promise<boolean> {
+function newInstance(): Instance {
+  return { instanceId: randomUUID(), secrets: { current: newSecret("host") } };
+}
+
+function tokenDigestOf({ enrollment }: AgentSettings): string | undefined {
+  return enrollment && digestOf(enrollment.token);
+}
+
+/** A secret moves into the keychain on request, and never out of it for want of a flag. */
+function secretStoreOf(settings: AgentSettings, saved: Partial<Identity>): Identity["secretStore"] {
+  return saved.secretStore === "keychain" ? "keychain" : settings.secretStore;
+}
+
+/** An identity is given up only on its own server's word that it is dead. */
+async function isStillEnrolled(
+  membership: Membership,
+  saved: Identity,
+  options: EnrollOptions,
+): Promise<boolean> {
   try {
     await askServer(membership);
     return true;
   } catch (error) {
     if (!(error instanceof TapfleetError)) throw error;
-    if (error.code === "unauthenticated") return false;
+    if (hasReason(error, ErrorReason.CREDENTIAL_REVOKED, ErrorReason.SECRET_REPLACED)) return false;
+    const reset = "run `tapfleet agent unpair --local-only` first";
+    if (error.code === "unauthenticated") {
+      if (membership.address.url === saved.url) return false;
+      throw new TapfleetError(
+        "failed_precondition",
+        `${membership.address.url} does not know this host, which is enrolled with ${saved.url}; check the address or, to change servers, ${reset}`,
+      );
+    }
     if (!options.requested) throw error;
-    const advice =
-      "if it has moved, pass --url; if it is gone, run `tapfleet agent unpair --local-only` first";
     throw new TapfleetError(
       error.code,
-      `this agent is enrolled with a server that did not answer: ${error.message}; ${advice}`,
+      `this agent is enrolled with a server that did not answer: ${error.message}; if it has moved, pass --url; if it is gone, ${reset}`,
     );
   }
 }

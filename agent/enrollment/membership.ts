@@ -23,11 +23,12 @@ export interface Membership {
 }
 
 /** The settings win over the join string, and that over what was saved. */
-export function addressOf(settings: AgentSettings, saved?: Address): Address {
+export function addressOf(settings: AgentSettings, saved?: Partial<Address>): Address {
   const join = settings.enrollment?.url ? settings.enrollment : undefined;
   return {
     url: settings.url ?? join?.url ?? saved?.url ?? defaultControlPlaneUrl,
-    ca: settings.ca ?? join?.pin ?? saved?.ca,
+    // A pin that was saved for one server says nothing of the one that a join string names.
+    ca: settings.ca ?? join?.pin ?? (join && join.url !== saved?.url ? undefined : saved?.ca),
     behindProxy: settings.behindProxy ?? saved?.behindProxy,
   };
 }

@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { TapfleetError } from "../../core/error.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
+import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { AgentSettings } from "../settings.js";
 import { noteDeviceIds } from "../state/devices.js";
 import { lockStateFolder } from "../state/folder-lock.js";
-import { eraseIdentity, readIdentity } from "../state/identity.js";
+import { eraseIdentity, readIdentity, readOwnIdentity } from "../state/identity.js";
 import {
   callAsHost,
   enrolledMembership,
@@ -16,29 +18,27 @@ import {
 export async function findMembership(settings: AgentSettings): Promise<Membership | undefined> {
   const fixed = staticMembership(settings);
   if (fixed) return fixed;
-  const identity = await readIdentity(settings.identityPath);
+  const identity = await readOwnIdentity(settings.identityPath);
   return identity?.hostId
     ? enrolledMembership(settings, { ...identity, hostId: identity.hostId })
     : undefined;
 }
 
 /** Local secrets go only once the server has confirmed: without them, nobody here could ask again. */
-export async function unpair(settings: AgentSettings, reason: string): Promise<Membership> {
+export async function unpair(
+  settings: AgentSettings,
+  reason: string,
+): Promise<Membership & { transition?: Transition }> {
   const membership = await findMembership(settings);
-  if (!membership) {
-    throw new TapfleetError(
-      "failed_precondition",
-      `no host is enrolled in ${settings.stateDir}, so there is nothing to unpair`,
-    );
-  }
-  try {
-    await callAsHost(membership, (client) => client.enrollment.unpairSelf({ reason }));
-  } catch (error) {
+  if (!membership) throw notEnrolled(settings);
+  const reply = await callAsHost(membership, (client) =>
+    client.enrollment.unpairSelf({ reason }),
+  ).catch((error: unknown) => {
     // This too is the server's word, and is what a repeat of a call whose reply was lost gets.
     if (!hasReason(error, ErrorReason.CREDENTIAL_REVOKED)) throw error;
-  }
+  });
   if (membership.mode === "enrolled") await forget(settings);
-  return membership;
+  return { ...membership, transition: reply?.transition };
 }
 
 /** Forgets the identity without telling the server. Gives the host's id, if it could still be read. */
@@ -49,6 +49,7 @@ export async function resetLocally(settings: AgentSettings): Promise<string | un
       "a static host keeps no secret here; unset HOST_AGENT_HOST_ID and HOST_AGENT_TOKEN",
     );
   }
+  if (!existsSync(settings.identityPath)) throw notEnrolled(settings);
   const lock = await lockStateFolder(settings);
   try {
     const identity = await readIdentity(settings.identityPath).catch(() => undefined);
@@ -57,6 +58,13 @@ export async function resetLocally(settings: AgentSettings): Promise<string | un
   } finally {
     await lock.release();
   }
+}
+
+function notEnrolled({ stateDir }: AgentSettings): TapfleetError {
+  return new TapfleetError(
+    "failed_precondition",
+    `no host is enrolled in ${stateDir}, so there is nothing to unpair`,
+  );
 }
 
 async function forget(settings: AgentSettings): Promise<void> {

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { invalid } from "../../core/error.js";
 import { parseJson, readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
 import { withKeychainEntry } from "./keychain.js";
+import { machineFingerprint } from "./machine.js";
 
 const secretsShape = z.object({
   current: z.string().min(1),
@@ -47,6 +48,19 @@ export async function readIdentity(path: string): Promise<Identity | undefined> 
     secrets: parseJson("the keychain entry", stored, secretsShape, remedy),
     secretStore: "keychain",
   };
+}
+
+/** Refuses a copy of another machine's, which could otherwise take over or unpair that host. */
+export async function readOwnIdentity(path: string): Promise<Identity | undefined> {
+  const identity = await readIdentity(path);
+  const machine = await machineFingerprint();
+  if (identity?.machine && machine && identity.machine !== machine) {
+    throw invalid(
+      path,
+      "was made on another machine, and two cannot share an identity; run `tapfleet agent unpair --local-only`, then enroll this one",
+    );
+  }
+  return identity;
 }
 
 export async function writeIdentity(path: string, identity: Identity): Promise<void> {

@@ -38,7 +38,8 @@ export function accessOf(flags: GrantFlags): MessageInitShape<typeof AccessSchem
 }
 
 export function roleOf(access: Access | undefined): string {
-  return `${word(RoleSchema, access?.role ?? 0)}${access?.manageLifecycle ? " +lifecycle" : ""}`;
+  const role = word(RoleSchema, access?.role ?? 0);
+  return role === "site-operator" && access?.manageLifecycle ? `${role} +lifecycle` : role;
 }
 
 /** Replies carry sites' ids. This gives a function that writes a grant's sites by name. */

@@ -6,8 +6,3 @@ export async function fetchPin(client: TapfleetClient): Promise<string | undefin
   const { certificate } = await client.access.getAuthority({});
   return certificate ? pinOf(certificate) : undefined;
 }
-
-/** One word for a shell, quoted only if it has to be. */
-export function shellWord(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}

@@ -15,8 +15,10 @@ const columns: Columns<Event> = {
   TYPE: (event) => event.type,
   SUBJECT: (event) => event.subjectId,
   ACTOR: (event) => event.actor?.name,
-  CHANGE: (event) => [event.oldState, event.newState].filter(Boolean).join(" -> "),
-  REASON: (event) => event.reason,
+  DETAIL: ({ oldState, newState, reason }) => {
+    const change = [oldState, newState].filter(Boolean).join(" -> ");
+    return [change, reason].filter(Boolean).join(": ");
+  },
 };
 
 export function define(event: Command): void {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { type AgentSettings, agentSettings, readAgentSettings } from "../../../agent/settings.js";
+import { shellWord } from "../../access/shell-word.js";
 import { addSettings, settingSource } from "../../options.js";
 
 type Key = keyof typeof agentSettings;
@@ -31,7 +32,5 @@ export function settingsOf(command: Command): AgentSettings {
 /** An agent command as it has to be typed here, with the state folder if one was given. */
 export function suggest(command: Command, words: string): string {
   const stateDir = command.getOptionValue("stateDir") as string | undefined;
-  const quoted =
-    stateDir && (/^[\w./-]+$/.test(stateDir) ? stateDir : `'${stateDir.replaceAll("'", "'\\''")}'`);
-  return `tapfleet agent ${words}${quoted ? ` --state-dir ${quoted}` : ""}`;
+  return `tapfleet agent ${words}${stateDir ? ` --state-dir ${shellWord(stateDir)}` : ""}`;
 }

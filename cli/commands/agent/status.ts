@@ -2,21 +2,15 @@ import type { Command } from "commander";
 import { askServer } from "../../../agent/enrollment/membership.js";
 import { findMembership } from "../../../agent/enrollment/unpair.js";
 import { machineFingerprint } from "../../../agent/state/machine.js";
-import { enumName } from "../../../core/enum-names.js";
 import { TapfleetError } from "../../../core/error.js";
 import { GetEnrollmentResponseSchema } from "../../../gen/tapfleet/v1/enrollment_service_pb.js";
-import {
-  ConnectivitySchema,
-  EnrollmentMethodSchema,
-  HealthSchema,
-  LifecycleSchema,
-} from "../../../gen/tapfleet/v1/fleet_pb.js";
-import { print, printFields, printJson, printTable, relativeTime } from "../../output.js";
+import { named, printSection, stateColumns, stateFields } from "../../fleet/states.js";
+import { printFields, printJson } from "../../output.js";
 import { addAgentFlags, hostKeys, settingsOf, suggest } from "./flags.js";
 
 const modes = {
   static: "static (HOST_AGENT_HOST_ID and HOST_AGENT_TOKEN)",
-  enrolled: "enrolled (the identity file)",
+  enrolled: "identity file",
 };
 
 export function defineStatus(command: Command): void {
@@ -39,26 +33,12 @@ export function defineStatus(command: Command): void {
 
     const { host, devices } = view;
     if (!host) return;
-    printFields({
-      ...local,
-      Host: `${host.name} (${host.id})`,
-      Site: `${host.tenant?.name}/${host.site?.name}`,
-      "Enrolled by": enumName(EnrollmentMethodSchema, host.enrollmentMethod),
-      Epoch: host.epochId,
-      Lifecycle: enumName(LifecycleSchema, host.lifecycle),
-      Connectivity: enumName(ConnectivitySchema, host.connectivity),
-      Health: [enumName(HealthSchema, host.health), host.healthReason].filter(Boolean).join(": "),
-      "Last heartbeat": relativeTime(host.lastHeartbeatAt),
-    });
-    if (devices.length === 0) return;
-    print("");
-    printTable(devices, {
+    printFields({ ...local, Host: named(host), ...stateFields(host) });
+    printSection(devices, {
       DEVICE: (device) => device.localName,
       ID: (device) => device.id,
-      LIFECYCLE: (device) => enumName(LifecycleSchema, device.lifecycle),
-      CONNECTIVITY: (device) => enumName(ConnectivitySchema, device.connectivity),
-      HEALTH: (device) =>
-        [enumName(HealthSchema, device.health), device.healthReason].filter(Boolean).join(": "),
+      ...stateColumns,
+      REASON: (device) => device.healthReason,
     });
   });
 }

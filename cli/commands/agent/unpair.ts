@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { resetLocally, unpair } from "../../../agent/enrollment/unpair.js";
 import { readAccount, requirePassword } from "../../../agent/state/account.js";
 import { TapfleetError } from "../../../core/error.js";
+import { printTransition } from "../../fleet/transitions.js";
 import { print, remark } from "../../output.js";
 import { readPassword } from "../../prompt.js";
 import { addAgentFlags, hostKeys, settingsOf, suggest } from "./flags.js";
@@ -37,10 +38,11 @@ export function defineUnpair(command: Command): void {
       return remark(`Have an administrator run: tapfleet host unpair ${hostId ?? "HOST"}`);
     }
     try {
-      const { hostId, mode } = await unpair(settings, options.reason ?? "");
+      const { hostId, mode, transition } = await unpair(settings, options.reason ?? "");
       print(
         `The server has unpaired ${hostId}${mode === "enrolled" ? ", and its secret is erased" : ""}`,
       );
+      printTransition(transition);
     } catch (error) {
       if (
         !(error instanceof TapfleetError) ||
