@@ -60,14 +60,14 @@ export async function up(knex: Knex): Promise<void> {
     .createTable("leases", (table) => {
       table.bigIncrements("fence");
       table.text("id").notNullable().unique();
-      required(table, "kind", "work_id", "holder_id", "lane", "claim_id");
+      required(table, "kind", "work_id", "holder_id", "lane", "selector", "claim_id");
       required(table, "tenant_id", "site_id", "host_id", "device_id", "device_name", "epoch_id");
       required(table, "caller_id", "caller_name", "end_reason");
       numbers(table, "process_number", "stops_on_expiry");
       numbers(table, "started_at", "expires_at", "deadline_at");
       optionalNumbers(table, "ended_at");
       table.unique(["host_id", "claim_id"]);
-      table.index(["device_id", "id"]).index(["lane", "fence"]);
+      table.index(["device_id", "id"]).index(["lane", "fence"]).index(["caller_id", "fence"]);
     })
     .raw("create unique index leases_one_holder on leases (device_id) where ended_at is null")
     .raw("create index leases_open on leases (host_id) where ended_at is null")

@@ -1,6 +1,6 @@
 import { invalid } from "../../core/error.js";
 import { type Caller, WdaConnection } from "./connection.js";
-import { type PhoneFacts, readFacts } from "./facts.js";
+import { type PhoneFacts, readFacts, readVendorId } from "./facts.js";
 import { Phone } from "./phone.js";
 import { WdaSession } from "./session.js";
 
@@ -20,6 +20,11 @@ export interface WdaDriverOptions {
 export interface Driver {
   /** Resolves once a new request has passed through WDA's main queue. */
   probe(signal?: AbortSignal): Promise<void>;
+  /**
+   * iOS's identifier for WDA's vendor, which tells one phone from another and is not the UDID. It
+   * makes no WDA session, so it disturbs nobody else who is driving the phone.
+   */
+  identify(signal?: AbortSignal): Promise<string | undefined>;
   /** Makes a WDA session if the driver has none, as the battery needs one. */
   inspect(signal?: AbortSignal): Promise<PhoneFacts>;
   /** True from a command that got no answer, and so may still run, until a later probe passes. */
@@ -39,6 +44,8 @@ export function createWdaDriver(options: WdaDriverOptions): Driver {
     async probe(signal) {
       await session.probe({ signal }, probeTimeoutMs);
     },
+    identify: (signal) =>
+      readVendorId((route) => session.send({ route, signal, timeoutMs: probeTimeoutMs })),
     inspect: (signal) =>
       readFacts((route) => session.send({ route, signal, timeoutMs: probeTimeoutMs })),
     get hasUnansweredCommand() {

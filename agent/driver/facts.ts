@@ -7,8 +7,6 @@ const batteryStates = ["unknown", "unplugged", "charging", "full"] as const;
 const thermalStates = ["nominal", "fair", "serious", "critical"] as const;
 
 export interface PhoneFacts {
-  /** iOS's identifier for WDA's vendor, which tells one phone from another. Not the UDID. */
-  vendorId: string | undefined;
   model: string;
   iosVersion: string;
   /** In points, and pixels to the point. */
@@ -31,7 +29,14 @@ const infoShape = z.object({
   thermalState: z.number().optional(),
 });
 
-export async function readFacts(ask: (route: RouteName) => Promise<WdaReply>): Promise<PhoneFacts> {
+type Ask = (route: RouteName) => Promise<WdaReply>;
+
+export async function readVendorId(ask: Ask): Promise<string | undefined> {
+  const { uuid } = valueOf(await ask("deviceInfo"), infoShape);
+  return uuid && !/^(unknown|[0-]+)$/.test(uuid) ? uuid : undefined;
+}
+
+export async function readFacts(ask: Ask): Promise<PhoneFacts> {
   const locked = valueOf(await ask("locked"), z.boolean());
   const status = valueOf(await ask("status"), statusShape);
   const info = valueOf(await ask("deviceInfo"), infoShape);
@@ -40,7 +45,6 @@ export async function readFacts(ask: (route: RouteName) => Promise<WdaReply>): P
   // WDA before 8.4 leaves the size out.
   const size = screenSize ?? valueOf(await ask("windowSize"), sizeShape);
   return {
-    vendorId: info.uuid && !/^(unknown|[0-]+)$/.test(info.uuid) ? info.uuid : undefined,
     model: info.model,
     iosVersion: status.os.version,
     screen: { ...size, scale },

@@ -38,25 +38,29 @@ const findings: [applies: (phone: PhoneFacts) => boolean, health: Health, reason
   ],
 ];
 
-/**
- * Probes WDA's main queue, then reads the phone's state. `claimPhone` gets the phone's own id before
- * any WDA session is made, and gives the name under which this host already drives it, if it does.
- */
-export async function checkPhone(
-  driver: Driver,
-  before: Checkup,
-  claimPhone: (vendorId: string | undefined) => string | undefined,
-  signal: AbortSignal,
-): Promise<Checkup> {
+export interface CheckOptions {
+  before: Checkup;
+  /** Reads the phone's state too, which costs several calls. A phone that is unwell always gets that. */
+  thorough: boolean;
+  /** Gives the name under which this host already drives the phone with this id, if it does. */
+  claimPhone(vendorId: string | undefined): string | undefined;
+  signal: AbortSignal;
+}
+
+/** Health comes from WDA's main queue: `/status` can say "ready" while that is wedged. */
+export async function checkPhone(driver: Driver, options: CheckOptions): Promise<Checkup> {
+  const { before, signal } = options;
   try {
     await driver.probe(signal);
-    const phone = await driver.inspect(signal);
-    const twin = claimPhone(phone.vendorId);
-    if (twin)
+    if (!options.thorough && before.health === Health.HEALTHY) return before;
+    const twin = options.claimPhone(await driver.identify(signal));
+    if (twin) {
       return {
         health: Health.ERROR,
         reason: `this is the same phone as "${twin}"; remove one of the two`,
       };
+    }
+    const phone = await driver.inspect(signal);
     const [, health = Health.HEALTHY, reason = ""] =
       findings.find(([applies]) => applies(phone)) ?? [];
     return { health, reason, facts: factsOf(phone), vitals: vitalsOf(phone) };

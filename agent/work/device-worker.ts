@@ -21,6 +21,8 @@ export interface WorkerServices extends AttemptServices {
   onMetadataChange(): void;
 }
 
+const checksPerInspection = 6;
+
 /**
  * The one serial executor of one phone. Probes and attempts take turns in its loop and it shares
  * nothing with other workers, so a phone never has two holders, and a hung one delays no other.
@@ -37,6 +39,7 @@ export class DeviceWorker {
   /** WDA still runs a queued tap after its caller has gone, so idle has to be proved by a probe. */
   #probing = true;
   #checkAt = 0;
+  #checks = 0;
 
   constructor(config: LocalDevice, services: WorkerServices) {
     this.config = config;
@@ -79,12 +82,12 @@ export class DeviceWorker {
   async #check(signal: AbortSignal): Promise<void> {
     const { link } = this.#services;
     const before = this.checkup;
-    const after = await checkPhone(
-      this.#driver,
+    const after = await checkPhone(this.#driver, {
       before,
-      (id) => this.#services.claimPhone(this, id),
+      thorough: this.#probing || ++this.#checks % checksPerInspection === 0,
+      claimPhone: (vendorId) => this.#services.claimPhone(this, vendorId),
       signal,
-    );
+    });
     if (signal.aborted) return;
     const isWorthTelling = this.#probing || after.health !== before.health;
     this.checkup = after;

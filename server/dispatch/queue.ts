@@ -8,6 +8,9 @@ import type { QueueRow } from "../storage/work-rows.js";
 import { anchorOf } from "./anchors.js";
 import type { Demand } from "./eligibility.js";
 
+// `x between a and a order by x, y` stands here for `x = a order by y`. Given the plain form,
+// PostgreSQL may walk the primary key instead of the index on both, past every unrelated row.
+
 /**
  * The entries that have the same caller, selector and rank, oldest first. A device that can take one
  * can take them all, so dispatch reasons about lanes, and a long one costs no more than a short one.
@@ -21,6 +24,8 @@ export interface Lane extends Demand {
   depth: number;
   /** The fence of the last lease that it got, or 0. */
   servedFence: number;
+  /** Its caller's last lease, which may have come from a lane that is empty by now. */
+  callersLast: { fence: number; selector: SelectorFields } | undefined;
   /** How many devices its caller holds. Counted only for a key with a limit. */
   held: number;
 }
@@ -52,7 +57,6 @@ export async function takeFromLane(
   lane: Lane,
   count: number,
 ): Promise<QueueRow[]> {
-  // With `lane =`, PostgreSQL may walk the primary key instead, past every older entry.
   const where = "anchor = ? and lane between ? and ? order by lane, id";
   const rows = await take(tx, where, [lane.anchor, lane.id, lane.id, count]);
   return rows.toSorted((a, b) => (a.id < b.id ? -1 : 1));
@@ -78,6 +82,8 @@ type LaneRow = PrincipalRow &
     lane_selector: string;
     depth: number;
     served_fence: number | null;
+    last_fence: number | null;
+    last_selector: string;
     held: number;
   };
 
@@ -105,11 +111,15 @@ export async function readLanes(
         ) entries) as depth,
         (select fence from leases where lane between head.lane and head.lane
          order by lane desc, fence desc limit 1) as served_fence,
+        last.fence as last_fence, last.selector as last_selector,
         case when max_devices = 0 then 0 else
           (select count(*) from leases where caller_id = principals.id and ended_at is null) end as held
       from heads
       join queue head on head.id = heads.id
-      join principals on principals.id = head.caller_id`;
+      join principals on principals.id = head.caller_id
+      left join leases last on last.fence = (
+        select fence from leases where caller_id between head.caller_id and head.caller_id
+        order by caller_id desc, fence desc limit 1)`;
     rows.push(await db.raw<LaneRow>(sql, [...chunk, maxDepth]));
   }
   return rows.flat().map((row) => ({
@@ -122,6 +132,9 @@ export async function readLanes(
     headId: row.head_id,
     depth: row.depth,
     servedFence: row.served_fence ?? 0,
+    callersLast: row.last_fence
+      ? { fence: row.last_fence, selector: JSON.parse(row.last_selector) as SelectorFields }
+      : undefined,
     held: row.held,
   }));
 }

@@ -120,7 +120,9 @@ export interface LeaseRow extends Owned {
   /** The task, and the attempt at it. */
   work_id: string;
   holder_id: string;
+  /** Where it came from in the queue, by which turns are judged. */
   lane: string;
+  selector: Json;
   claim_id: string;
   host_id: string;
   device_id: string;

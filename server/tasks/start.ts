@@ -92,6 +92,7 @@ function start(
     work_id: task.id,
     holder_id: attempt.id,
     lane: entry.lane,
+    selector: entry.selector,
     claim_id: claimId,
     caller_id: task.caller_id,
     caller_name: task.caller_name,

@@ -8,13 +8,20 @@ import { startRig } from "../runner/rig.js";
 const addOne = gestures.tap({ x: 200, y: 270 });
 
 describe("health", () => {
+  test("identify tells phones apart without making a session", async () => {
+    const [one, other] = [await startRig("counter"), await startRig("counter")];
+    const id = await one.driver.identify();
+    expect(id).toMatch(/^[0-9A-F-]{36}$/);
+    expect(await other.driver.identify()).not.toBe(id);
+    expect(one.phone.requests.filter(({ method }) => method === "POST")).toEqual([]);
+  });
+
   test("inspect reports the phone's facts", async () => {
     const { phone, driver } = await startRig("counter", { iosVersion: "17.4" });
     phone.faults.setBattery(0.25, 2);
     phone.faults.setThermalState(2);
     phone.faults.lock();
     expect(await driver.inspect()).toEqual({
-      vendorId: expect.stringMatching(/^[0-9A-F-]{36}$/),
       model: "iPhone",
       iosVersion: "17.4",
       screen: { width: 402, height: 874, scale: 3 },

@@ -32,7 +32,9 @@ export function startAgent(env: Record<string, string>, options: Partial<AgentOp
     controller.abort();
     return done;
   };
-  onTestFinished(async () => void (await stop(cancel)));
+  onTestFinished(async () => {
+    await stop(cancel);
+  });
   return { settings, logLines: lines, done, drain: () => stop(drain), cancel: () => stop(cancel) };
 }
 

@@ -9,12 +9,16 @@ export type Dialect = "sqlite" | "postgres";
 
 /** Runs a suite once on each database. */
 export function onEachDatabase(suite: (dialect: Dialect) => void) {
-  describe("on SQLite", () => suite("sqlite"));
+  describe("on SQLite", () => {
+    suite("sqlite");
+  });
   onPostgres(() => suite("postgres"));
 }
 
 export function onPostgres(suite: () => void) {
-  describe.skipIf(!inject("postgresUrl"))("on PostgreSQL", () => suite());
+  describe.skipIf(!inject("postgresUrl"))("on PostgreSQL", () => {
+    suite();
+  });
 }
 
 /** Removed when the test ends, after whatever was started later has stopped. */

@@ -28,7 +28,9 @@ export function spawnTapfleet(args: string[], options: ProcessOptions = {}) {
     child.kill(signal);
     return exited;
   };
-  onTestFinished(async () => void (await kill("SIGKILL")));
+  onTestFinished(async () => {
+    await kill("SIGKILL");
+  });
   return {
     pid: child.pid ?? 0,
     output,

@@ -1,0 +1,68 @@
+import { randomBytes } from "node:crypto";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { digestOf } from "../../core/secrets.js";
+import { startControlPlane } from "../support/control-plane.js";
+import { onEachDatabase } from "../support/databases.js";
+import { submit } from "../support/flows.js";
+import { ScriptedHost } from "../support/scripted-host.js";
+
+onEachDatabase((dialect) => {
+  const start = async () => {
+    const plane = await startControlPlane(dialect);
+    const host = await ScriptedHost.join(plane);
+    await submit(plane.admin);
+    const { attemptId } = await host.claim();
+    const files = async () =>
+      (await readdir(plane.settings.dataDir, { recursive: true, withFileTypes: true })).filter(
+        (entry) =>
+          entry.isFile() && entry.parentPath.startsWith(join(plane.settings.dataDir, "artifacts")),
+      );
+    return { plane, host, attemptId, files };
+  };
+
+  test("an upload can follow its result, can be repeated, and downloads whole", async () => {
+    const { plane, host, attemptId, files } = await start();
+    const data = randomBytes(700_000);
+    await host.report(attemptId);
+
+    const { artifactId } = await host.upload(attemptId, "screen.png", data);
+
+    expect(await host.upload(attemptId, "screen.png", data)).toMatchObject({ artifactId });
+    expect(await files()).toHaveLength(1);
+    const chunks = [];
+    for await (const { chunk } of plane.admin.artifacts.downloadArtifact({ artifactId }))
+      chunks.push(chunk);
+    expect(digestOf(Buffer.concat(chunks))).toBe(digestOf(data));
+  });
+
+  test("a damaged or ill-named upload leaves nothing behind", async () => {
+    const { plane, host, attemptId, files } = await start();
+
+    await expect(
+      host.upload(attemptId, "a.png", Buffer.of(1), digestOf("other")),
+    ).rejects.toMatchObject({ code: "data_loss" });
+    for (const name of ["", "..", "../a.png", "a\\b", "a\nb"]) {
+      await expect(host.upload(attemptId, name, Buffer.of(1))).rejects.toMatchObject({
+        field: "name",
+      });
+    }
+
+    expect(await files()).toEqual([]);
+    expect(await plane.sql("artifacts")).toEqual([]);
+  });
+
+  test("artifacts are pruned at their age, and the audit log stays", async () => {
+    const { plane, host, attemptId, files } = await start();
+    await host.upload(attemptId, "a.png", Buffer.of(1));
+    await host.report(attemptId);
+    const events = await plane.eventTypes();
+
+    plane.jump(plane.settings.artifactTtlMs + 1000);
+
+    await expect.poll(() => plane.sql("artifacts")).toEqual([]);
+    expect(await files()).toEqual([]);
+    expect(await plane.eventTypes()).toEqual(events);
+  });
+});
