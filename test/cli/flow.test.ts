@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { tapfleet } from "../support/processes.js";
+import { flow, folderWith, tapOnce } from "./run-rig.js";
+
+test("flow check takes the tag flags of run", async () => {
+  const cwd = await folderWith({
+    "a.yaml": flow(tapOnce, "tags: [smoke]"),
+    "b.yaml": flow(tapOnce, "tags: [smoke, slow]"),
+    "c.yaml": flow(tapOnce),
+  });
+  const args = "flow check . --include-tags other,smoke --exclude-tags slow".split(" ");
+  expect(await tapfleet(args, { cwd })).toMatchObject({
+    code: 0,
+    stdout: "ok  a.yaml\n\n1 flow is valid.\n",
+  });
+});
