@@ -11,4 +11,5 @@ export {
   type SimulatedPhoneOptions,
   startSimulatedPhone,
 } from "./simulated-phone.js";
+export type { MjpegCounts } from "./wda/mjpeg-server.js";
 export type { WdaVersion } from "./wda/runner.js";

@@ -13,11 +13,14 @@ import { type PhoneState, createBuiltInApps, readState } from "./phone-state.js"
 import { type ReceivedRequest, RequestLog, type RequestMatcher } from "./request-log.js";
 import { flatten } from "./screen/snapshot.js";
 import { WdaServer } from "./wda/http-server.js";
+import { type MjpegCounts, MjpegServer } from "./wda/mjpeg-server.js";
 import type { WdaVersion } from "./wda/runner.js";
 
 export interface SimulatedPhoneOptions {
   /** Default 0, which takes any free port. */
   port?: number;
+  /** The video port. Default 0, which takes any free port; `false` leaves it off. */
+  mjpegPort?: number | false;
   /** Default `127.0.0.1`. Like WDA, a simulated phone has no authentication. */
   host?: string;
   /** Default `iPhone 16 Pro`. */
@@ -39,6 +42,10 @@ export interface SimulatedPhone {
   /** Where its WDA listens, without a trailing slash. */
   readonly url: string;
   readonly port: number;
+  /** Where its video streams, unless that was left off. */
+  readonly mjpegPort: number | undefined;
+  readonly mjpegUrl: string | undefined;
+  readonly mjpeg: MjpegCounts;
   readonly model: ModelName;
   readonly iosVersion: string;
   /** In order of arrival. This and the other histories keep their latest 2,000 entries. */
@@ -82,10 +89,28 @@ export async function startSimulatedPhone(
     intercept: interceptors.run,
   });
   await server.listen();
+  const video = new MjpegServer(() => server.runner);
+  const close = async (): Promise<void> => {
+    server.runner.exit();
+    await Promise.all([server.stopListening(), video.close()]);
+  };
+  const mjpegPort =
+    options.mjpegPort === false
+      ? undefined
+      : await video.listen(options.mjpegPort ?? 0, host).catch(async (error: unknown) => {
+          await close();
+          throw error;
+        });
+  const origin = `http://${isIPv6(host) ? `[${host}]` : host}`;
 
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${server.port}`,
+    url: `${origin}:${server.port}`,
     port: server.port,
+    mjpegPort,
+    mjpegUrl: mjpegPort === undefined ? undefined : `${origin}:${mjpegPort}`,
+    get mjpeg() {
+      return video.counts;
+    },
     model,
     iosVersion: device.options.iosVersion,
     requests: log.entries,
@@ -101,10 +126,7 @@ export async function startSimulatedPhone(
     waitForRequest: (matcher, count) => log.nth(matcher, count),
     nextRequest: (matcher) => log.next(matcher),
     drained: () => server.runner.enqueue(() => undefined),
-    close: () => {
-      server.runner.exit();
-      return server.stopListening();
-    },
+    close,
   };
 }
 

@@ -14,12 +14,18 @@ import { stopSignals, whenAborted } from "../signals.js";
 export interface SimulatorOptions {
   /** The first phone's port; the others follow it. With 0, each takes any free port. */
   port: number;
+  /** The first video port. Default 9100 beside WDA's usual port, and otherwise any free one. */
+  mjpegPort?: number;
+  /** Default true. */
+  mjpeg?: boolean;
   count: number;
   /** The path of a captured page source for every phone to show. */
   screen?: string;
   latency?: string;
 }
 
+const usualPort = 8100;
+const usualMjpegPort = 9100;
 const highestPort = 65535;
 const maxCount = 1000;
 
@@ -29,8 +35,14 @@ export function define(command: Command): void {
       "--port <port>",
       "the first phone's port; 0 takes any free ones",
       wholeNumber("--port"),
-      8100,
+      usualPort,
     )
+    .option(
+      "--mjpeg-port <port>",
+      "the first phone's video port (default: 9100 with --port 8100, else any)",
+      wholeNumber("--mjpeg-port"),
+    )
+    .option("--no-mjpeg", "leave the video ports off")
     .option("--count <count>", "how many phones", wholeNumber("--count"), 1)
     .option("--screen <file>", "a captured page source for the phones to show")
     .option("--latency <model>", Object.keys(latencyModels).join(" or "), "none")
@@ -40,7 +52,9 @@ export function define(command: Command): void {
 /** Runs simulated phones until the process is told to stop. */
 export async function runSimulator(options: SimulatorOptions): Promise<void> {
   const { port, count, screen } = options;
-  checkPorts(port, count);
+  const mjpegPort = options.mjpegPort ?? (port === usualPort ? usualMjpegPort : 0);
+  checkPorts("--port", port, count);
+  checkPorts("--mjpeg-port", mjpegPort, count);
   const latency = parseLatency(options.latency ?? "none");
   const screenXml = screen === undefined ? undefined : await readScreen(screen);
 
@@ -48,15 +62,20 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
   try {
     for (let index = 0; index < count; index++) {
       const ownPort = port === 0 ? 0 : port + index;
-      const phone = await startSimulatedPhone({ port: ownPort, latency, screenXml }).catch(
-        (error: unknown) => Promise.reject(explain(error, ownPort, screen)),
-      );
+      const ownMjpegPort = options.mjpeg !== false && (mjpegPort === 0 ? 0 : mjpegPort + index);
+      const phone = await startSimulatedPhone({
+        port: ownPort,
+        mjpegPort: ownMjpegPort,
+        latency,
+        screenXml,
+      }).catch((error: unknown) => Promise.reject(explain(error, ownPort, screen)));
       phones.push(phone);
     }
     // Listening first, so that whoever has read the addresses can already stop us cleanly.
     const stopped = whenAborted(stopSignals().first);
-    for (const { url, model, iosVersion } of phones) {
-      process.stdout.write(`${url}  ${model}, iOS ${iosVersion}\n`);
+    for (const { url, mjpegUrl, model, iosVersion } of phones) {
+      const video = mjpegUrl ? `, video at ${mjpegUrl}` : "";
+      process.stdout.write(`${url}  ${model}, iOS ${iosVersion}${video}\n`);
     }
     await stopped;
   } finally {
@@ -64,13 +83,13 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
   }
 }
 
-function checkPorts(port: number, count: number): void {
+function checkPorts(flag: string, port: number, count: number): void {
   if (!Number.isInteger(count) || count < 1 || count > maxCount) {
     throw invalid("--count", `must be a whole number from 1 to ${maxCount}`);
   }
   const highestFirstPort = highestPort - count + 1;
   if (!Number.isInteger(port) || port < 0 || port > highestFirstPort) {
-    throw invalid("--port", `must be from 1 to ${highestFirstPort}, or 0 for any free port`);
+    throw invalid(flag, `must be from 1 to ${highestFirstPort}, or 0 for any free port`);
   }
 }
 
@@ -96,5 +115,7 @@ function explain(error: unknown, port: number, screen: string | undefined): Tapf
   }
   const isTaken = error instanceof Error && "code" in error && error.code === "EADDRINUSE";
   const problem = isTaken ? "is in use" : `cannot be opened (${messageOf(error)})`;
-  return invalid("--port", `port ${port} ${problem}; choose another, or 0 for any free port`);
+  const failedPort = error instanceof Error && "port" in error ? Number(error.port) : port;
+  const flag = failedPort === port ? "--port" : "--mjpeg-port";
+  return invalid(flag, `port ${failedPort} ${problem}; choose another, or 0 for any free port`);
 }

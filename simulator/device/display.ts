@@ -3,7 +3,7 @@ import { page } from "../screen/controls.js";
 import { drawScreen } from "../screen/drawing.js";
 import type { Rect } from "../screen/geometry.js";
 import { keyboardWindow } from "../screen/keyboard.js";
-import { rasterize } from "../screen/rasterizer.js";
+import { rasterize, rasterizeJpeg } from "../screen/rasterizer.js";
 import { type Element, type SnapshotOptions, takeSnapshot } from "../screen/snapshot.js";
 import type { View } from "../screen/view.js";
 import type { AppProcess } from "./app-process.js";
@@ -60,7 +60,22 @@ export function displayedTrees(device: Device): Element[] {
 
 /** A base64 PNG of the screen, or of a part of it, in pixels. */
 export function screenshot(device: Device, area?: Rect): Promise<string> {
+  return rasterize(drawing(device, area), device.options.profile.scale);
+}
+
+/** A JPEG of the screen, at a percentage of its size in pixels. */
+export function videoFrame(
+  device: Device,
+  { scalePercent, quality }: { scalePercent: number; quality: number },
+): Promise<Buffer> {
+  return rasterizeJpeg(
+    drawing(device),
+    (device.options.profile.scale * scalePercent) / 100,
+    quality,
+  );
+}
+
+function drawing(device: Device, area?: Rect): string {
   const whole = { x: 0, y: 0, ...device.screenSize() };
-  const svg = drawScreen(displayedTrees(device), area ?? whole, device.statusBarHeight());
-  return rasterize(svg, device.options.profile.scale);
+  return drawScreen(displayedTrees(device), area ?? whole, device.statusBarHeight());
 }
