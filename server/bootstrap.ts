@@ -28,7 +28,7 @@ export async function bootstrap(database: Database, log: Logger): Promise<void> 
     const { adminTokenDigest, selfServiceSite } = tx.settings;
     const digest = adminTokenDigest ?? (await digestOfAdminFile(tx, !known, log));
     if (digest) await importAdminKey(tx, tenant.id, digest);
-    if (selfServiceSite) await siteFromSettings(tx, selfServiceSite);
+    if (selfServiceSite) await siteFromSettings(tx, "selfServiceSite", selfServiceSite);
     await importListedTokens(tx);
     return importStaticHosts(tx);
   });

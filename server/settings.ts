@@ -22,29 +22,38 @@ import type { DatabaseLocation } from "./storage/connection.js";
 const weakSecret = "must be at least 16 characters with no spaces; try `openssl rand -hex 32`";
 const secret = z.string().min(16, weakSecret).refine(isBearerText, weakSecret).transform(digestOf);
 
+/** Zod's own message quotes an unknown key, which may be a secret. */
+const entryErrors = { error: "must be an object with only the known keys" };
+
 const listedTokens = z.array(
   z.preprocess(
     (entry) => (typeof entry === "string" ? { token: entry } : entry),
     z
-      .strictObject({
-        token: secret,
-        site: z.string().optional(),
-        expires_at: z.iso.datetime({ offset: true }).transform(Date.parse).optional(),
-      })
+      .strictObject(
+        {
+          token: secret,
+          site: z.string().optional(),
+          expires_at: z.iso.datetime({ offset: true }).transform(Date.parse).optional(),
+        },
+        entryErrors,
+      )
       .transform(({ token, site, expires_at }) => ({ digest: token, site, expiresAt: expires_at })),
   ),
 );
 
 const staticHosts = z.array(
   z
-    .strictObject({
-      host_id: z
-        .string()
-        .regex(/^[\w.:@-]{1,100}$/, "may hold letters, digits and _ . : @ -")
-        .refine((id) => !looksLikeId(id), "looks like an id that the server makes"),
-      token: secret,
-      site: z.string().optional(),
-    })
+    .strictObject(
+      {
+        host_id: z
+          .string()
+          .regex(/^[\w.:@-]{1,100}$/, "may hold letters, digits and _ . : @ -")
+          .refine((id) => !looksLikeId(id), "looks like an id that the server makes"),
+        token: secret,
+        site: z.string().optional(),
+      },
+      entryErrors,
+    )
     .transform(({ host_id, token, site }) => ({ hostId: host_id, digest: token, site })),
 );
 

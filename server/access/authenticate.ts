@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { TapfleetError } from "../../core/error.js";
 import { digestOf } from "../../core/secrets.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
@@ -5,6 +6,7 @@ import { completeRotation } from "../enrollment/rotation.js";
 import { type HostCaller, hostRevoked } from "../hosts/host-caller.js";
 import type { Database } from "../storage/database.js";
 import type { CredentialRow, HostRow, PrincipalRow } from "../storage/rows.js";
+import type { Transaction } from "../storage/transaction.js";
 import { type Principal, toPrincipal } from "./scope.js";
 
 export type Caller = (Principal | HostCaller) & { credentialId: string };
@@ -50,6 +52,18 @@ export async function authenticate(
     );
   }
   return { ...host, credentialId };
+}
+
+/**
+ * Checks inside a user's or key's transaction what authentication saw, and keeps it so. A change to
+ * their access waits for the commit, and so finds the tasks and tokens that it has to end.
+ */
+export async function holdAccess(tx: Transaction, caller: Caller): Promise<void> {
+  const row = await tx.from("principals").where("id", caller.id).forKeyShare().first();
+  const current = row && { ...toPrincipal(row), credentialId: caller.credentialId };
+  if (!isDeepStrictEqual(current, caller)) {
+    throw new TapfleetError("aborted", "your access changed during the call; try again");
+  }
 }
 
 /** The principal's columns are null for a host, and the host's for a principal. */

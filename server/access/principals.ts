@@ -45,7 +45,9 @@ export async function checkAccess(
     throw invalid("access.sites", "cannot be given for an administrator, or with all_sites");
   }
   const ids = new Set<string>();
-  for (const site of access.sites) ids.add((await findSite(db, tenantScope(tenantId), site)).id);
+  for (const site of new Set(access.sites)) {
+    ids.add((await findSite(db, tenantScope(tenantId), site)).id);
+  }
   return { ...grants, site_ids: JSON.stringify([...ids]) };
 }
 
@@ -95,6 +97,7 @@ export function findPrincipal(
   });
 }
 
+/** The strongest lock: it waits for the changes that the principal has under way. */
 export async function lockPrincipal(
   tx: Transaction,
   caller: Principal,
@@ -102,7 +105,7 @@ export async function lockPrincipal(
   reference: string,
 ): Promise<PrincipalRow> {
   const found = await findPrincipal(tx, caller, kind, reference);
-  const row = (await tx.from("principals").where("id", found.id).forNoKeyUpdate().first()) ?? found;
+  const row = (await tx.from("principals").where("id", found.id).forUpdate().first()) ?? found;
   if (row.role === "platform_admin") requirePermission(caller, "platform");
   return row;
 }

@@ -1,5 +1,5 @@
 import { invalid } from "../../core/error.js";
-import { tidyName } from "../../core/names.js";
+import { checkLine, maxNameLength } from "../../core/names.js";
 import type { Query } from "../storage/reader.js";
 import { notFound } from "./scope.js";
 
@@ -23,7 +23,7 @@ export async function findByReference<Row extends Named>(
   options: ReferenceOptions<Row>,
 ): Promise<Row> {
   const { kind, parent, prefer = [] } = options;
-  const reference = tidyName(written);
+  const reference = checkLine(kind, written, 2 * maxNameLength + 1);
   if (!reference) throw invalid(kind, `give the ${kind}'s name or id`);
 
   const [, parentReference, name] = /^(.+)\/(.+)$/.exec(reference) ?? [];

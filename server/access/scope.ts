@@ -88,6 +88,8 @@ export function requireOwnWork(
 
 /** The same for what does not exist and for what the caller may not see. */
 export function notFound(kind: string, reference: string): TapfleetError {
-  const message = `no ${kind} "${reference.slice(0, 200)}"; see \`tapfleet ${kind === "run" ? "runs" : kind} list\``;
+  // People give a key or a join string where its id goes.
+  const shown = reference.slice(0, 200).replace(/\b(tf[a-z]_|tapfleet\d+\.)\S{40,}/, "$1…");
+  const message = `no ${kind} "${shown}"; see \`tapfleet ${kind === "run" ? "runs" : kind} list\``;
   return new TapfleetError("not_found", message);
 }

@@ -15,7 +15,7 @@ import { activateHost, newHost, ownerOf } from "../lifecycle/hosts.js";
 import { transition } from "../lifecycle/transitions.js";
 import type { HostRow, MethodName, Owned, TokenRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { settingsScope, siteFromSettings } from "./from-settings.js";
+import { siteFromSettings, tenantFromSettings } from "./from-settings.js";
 import { tokenStatus } from "./tokens.js";
 
 const selfServiceRate: Throttle = {
@@ -178,11 +178,11 @@ async function selfServiceSite(
   }
   await countTry(tx, selfServiceRate, "");
   if (tx.settings.selfServiceSite) {
-    const site = await siteFromSettings(tx, tx.settings.selfServiceSite);
+    const site = await siteFromSettings(tx, "selfServiceSite", tx.settings.selfServiceSite);
     return ownerOf(await holdSite(tx, site.id));
   }
   // One site for each host, so that work which names one stranger's site reaches no other stranger.
-  const { tenantId } = await settingsScope(tx);
+  const tenantId = await tenantFromSettings(tx, "tenant");
   return ownerOf(
     await insertSite(tx, { tenantId, name: `self-service-${hostId.slice(-8)}`, isolated: true }),
   );

@@ -1,9 +1,8 @@
 import { invalid } from "../../core/error.js";
-import { tidyName } from "../../core/names.js";
+import { checkName, tidyName } from "../../core/names.js";
 import { insertCredential, revokeCredentials } from "../access/credentials.js";
-import { type Scope, tenantScope } from "../access/scope.js";
 import { insertSite } from "../access/sites.js";
-import { defaultName, findTenant } from "../access/tenants.js";
+import { defaultName } from "../access/tenants.js";
 import { record } from "../events/record.js";
 import { newHost, ownerOf } from "../lifecycle/hosts.js";
 import { isEnrolled, transition } from "../lifecycle/transitions.js";
@@ -21,7 +20,7 @@ export async function importListedTokens(tx: Transaction): Promise<void> {
     const known = await tx.from("enrollment_tokens").where({ digest }).first();
     if (!known) {
       await insertToken(tx, {
-        ...ownerOf(await siteFromSettings(tx, site)),
+        ...ownerOf(await siteFromSettings(tx, "listedTokens", site)),
         digest,
         from_settings: 1,
         expires_at: expiresAt ?? tx.nowMs + tx.settings.listedTokenTtlMs,
@@ -60,7 +59,7 @@ async function importStaticHost(
 
   const host = await tx.from("hosts").where("id", hostId).forUpdate().first();
   if (!host) {
-    const owner = ownerOf(await siteFromSettings(tx, entry.site));
+    const owner = ownerOf(await siteFromSettings(tx, "staticHosts", entry.site));
     const unborn = newHost(tx, { ...owner, id: hostId, name: hostId, enrollment_method: "static" });
     await transition<HostRow>(tx, unborn, { event: "enroll", reason: "" });
   } else if (isEnrolled(host) && host.enrollment_method === "static") {
@@ -76,18 +75,38 @@ async function importStaticHost(
 }
 
 /** The site that a setting names, as `site` or `tenant/site`. It is made if it does not exist. */
-export async function siteFromSettings(tx: Transaction, reference = defaultName): Promise<SiteRow> {
-  const [name = "", tenant] = tidyName(reference).split("/").toReversed();
+export async function siteFromSettings(
+  tx: Transaction,
+  setting: "listedTokens" | "staticHosts" | "selfServiceSite",
+  reference = defaultName,
+): Promise<SiteRow> {
+  const field = serverSettings[setting].env;
   const present = tx.from("sites").whereNull("removed_at");
-  const { tenantId } = await settingsScope(tx, tenant);
+  const known = await present.clone().where("id", reference).first();
+  if (known) return known;
+
+  const slash = reference.indexOf("/");
+  const tenantId = await tenantFromSettings(
+    tx,
+    field,
+    slash < 0 ? undefined : reference.slice(0, slash),
+  );
+  const name = checkName(field, reference.slice(slash + 1));
   return (
-    (await present.clone().where("id", name).first()) ??
     (await present.where({ tenant_id: tenantId, name }).first()) ??
     (await insertSite(tx, { tenantId, name }))
   );
 }
 
-export async function settingsScope(db: Reader, tenant = defaultName): Promise<Scope> {
-  const everything = { tenantId: "", allTenants: true, siteIds: null };
-  return tenantScope((await findTenant(db, everything, tenant)).id);
+/** Gives the id of the tenant that a setting names. */
+export async function tenantFromSettings(
+  db: Reader,
+  field: string,
+  written = defaultName,
+): Promise<string> {
+  const name = tidyName(written);
+  const tenant = await db.from("tenants").where({ name }).orWhere("id", name).first();
+  if (!tenant)
+    throw invalid(field, `no tenant "${name}"; make it first, with \`tapfleet tenant create\``);
+  return tenant.id;
 }

@@ -1,5 +1,6 @@
 import type { ServiceImpl } from "@connectrpc/connect";
 import type { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
+import { holdAccess } from "../access/authenticate.js";
 import { devicesOfHost } from "../fleet/devices.js";
 import { readHost } from "../fleet/hosts.js";
 import { lockOwnHost } from "../hosts/host-caller.js";
@@ -17,6 +18,7 @@ export function createEnrollmentService(database: Database): ServiceImpl<typeof 
     enrollHost(request, context) {
       const { caller, origin } = callOf(context);
       return database.write(origin, async (tx) => {
+        if (caller) await holdAccess(tx, caller);
         const { id } = await enrollHost(tx, caller && principalOf(context), request);
         return { host: await readHost(tx, id) };
       });

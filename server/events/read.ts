@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { timestampMs } from "@bufbuild/protobuf/wkt";
+import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
 import { invalid } from "../../core/error.js";
 import { Wakeup } from "../../core/wakeup.js";
 import {
@@ -49,7 +49,10 @@ export async function* watchEvents(
 ): AsyncIterable<{ events: Event[]; cursor: string }> {
   const { query } = await filtered(database.read(), caller, request.filter);
   const { pollMs, keepaliveMs } = database.settings;
-  let cursor = parseCursor(request.cursor) ?? (await placeEvents(database));
+  const newest = await placeEvents(database);
+  let cursor = parseCursor(request.cursor) ?? newest;
+  // As after a restore from a backup. Following it would silently skip events.
+  if (cursor > newest) throw invalid("cursor", "is past the newest event; start again from 0");
   const wakeup = new Wakeup();
   const unsubscribe = database.hints.subscribe("events", () => wakeup.wake());
   try {
@@ -85,18 +88,26 @@ async function filtered(
   filter: EventFilter = create(EventFilterSchema),
 ): Promise<{ query: Query<EventRow> }> {
   const query = inScope(db.from("events"), caller).whereNotNull("position");
-  if (filter.types.length > 0) query.whereIn("type", filter.types.flatMap(expandType));
+  if (filter.types.length > 0) {
+    query.whereIn("type", [...new Set(filter.types)].flatMap(expandType));
+  }
   if (filter.site) query.where("site_id", (await findSite(db, caller, filter.site, "history")).id);
   if (filter.host) query.where("host_id", await hostIdInHistory(db, caller, filter.host));
   if (filter.device) query.where("device_id", await deviceIdInHistory(db, caller, filter.device));
   if (filter.subjectId) query.where("subject_id", filter.subjectId);
   if (filter.correlationId) query.where("correlation_id", filter.correlationId);
-  if (filter.since) query.where("occurred_at", ">=", timestampMs(filter.since));
-  if (filter.until) query.where("occurred_at", "<", timestampMs(filter.until));
+  if (filter.since) query.where("occurred_at", ">=", timeOf("filter.since", filter.since));
+  if (filter.until) query.where("occurred_at", "<", timeOf("filter.until", filter.until));
   if (filter.actor) {
     query.where((by) => by.where("actor_id", filter.actor).orWhere("actor_name", filter.actor));
   }
   return { query };
+}
+
+function timeOf(field: string, time: Timestamp): number {
+  const epochMs = timestampMs(time);
+  if (!Number.isSafeInteger(epochMs)) throw invalid(field, "is out of range; give a real time");
+  return epochMs;
 }
 
 function expandType(wanted: string): string[] {

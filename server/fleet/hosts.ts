@@ -1,6 +1,7 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { enumValue } from "../../core/enum-names.js";
+import { TapfleetError } from "../../core/error.js";
 import { checkName } from "../../core/names.js";
 import {
   EnrollmentMethodSchema,
@@ -76,6 +77,12 @@ export async function getHost(
 
 export async function renameHost(tx: Transaction, host: HostRow, written: string): Promise<void> {
   const name = checkName("name", written);
+  if (host.lifecycle === "retired") {
+    throw new TapfleetError(
+      "failed_precondition",
+      `host "${host.name}" is retired, so it no longer changes`,
+    );
+  }
   if (name === host.name) return;
   await tx.from("hosts").where("id", host.id).update({ name });
   record(tx, "host.renamed", host, { from: host.name, to: name });

@@ -5,9 +5,13 @@ import type { Reader } from "../storage/reader.js";
 import type { DeviceRow, HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 
-/** A name that has been used again means the live one, and one's own tenant's before another's. */
+/**
+ * A name that has been used again means the live one, and one's own tenant's before another's. But
+ * a stranger chooses a self-service host's names, so they never take the place of anyone else's.
+ */
 function preferences(scope: Scope): ((row: HostRow | DeviceRow) => boolean)[] {
   return [
+    (row) => row.enrollment_method !== "self_service",
     (row) => row.lifecycle !== "retired",
     (row) => row.lifecycle !== "unpaired",
     (row) => row.tenant_id === scope.tenantId,

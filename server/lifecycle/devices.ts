@@ -22,7 +22,8 @@ export async function moveDevice(
     await openLeases(tx, { device_id: device.id }),
     reason,
   );
-  if (result.closedEpochId) {
+  // An unpaired device has no epoch to close, yet tasks may be waiting for it to come back.
+  if (result.closedEpochId || move.event === "retire") {
     const named = { tenantId: device.tenant_id, deviceIds: [device.id] };
     result.cancelledTaskIds = await cancelQueuedNaming(tx, named, reason);
   }

@@ -2,6 +2,8 @@ import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { revokeCredentials } from "../access/credentials.js";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
 import { revokeTokens } from "../enrollment/tokens.js";
+import { record } from "../events/record.js";
+import { byId } from "../storage/reader.js";
 import type { DeviceRow, HostRow, Owned } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { cancelQueuedNaming } from "../tasks/cancel.js";
@@ -84,26 +86,50 @@ export async function transferHost(
   for (const device of devices) {
     await transition<DeviceRow>(tx, device, { event: "transfer", reason, changes: to });
   }
-  await tx.from("devices").where({ host_id: host.id, lifecycle: "unpaired" }).update(to);
+  // Unpaired devices have no epoch to renew, but go along so that they can be enrolled again.
+  const unpaired = tx.from("devices").where({ host_id: host.id, lifecycle: "unpaired" });
+  for (const device of await unpaired.clone()) {
+    const change = { from: "unpaired", to: "unpaired", reason };
+    record(tx, "device.transferred", device, change);
+    record(tx, "device.transferred", { ...device, ...to }, change);
+  }
+  await unpaired.update(to);
   // Only a secret that is made after the transfer counts as the rotation.
   result.revokedCredentialIds = await revokeCredentials(tx, { host_id: host.id, pending: 1 });
   await endWork(tx, host, devices, "its host was transferred", result);
   return result;
 }
 
+/** Where a token puts a host, and the agent that redeemed it. */
+type Arrival = Owned & Pick<HostRow, "instance_id" | "agent_name">;
+
 /** Starts a new epoch for a pending host, an unpaired one, or one whose machine was reinstalled. */
 export async function activateHost(
   tx: Transaction,
   host: HostRow,
-  fields: Owned & Pick<HostRow, "instance_id" | "agent_name">,
+  fields: Arrival,
 ): Promise<HostRow> {
   if (host.lifecycle === "pending") {
     return (await transition<HostRow>(tx, host, { event: "redeem", reason: "", changes: fields }))
       .row;
   }
-  const unpaired = isEnrolled(host)
-    ? (await endHost(tx, host, "unpair", "it enrolled again")).row
-    : host;
+  return isEnrolled(host) ? reinstallHost(tx, host, fields) : reenrollHost(tx, host, fields);
+}
+
+/** Holding a token lifts no suspension, so what was suspended is suspended in its new epoch too. */
+async function reinstallHost(tx: Transaction, host: HostRow, fields: Arrival): Promise<HostRow> {
+  const before = byId(await devicesOf(tx, host));
+  const { row: unpaired } = await endHost(tx, host, "unpair", "it enrolled again");
+  const row = await reenrollHost(tx, unpaired, fields);
+
+  const move = { event: "suspend", reason: "it was suspended before it enrolled again" } as const;
+  for (const device of await devicesOf(tx, host)) {
+    if (before.get(device.id)?.lifecycle === "suspended") await transition(tx, device, move);
+  }
+  return host.lifecycle === "suspended" ? (await transition<HostRow>(tx, row, move)).row : row;
+}
+
+async function reenrollHost(tx: Transaction, host: HostRow, fields: Arrival): Promise<HostRow> {
   const owned = {
     tenant_id: fields.tenant_id,
     site_id: fields.site_id,
@@ -116,11 +142,9 @@ export async function activateHost(
     takeovers: "[]",
     contested_until: 0,
   };
-  const { row } = await transition<HostRow>(tx, unpaired, {
-    event: "reenroll",
-    reason: "",
-    changes,
-  });
+  const { row } = await transition<HostRow>(tx, host, { event: "reenroll", reason: "", changes });
+  // The earlier installation's last heartbeat says nothing of whether this one is online.
+  await tx.from("host_reports").where("id", host.id).delete();
 
   await tx.from("devices").where({ host_id: host.id, lifecycle: "unpaired" }).update(owned);
   for (const device of await devicesOf(tx, host)) {

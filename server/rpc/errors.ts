@@ -2,11 +2,14 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import type { Logger } from "pino";
 import { errorCodes, invalid, messageOf, TapfleetError } from "../../core/error.js";
 import { ErrorDetailSchema } from "../../gen/tapfleet/v1/error_pb.js";
+import { storable } from "../storage/reader.js";
 
 /** PostgreSQL's codes for a lost connection, no resources and shutdown, and the socket's own. */
 const outageCodes = /^(08...|53...|57P0.|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_BUSY|SQLITE_FULL|ENOSPC)$/;
 const outageMessages = /Connection terminated|Timeout acquiring a connection|not queryable/;
 const nulInTextCode = "22021";
+/** A message may quote the request, and gRPC carries it in a header, which has little room. */
+const maxMessageLength = 2000;
 
 /** What a caller gets for an error. One that was not thrown on purpose is logged, and not shown. */
 export function toConnectError(cause: unknown, log: Logger, correlationId: string): ConnectError {
@@ -14,7 +17,8 @@ export function toConnectError(cause: unknown, log: Logger, correlationId: strin
   const error = cause instanceof TapfleetError ? cause : explain(cause, log, correlationId);
   const code = (errorCodes.indexOf(error.code) + 1) as Code;
   const detail = { desc: ErrorDetailSchema, value: { reason: error.reason, field: error.field } };
-  return new ConnectError(error.message, code, { "x-correlation-id": correlationId }, [detail]);
+  const message = storable(error.message, maxMessageLength);
+  return new ConnectError(message, code, { "x-correlation-id": correlationId }, [detail]);
 }
 
 function explain(cause: unknown, log: Logger, correlationId: string): TapfleetError {

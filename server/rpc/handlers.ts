@@ -1,5 +1,6 @@
 import type { Message } from "@bufbuild/protobuf";
 import type { HandlerContext } from "@connectrpc/connect";
+import { holdAccess } from "../access/authenticate.js";
 import type { Principal } from "../access/scope.js";
 import type { Database } from "../storage/database.js";
 import type { Reader } from "../storage/reader.js";
@@ -41,9 +42,10 @@ export function createHandlers(database: Database): Handlers {
   const writeOnce: Handlers["writeOnce"] = (request, context, operation) => {
     const caller = principalOf(context);
     const call = { method: context.method, callerId: caller.id, request };
-    return database.write(callOf(context).origin, (tx) =>
-      once(tx, call, () => operation(tx, caller, request)),
-    );
+    return database.write(callOf(context).origin, async (tx) => {
+      await holdAccess(tx, caller);
+      return once(tx, call, () => operation(tx, caller, request));
+    });
   };
   return {
     read: (operation) => (request, context) =>

@@ -56,8 +56,9 @@ export async function openCertificates(
 
 async function readGiven({ tlsCert = "", tlsKey = "" }: Settings): Promise<Certificate> {
   const read = (flag: string, path: string): Promise<string> =>
-    readFile(path, "utf8").catch((error: unknown) => {
-      throw invalid(flag, `cannot be read: ${messageOf(error)}`);
+    readFile(path, "utf8").catch((error: NodeJS.ErrnoException) => {
+      // The error's own message quotes the path, and that may be a key pasted in its place.
+      throw invalid(flag, `cannot be read (${error.code}); give the path of a PEM file`);
     });
   const pair = { cert: await read("--tls-cert", tlsCert), key: await read("--tls-key", tlsKey) };
   return usable("--tls-cert, --tls-key", "give a PEM chain and its unencrypted key", pair);
