@@ -12,6 +12,10 @@ export const limits = {
   devicesPerHost: 500,
   claimsPerCall: 32,
   resultsPerCall: 256,
+  /** Commands of one session that are running or waiting. */
+  commandsPerSession: 16,
+  /** One message on a relay, such as a screenshot or a page source. */
+  relayMessageBytes: 64 * mebibyte,
   tasksPerRun: 20_000,
   /** Variables and secrets of one run together. */
   variablesBytes: 64 * 1024,

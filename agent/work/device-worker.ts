@@ -108,7 +108,7 @@ export class DeviceWorker {
     const { link, holdings } = this.#services;
     this.#offered = false;
     const lease = await holdings.claim(deviceId);
-    const task = lease?.grant.work.value;
+    const task = lease?.grant.work.case === "task" && lease.grant.work.value;
     if (!lease || !task) return;
     this.#offered = false;
 

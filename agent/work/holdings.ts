@@ -31,7 +31,7 @@ export class Holdings {
   claim(deviceId: string): Promise<Lease | undefined> {
     return new Promise((resolve) => {
       this.#claims.add(deviceId, (granted) => {
-        const attemptId = granted?.grant.work.value?.attemptId;
+        const attemptId = granted?.grant.work.case === "task" && granted.grant.work.value.attemptId;
         if (!granted || !attemptId) return resolve(undefined);
         const lease = new Lease(granted.grant, granted.sentAt, this.#link.timing.holdMs);
         this.#running.set(attemptId, lease);

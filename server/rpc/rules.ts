@@ -37,6 +37,7 @@ const rules = new Map([
     reportProgress: "active host",
     reportResults: "any host",
     uploadArtifact: "active host",
+    relay: "active host",
   }),
   ...rulesFor(TaskService, {
     submitRun: "run",

@@ -8,6 +8,8 @@ import type { Driver, Health, Vitals } from "./fleet_pb.js";
 import { file_tapfleet_v1_fleet } from "./fleet_pb.js";
 import type { Flow, StepResult } from "./flow_pb.js";
 import { file_tapfleet_v1_flow } from "./flow_pb.js";
+import type { Command, CommandReply, Frame } from "./session_pb.js";
+import { file_tapfleet_v1_session } from "./session_pb.js";
 import type { AttemptResult } from "./task_pb.js";
 import { file_tapfleet_v1_task } from "./task_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tapfleet/v1/host_service.proto.
  */
 export const file_tapfleet_v1_host_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch50YXBmbGVldC92MS9ob3N0X3NlcnZpY2UucHJvdG8SC3RhcGZsZWV0LnYxImkKE1N0YXJ0UHJvY2Vzc1JlcXVlc3QSEwoLcHJvY2Vzc19rZXkYASABKAkSFQoNYWdlbnRfdmVyc2lvbhgCIAEoCRIQCghwbGF0Zm9ybRgDIAEoCRIUCgxkaXNwbGF5X25hbWUYBCABKAkiUwoUU3RhcnRQcm9jZXNzUmVzcG9uc2USFgoOcHJvY2Vzc19udW1iZXIYASABKA0SIwoGdGltaW5nGAIgASgLMhMudGFwZmxlZXQudjEuVGltaW5nInkKBlRpbWluZxIUCgxoZWFydGJlYXRfbXMYASABKA0SFAoMa2VlcGFsaXZlX21zGAIgASgNEhgKEHJlY29ubmVjdF9taW5fbXMYAyABKA0SGAoQcmVjb25uZWN0X21heF9tcxgEIAEoDRIPCgdob2xkX21zGAUgASgNIjEKF1dhdGNoQXNzaWdubWVudHNSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNItEBChhXYXRjaEFzc2lnbm1lbnRzUmVzcG9uc2USKQoIZ3JlZXRpbmcYASABKAsyFS50YXBmbGVldC52MS5HcmVldGluZ0gAEi0KCmFzc2lnbm1lbnQYAiABKAsyFy50YXBmbGVldC52MS5Bc3NpZ25tZW50SAASIwoFbnVkZ2UYAyABKAsyEi50YXBmbGVldC52MS5OdWRnZUgAEisKCWtlZXBhbGl2ZRgEIAEoCzIWLnRhcGZsZWV0LnYxLktlZXBhbGl2ZUgAQgkKB21lc3NhZ2UiIQoIR3JlZXRpbmcSFQoNc3RyZWFtX251bWJlchgBIAEoDSIgCgpBc3NpZ25tZW50EhIKCmRldmljZV9pZHMYASADKAkiBwoFTnVkZ2UiCwoJS2VlcGFsaXZlIpMBChBIZWFydGJlYXRSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEioKB2RldmljZXMYAiADKAsyGS50YXBmbGVldC52MS5EZXZpY2VSZXBvcnQSEwoLYXR0ZW1wdF9pZHMYAyADKAkSJgoFcGhhc2UYBCABKA4yFy50YXBmbGVldC52MS5BZ2VudFBoYXNlIrgBCgxEZXZpY2VSZXBvcnQSEQoJZGV2aWNlX2lkGAEgASgJEiMKBmRyaXZlchgCIAEoDjITLnRhcGZsZWV0LnYxLkRyaXZlchIjCgZoZWFsdGgYAyABKA4yEy50YXBmbGVldC52MS5IZWFsdGgSFQoNaGVhbHRoX3JlYXNvbhgEIAEoCRIPCgdwcm9iaW5nGAUgASgIEiMKBnZpdGFscxgGIAEoCzITLnRhcGZsZWV0LnYxLlZpdGFscyKNAgoRSGVhcnRiZWF0UmVzcG9uc2USJgoIcmVuZXdhbHMYASADKAsyFC50YXBmbGVldC52MS5SZW5ld2FsEjMKD3JlZnVzZWRfZGV2aWNlcxgCIAMoCzIaLnRhcGZsZWV0LnYxLlJlZnVzZWREZXZpY2USMQoOdW5uYW1lZF9sZWFzZXMYAyADKAsyGS50YXBmbGVldC52MS5Vbm5hbWVkTGVhc2USFQoNc3RyZWFtX251bWJlchgEIAEoDRIRCglzdXNwZW5kZWQYBSABKAgSGQoRcm90YXRpb25fcmVxdWlyZWQYBiABKAgSIwoGdGltaW5nGAcgASgLMhMudGFwZmxlZXQudjEuVGltaW5nIlsKB1JlbmV3YWwSEgoKYXR0ZW1wdF9pZBgBIAEoCRIsCgd2ZXJkaWN0GAIgASgOMhsudGFwZmxlZXQudjEuUmVuZXdhbFZlcmRpY3QSDgoGcmVhc29uGAMgASgJIjIKDVJlZnVzZWREZXZpY2USEQoJZGV2aWNlX2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCSI0CgxVbm5hbWVkTGVhc2USEgoKYXR0ZW1wdF9pZBgBIAEoCRIQCghjbGFpbV9pZBgCIAEoCSJQCgxDbGFpbVJlcXVlc3QSFgoOcHJvY2Vzc19udW1iZXIYASABKA0SKAoGY2xhaW1zGAIgAygLMhgudGFwZmxlZXQudjEuRGV2aWNlQ2xhaW0iMgoLRGV2aWNlQ2xhaW0SEAoIY2xhaW1faWQYASABKAkSEQoJZGV2aWNlX2lkGAIgASgJIjMKDUNsYWltUmVzcG9uc2USIgoGZ3JhbnRzGAEgAygLMhIudGFwZmxlZXQudjEuR3JhbnQilwEKBUdyYW50EhAKCGNsYWltX2lkGAEgASgJEhAKCGxlYXNlX2lkGAIgASgJEg0KBWZlbmNlGAMgASgEEhcKD3N0b3BzX29uX2V4cGlyeRgEIAEoCBITCgtkZWFkbGluZV9tcxgFIAEoDRIlCgR0YXNrGAYgASgLMhUudGFwZmxlZXQudjEuVGFza1dvcmtIAEIGCgR3b3JrIrkCCghUYXNrV29yaxIPCgd0YXNrX2lkGAEgASgJEhIKCmF0dGVtcHRfaWQYAiABKAkSHwoEZmxvdxgDIAEoCzIRLnRhcGZsZWV0LnYxLkZsb3cSPAoJdmFyaWFibGVzGAQgAygLMiQudGFwZmxlZXQudjEuVGFza1dvcmsuVmFyaWFibGVzRW50cnlCA4ABARI4CgdzZWNyZXRzGAUgAygLMiIudGFwZmxlZXQudjEuVGFza1dvcmsuU2VjcmV0c0VudHJ5QgOAAQESDQoFc2tpcHMYBiADKAkaMAoOVmFyaWFibGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARouCgxTZWNyZXRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJXChVSZXBvcnRQcm9ncmVzc1JlcXVlc3QSFgoOcHJvY2Vzc19udW1iZXIYASABKA0SJgoHZW50cmllcxgCIAMoCzIVLnRhcGZsZWV0LnYxLlByb2dyZXNzIlYKCFByb2dyZXNzEhIKCmF0dGVtcHRfaWQYASABKAkSDgoGb2Zmc2V0GAIgASgNEiYKBXN0ZXBzGAMgAygLMhcudGFwZmxlZXQudjEuU3RlcFJlc3VsdCIYChZSZXBvcnRQcm9ncmVzc1Jlc3BvbnNlIlsKFFJlcG9ydFJlc3VsdHNSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEisKB3Jlc3VsdHMYAiADKAsyGi50YXBmbGVldC52MS5BdHRlbXB0UmVzdWx0IkMKFVJlcG9ydFJlc3VsdHNSZXNwb25zZRIqCgdhbnN3ZXJzGAEgAygLMhkudGFwZmxlZXQudjEuUmVzdWx0QW5zd2VyIl8KDFJlc3VsdEFuc3dlchISCgphdHRlbXB0X2lkGAEgASgJEisKB3ZlcmRpY3QYAiABKA4yGi50YXBmbGVldC52MS5SZXN1bHRWZXJkaWN0Eg4KBnJlYXNvbhgDIAEoCSJfChVVcGxvYWRBcnRpZmFjdFJlcXVlc3QSLQoGaGVhZGVyGAEgASgLMhsudGFwZmxlZXQudjEuQXJ0aWZhY3RIZWFkZXJIABIPCgVjaHVuaxgCIAEoDEgAQgYKBHBhcnQicAoOQXJ0aWZhY3RIZWFkZXISFgoOcHJvY2Vzc19udW1iZXIYASABKA0SEgoKYXR0ZW1wdF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEhQKDGNvbnRlbnRfdHlwZRgEIAEoCRIOCgZzaGEyNTYYBSABKAkiLQoWVXBsb2FkQXJ0aWZhY3RSZXNwb25zZRITCgthcnRpZmFjdF9pZBgBIAEoCSp1CgpBZ2VudFBoYXNlEhsKF0FHRU5UX1BIQVNFX1VOU1BFQ0lGSUVEEAASFwoTQUdFTlRfUEhBU0VfUlVOTklORxABEhgKFEFHRU5UX1BIQVNFX0RSQUlOSU5HEAISFwoTQUdFTlRfUEhBU0VfU1RPUFBFRBADKoQBCg5SZW5ld2FsVmVyZGljdBIfChtSRU5FV0FMX1ZFUkRJQ1RfVU5TUEVDSUZJRUQQABIbChdSRU5FV0FMX1ZFUkRJQ1RfUkVORVdFRBABEhoKFlJFTkVXQUxfVkVSRElDVF9DQU5DRUwQAhIYChRSRU5FV0FMX1ZFUkRJQ1RfRFJPUBADKqABCg1SZXN1bHRWZXJkaWN0Eh4KGlJFU1VMVF9WRVJESUNUX1VOU1BFQ0lGSUVEEAASGwoXUkVTVUxUX1ZFUkRJQ1RfQUNDRVBURUQQARIcChhSRVNVTFRfVkVSRElDVF9EVVBMSUNBVEUQAhIYChRSRVNVTFRfVkVSRElDVF9TVEFMRRADEhoKFlJFU1VMVF9WRVJESUNUX1JFRlVTRUQQBDLhBAoLSG9zdFNlcnZpY2USUwoMU3RhcnRQcm9jZXNzEiAudGFwZmxlZXQudjEuU3RhcnRQcm9jZXNzUmVxdWVzdBohLnRhcGZsZWV0LnYxLlN0YXJ0UHJvY2Vzc1Jlc3BvbnNlEmEKEFdhdGNoQXNzaWdubWVudHMSJC50YXBmbGVldC52MS5XYXRjaEFzc2lnbm1lbnRzUmVxdWVzdBolLnRhcGZsZWV0LnYxLldhdGNoQXNzaWdubWVudHNSZXNwb25zZTABEkoKCUhlYXJ0YmVhdBIdLnRhcGZsZWV0LnYxLkhlYXJ0YmVhdFJlcXVlc3QaHi50YXBmbGVldC52MS5IZWFydGJlYXRSZXNwb25zZRI+CgVDbGFpbRIZLnRhcGZsZWV0LnYxLkNsYWltUmVxdWVzdBoaLnRhcGZsZWV0LnYxLkNsYWltUmVzcG9uc2USWQoOUmVwb3J0UHJvZ3Jlc3MSIi50YXBmbGVldC52MS5SZXBvcnRQcm9ncmVzc1JlcXVlc3QaIy50YXBmbGVldC52MS5SZXBvcnRQcm9ncmVzc1Jlc3BvbnNlElYKDVJlcG9ydFJlc3VsdHMSIS50YXBmbGVldC52MS5SZXBvcnRSZXN1bHRzUmVxdWVzdBoiLnRhcGZsZWV0LnYxLlJlcG9ydFJlc3VsdHNSZXNwb25zZRJbCg5VcGxvYWRBcnRpZmFjdBIiLnRhcGZsZWV0LnYxLlVwbG9hZEFydGlmYWN0UmVxdWVzdBojLnRhcGZsZWV0LnYxLlVwbG9hZEFydGlmYWN0UmVzcG9uc2UoAWIGcHJvdG8z", [file_tapfleet_v1_fleet, file_tapfleet_v1_flow, file_tapfleet_v1_task]);
+  fileDesc("Ch50YXBmbGVldC92MS9ob3N0X3NlcnZpY2UucHJvdG8SC3RhcGZsZWV0LnYxImkKE1N0YXJ0UHJvY2Vzc1JlcXVlc3QSEwoLcHJvY2Vzc19rZXkYASABKAkSFQoNYWdlbnRfdmVyc2lvbhgCIAEoCRIQCghwbGF0Zm9ybRgDIAEoCRIUCgxkaXNwbGF5X25hbWUYBCABKAkiUwoUU3RhcnRQcm9jZXNzUmVzcG9uc2USFgoOcHJvY2Vzc19udW1iZXIYASABKA0SIwoGdGltaW5nGAIgASgLMhMudGFwZmxlZXQudjEuVGltaW5nInkKBlRpbWluZxIUCgxoZWFydGJlYXRfbXMYASABKA0SFAoMa2VlcGFsaXZlX21zGAIgASgNEhgKEHJlY29ubmVjdF9taW5fbXMYAyABKA0SGAoQcmVjb25uZWN0X21heF9tcxgEIAEoDRIPCgdob2xkX21zGAUgASgNIjEKF1dhdGNoQXNzaWdubWVudHNSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNItEBChhXYXRjaEFzc2lnbm1lbnRzUmVzcG9uc2USKQoIZ3JlZXRpbmcYASABKAsyFS50YXBmbGVldC52MS5HcmVldGluZ0gAEi0KCmFzc2lnbm1lbnQYAiABKAsyFy50YXBmbGVldC52MS5Bc3NpZ25tZW50SAASIwoFbnVkZ2UYAyABKAsyEi50YXBmbGVldC52MS5OdWRnZUgAEisKCWtlZXBhbGl2ZRgEIAEoCzIWLnRhcGZsZWV0LnYxLktlZXBhbGl2ZUgAQgkKB21lc3NhZ2UiIQoIR3JlZXRpbmcSFQoNc3RyZWFtX251bWJlchgBIAEoDSIgCgpBc3NpZ25tZW50EhIKCmRldmljZV9pZHMYASADKAkiBwoFTnVkZ2UiCwoJS2VlcGFsaXZlIpMBChBIZWFydGJlYXRSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEioKB2RldmljZXMYAiADKAsyGS50YXBmbGVldC52MS5EZXZpY2VSZXBvcnQSEwoLYXR0ZW1wdF9pZHMYAyADKAkSJgoFcGhhc2UYBCABKA4yFy50YXBmbGVldC52MS5BZ2VudFBoYXNlIrgBCgxEZXZpY2VSZXBvcnQSEQoJZGV2aWNlX2lkGAEgASgJEiMKBmRyaXZlchgCIAEoDjITLnRhcGZsZWV0LnYxLkRyaXZlchIjCgZoZWFsdGgYAyABKA4yEy50YXBmbGVldC52MS5IZWFsdGgSFQoNaGVhbHRoX3JlYXNvbhgEIAEoCRIPCgdwcm9iaW5nGAUgASgIEiMKBnZpdGFscxgGIAEoCzITLnRhcGZsZWV0LnYxLlZpdGFscyKpAgoRSGVhcnRiZWF0UmVzcG9uc2USJgoIcmVuZXdhbHMYASADKAsyFC50YXBmbGVldC52MS5SZW5ld2FsEjMKD3JlZnVzZWRfZGV2aWNlcxgCIAMoCzIaLnRhcGZsZWV0LnYxLlJlZnVzZWREZXZpY2USMQoOdW5uYW1lZF9sZWFzZXMYAyADKAsyGS50YXBmbGVldC52MS5Vbm5hbWVkTGVhc2USFQoNc3RyZWFtX251bWJlchgEIAEoDRIRCglzdXNwZW5kZWQYBSABKAgSGQoRcm90YXRpb25fcmVxdWlyZWQYBiABKAgSIwoGdGltaW5nGAcgASgLMhMudGFwZmxlZXQudjEuVGltaW5nEhoKEndhdGNoZWRfZGV2aWNlX2lkcxgIIAMoCSJwCgdSZW5ld2FsEhIKCmF0dGVtcHRfaWQYASABKAkSLAoHdmVyZGljdBgCIAEoDjIbLnRhcGZsZWV0LnYxLlJlbmV3YWxWZXJkaWN0Eg4KBnJlYXNvbhgDIAEoCRITCgtkZWFkbGluZV9tcxgEIAEoDSIyCg1SZWZ1c2VkRGV2aWNlEhEKCWRldmljZV9pZBgBIAEoCRIOCgZyZWFzb24YAiABKAkiNAoMVW5uYW1lZExlYXNlEhIKCmF0dGVtcHRfaWQYASABKAkSEAoIY2xhaW1faWQYAiABKAkiUAoMQ2xhaW1SZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEigKBmNsYWltcxgCIAMoCzIYLnRhcGZsZWV0LnYxLkRldmljZUNsYWltIjIKC0RldmljZUNsYWltEhAKCGNsYWltX2lkGAEgASgJEhEKCWRldmljZV9pZBgCIAEoCSIzCg1DbGFpbVJlc3BvbnNlEiIKBmdyYW50cxgBIAMoCzISLnRhcGZsZWV0LnYxLkdyYW50ItcBCgVHcmFudBIQCghjbGFpbV9pZBgBIAEoCRIQCghsZWFzZV9pZBgCIAEoCRINCgVmZW5jZRgDIAEoBBIXCg9zdG9wc19vbl9leHBpcnkYBCABKAgSEwoLZGVhZGxpbmVfbXMYBSABKA0SJQoEdGFzaxgGIAEoCzIVLnRhcGZsZWV0LnYxLlRhc2tXb3JrSAASKwoHc2Vzc2lvbhgHIAEoCzIYLnRhcGZsZWV0LnYxLlNlc3Npb25Xb3JrSAASEQoJY2FsbGVyX2lkGAggASgJQgYKBHdvcmsiOgoLU2Vzc2lvbldvcmsSEgoKc2Vzc2lvbl9pZBgBIAEoCRIXCg9pZGxlX3RpbWVvdXRfbXMYAiABKA0iuQIKCFRhc2tXb3JrEg8KB3Rhc2tfaWQYASABKAkSEgoKYXR0ZW1wdF9pZBgCIAEoCRIfCgRmbG93GAMgASgLMhEudGFwZmxlZXQudjEuRmxvdxI8Cgl2YXJpYWJsZXMYBCADKAsyJC50YXBmbGVldC52MS5UYXNrV29yay5WYXJpYWJsZXNFbnRyeUIDgAEBEjgKB3NlY3JldHMYBSADKAsyIi50YXBmbGVldC52MS5UYXNrV29yay5TZWNyZXRzRW50cnlCA4ABARINCgVza2lwcxgGIAMoCRowCg5WYXJpYWJsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlcKFVJlcG9ydFByb2dyZXNzUmVxdWVzdBIWCg5wcm9jZXNzX251bWJlchgBIAEoDRImCgdlbnRyaWVzGAIgAygLMhUudGFwZmxlZXQudjEuUHJvZ3Jlc3MiVgoIUHJvZ3Jlc3MSEgoKYXR0ZW1wdF9pZBgBIAEoCRIOCgZvZmZzZXQYAiABKA0SJgoFc3RlcHMYAyADKAsyFy50YXBmbGVldC52MS5TdGVwUmVzdWx0IhgKFlJlcG9ydFByb2dyZXNzUmVzcG9uc2UiWwoUUmVwb3J0UmVzdWx0c1JlcXVlc3QSFgoOcHJvY2Vzc19udW1iZXIYASABKA0SKwoHcmVzdWx0cxgCIAMoCzIaLnRhcGZsZWV0LnYxLkF0dGVtcHRSZXN1bHQiQwoVUmVwb3J0UmVzdWx0c1Jlc3BvbnNlEioKB2Fuc3dlcnMYASADKAsyGS50YXBmbGVldC52MS5SZXN1bHRBbnN3ZXIiXwoMUmVzdWx0QW5zd2VyEhIKCmF0dGVtcHRfaWQYASABKAkSKwoHdmVyZGljdBgCIAEoDjIaLnRhcGZsZWV0LnYxLlJlc3VsdFZlcmRpY3QSDgoGcmVhc29uGAMgASgJIl8KFVVwbG9hZEFydGlmYWN0UmVxdWVzdBItCgZoZWFkZXIYASABKAsyGy50YXBmbGVldC52MS5BcnRpZmFjdEhlYWRlckgAEg8KBWNodW5rGAIgASgMSABCBgoEcGFydCJwCg5BcnRpZmFjdEhlYWRlchIWCg5wcm9jZXNzX251bWJlchgBIAEoDRISCgphdHRlbXB0X2lkGAIgASgJEgwKBG5hbWUYAyABKAkSFAoMY29udGVudF90eXBlGAQgASgJEg4KBnNoYTI1NhgFIAEoCSItChZVcGxvYWRBcnRpZmFjdFJlc3BvbnNlEhMKC2FydGlmYWN0X2lkGAEgASgJIsMBCgxSZWxheVJlcXVlc3QSKgoGaGVhZGVyGAEgASgLMhgudGFwZmxlZXQudjEuUmVsYXlIZWFkZXJIABIqCgVyZXBseRgCIAEoCzIZLnRhcGZsZWV0LnYxLlJlbGF5ZWRSZXBseUgAEiMKBWZyYW1lGAMgASgLMhIudGFwZmxlZXQudjEuRnJhbWVIABIrCglrZWVwYWxpdmUYBCABKAsyFi50YXBmbGVldC52MS5LZWVwYWxpdmVIAEIJCgdtZXNzYWdlImMKC1JlbGF5SGVhZGVyEhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEhQKCnNlc3Npb25faWQYAiABKAlIABIbChF3YXRjaGVkX2RldmljZV9pZBgDIAEoCUgAQgkKB3N1YmplY3QiSAoMUmVsYXllZFJlcGx5Eg4KBm51bWJlchgBIAEoDRIoCgVyZXBseRgCIAEoCzIZLnRhcGZsZWV0LnYxLkNvbW1hbmRSZXBseSK+AQoNUmVsYXlSZXNwb25zZRIrCglrZWVwYWxpdmUYASABKAsyFi50YXBmbGVldC52MS5LZWVwYWxpdmVIABIuCgdjb21tYW5kGAIgASgLMhsudGFwZmxlZXQudjEuUmVsYXllZENvbW1hbmRIABITCglhYmFuZG9uZWQYAyABKA1IABIwCgxmcmFtZV93YW50ZWQYBCABKAsyGC50YXBmbGVldC52MS5GcmFtZVdhbnRlZEgAQgkKB21lc3NhZ2UiRwoOUmVsYXllZENvbW1hbmQSDgoGbnVtYmVyGAEgASgNEiUKB2NvbW1hbmQYAiABKAsyFC50YXBmbGVldC52MS5Db21tYW5kIg0KC0ZyYW1lV2FudGVkKnUKCkFnZW50UGhhc2USGwoXQUdFTlRfUEhBU0VfVU5TUEVDSUZJRUQQABIXChNBR0VOVF9QSEFTRV9SVU5OSU5HEAESGAoUQUdFTlRfUEhBU0VfRFJBSU5JTkcQAhIXChNBR0VOVF9QSEFTRV9TVE9QUEVEEAMqhAEKDlJlbmV3YWxWZXJkaWN0Eh8KG1JFTkVXQUxfVkVSRElDVF9VTlNQRUNJRklFRBAAEhsKF1JFTkVXQUxfVkVSRElDVF9SRU5FV0VEEAESGgoWUkVORVdBTF9WRVJESUNUX0NBTkNFTBACEhgKFFJFTkVXQUxfVkVSRElDVF9EUk9QEAMqoAEKDVJlc3VsdFZlcmRpY3QSHgoaUkVTVUxUX1ZFUkRJQ1RfVU5TUEVDSUZJRUQQABIbChdSRVNVTFRfVkVSRElDVF9BQ0NFUFRFRBABEhwKGFJFU1VMVF9WRVJESUNUX0RVUExJQ0FURRACEhgKFFJFU1VMVF9WRVJESUNUX1NUQUxFEAMSGgoWUkVTVUxUX1ZFUkRJQ1RfUkVGVVNFRBAEMqUFCgtIb3N0U2VydmljZRJTCgxTdGFydFByb2Nlc3MSIC50YXBmbGVldC52MS5TdGFydFByb2Nlc3NSZXF1ZXN0GiEudGFwZmxlZXQudjEuU3RhcnRQcm9jZXNzUmVzcG9uc2USYQoQV2F0Y2hBc3NpZ25tZW50cxIkLnRhcGZsZWV0LnYxLldhdGNoQXNzaWdubWVudHNSZXF1ZXN0GiUudGFwZmxlZXQudjEuV2F0Y2hBc3NpZ25tZW50c1Jlc3BvbnNlMAESSgoJSGVhcnRiZWF0Eh0udGFwZmxlZXQudjEuSGVhcnRiZWF0UmVxdWVzdBoeLnRhcGZsZWV0LnYxLkhlYXJ0YmVhdFJlc3BvbnNlEj4KBUNsYWltEhkudGFwZmxlZXQudjEuQ2xhaW1SZXF1ZXN0GhoudGFwZmxlZXQudjEuQ2xhaW1SZXNwb25zZRJZCg5SZXBvcnRQcm9ncmVzcxIiLnRhcGZsZWV0LnYxLlJlcG9ydFByb2dyZXNzUmVxdWVzdBojLnRhcGZsZWV0LnYxLlJlcG9ydFByb2dyZXNzUmVzcG9uc2USVgoNUmVwb3J0UmVzdWx0cxIhLnRhcGZsZWV0LnYxLlJlcG9ydFJlc3VsdHNSZXF1ZXN0GiIudGFwZmxlZXQudjEuUmVwb3J0UmVzdWx0c1Jlc3BvbnNlElsKDlVwbG9hZEFydGlmYWN0EiIudGFwZmxlZXQudjEuVXBsb2FkQXJ0aWZhY3RSZXF1ZXN0GiMudGFwZmxlZXQudjEuVXBsb2FkQXJ0aWZhY3RSZXNwb25zZSgBEkIKBVJlbGF5EhkudGFwZmxlZXQudjEuUmVsYXlSZXF1ZXN0GhoudGFwZmxlZXQudjEuUmVsYXlSZXNwb25zZSgBMAFiBnByb3RvMw", [file_tapfleet_v1_fleet, file_tapfleet_v1_flow, file_tapfleet_v1_session, file_tapfleet_v1_task]);
 
 /**
  * @generated from message tapfleet.v1.StartProcessRequest
@@ -368,6 +370,13 @@ export type HeartbeatResponse = Message<"tapfleet.v1.HeartbeatResponse"> & {
    * @generated from field: tapfleet.v1.Timing timing = 7;
    */
   timing?: Timing | undefined;
+
+  /**
+   * Devices that someone wants to watch. The agent opens a Relay for each that has none.
+   *
+   * @generated from field: repeated string watched_device_ids = 8;
+   */
+  watchedDeviceIds: string[];
 };
 
 /**
@@ -395,6 +404,13 @@ export type Renewal = Message<"tapfleet.v1.Renewal"> & {
    * @generated from field: string reason = 3;
    */
   reason: string;
+
+  /**
+   * The time left until the deadline, which moves when a session is extended.
+   *
+   * @generated from field: uint32 deadline_ms = 4;
+   */
+  deadlineMs: number;
 };
 
 /**
@@ -556,7 +572,20 @@ export type Grant = Message<"tapfleet.v1.Grant"> & {
      */
     value: TaskWork;
     case: "task";
+  } | {
+    /**
+     * @generated from field: tapfleet.v1.SessionWork session = 7;
+     */
+    value: SessionWork;
+    case: "session";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Whose work it is. The agent resets the phone between callers.
+   *
+   * @generated from field: string caller_id = 8;
+   */
+  callerId: string;
 };
 
 /**
@@ -565,6 +594,28 @@ export type Grant = Message<"tapfleet.v1.Grant"> & {
  */
 export const GrantSchema: GenMessage<Grant> = /*@__PURE__*/
   messageDesc(file_tapfleet_v1_host_service, 18);
+
+/**
+ * @generated from message tapfleet.v1.SessionWork
+ */
+export type SessionWork = Message<"tapfleet.v1.SessionWork"> & {
+  /**
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * @generated from field: uint32 idle_timeout_ms = 2;
+   */
+  idleTimeoutMs: number;
+};
+
+/**
+ * Describes the message tapfleet.v1.SessionWork.
+ * Use `create(SessionWorkSchema)` to create a new message.
+ */
+export const SessionWorkSchema: GenMessage<SessionWork> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 19);
 
 /**
  * @generated from message tapfleet.v1.TaskWork
@@ -606,7 +657,7 @@ export type TaskWork = Message<"tapfleet.v1.TaskWork"> & {
  * Use `create(TaskWorkSchema)` to create a new message.
  */
 export const TaskWorkSchema: GenMessage<TaskWork> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 19);
+  messageDesc(file_tapfleet_v1_host_service, 20);
 
 /**
  * @generated from message tapfleet.v1.ReportProgressRequest
@@ -628,7 +679,7 @@ export type ReportProgressRequest = Message<"tapfleet.v1.ReportProgressRequest">
  * Use `create(ReportProgressRequestSchema)` to create a new message.
  */
 export const ReportProgressRequestSchema: GenMessage<ReportProgressRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 20);
+  messageDesc(file_tapfleet_v1_host_service, 21);
 
 /**
  * @generated from message tapfleet.v1.Progress
@@ -657,7 +708,7 @@ export type Progress = Message<"tapfleet.v1.Progress"> & {
  * Use `create(ProgressSchema)` to create a new message.
  */
 export const ProgressSchema: GenMessage<Progress> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 21);
+  messageDesc(file_tapfleet_v1_host_service, 22);
 
 /**
  * @generated from message tapfleet.v1.ReportProgressResponse
@@ -670,7 +721,7 @@ export type ReportProgressResponse = Message<"tapfleet.v1.ReportProgressResponse
  * Use `create(ReportProgressResponseSchema)` to create a new message.
  */
 export const ReportProgressResponseSchema: GenMessage<ReportProgressResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 22);
+  messageDesc(file_tapfleet_v1_host_service, 23);
 
 /**
  * @generated from message tapfleet.v1.ReportResultsRequest
@@ -692,7 +743,7 @@ export type ReportResultsRequest = Message<"tapfleet.v1.ReportResultsRequest"> &
  * Use `create(ReportResultsRequestSchema)` to create a new message.
  */
 export const ReportResultsRequestSchema: GenMessage<ReportResultsRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 23);
+  messageDesc(file_tapfleet_v1_host_service, 24);
 
 /**
  * @generated from message tapfleet.v1.ReportResultsResponse
@@ -711,7 +762,7 @@ export type ReportResultsResponse = Message<"tapfleet.v1.ReportResultsResponse">
  * Use `create(ReportResultsResponseSchema)` to create a new message.
  */
 export const ReportResultsResponseSchema: GenMessage<ReportResultsResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 24);
+  messageDesc(file_tapfleet_v1_host_service, 25);
 
 /**
  * @generated from message tapfleet.v1.ResultAnswer
@@ -738,7 +789,7 @@ export type ResultAnswer = Message<"tapfleet.v1.ResultAnswer"> & {
  * Use `create(ResultAnswerSchema)` to create a new message.
  */
 export const ResultAnswerSchema: GenMessage<ResultAnswer> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 25);
+  messageDesc(file_tapfleet_v1_host_service, 26);
 
 /**
  * @generated from message tapfleet.v1.UploadArtifactRequest
@@ -767,7 +818,7 @@ export type UploadArtifactRequest = Message<"tapfleet.v1.UploadArtifactRequest">
  * Use `create(UploadArtifactRequestSchema)` to create a new message.
  */
 export const UploadArtifactRequestSchema: GenMessage<UploadArtifactRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 26);
+  messageDesc(file_tapfleet_v1_host_service, 27);
 
 /**
  * @generated from message tapfleet.v1.ArtifactHeader
@@ -806,7 +857,7 @@ export type ArtifactHeader = Message<"tapfleet.v1.ArtifactHeader"> & {
  * Use `create(ArtifactHeaderSchema)` to create a new message.
  */
 export const ArtifactHeaderSchema: GenMessage<ArtifactHeader> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 27);
+  messageDesc(file_tapfleet_v1_host_service, 28);
 
 /**
  * @generated from message tapfleet.v1.UploadArtifactResponse
@@ -823,7 +874,194 @@ export type UploadArtifactResponse = Message<"tapfleet.v1.UploadArtifactResponse
  * Use `create(UploadArtifactResponseSchema)` to create a new message.
  */
 export const UploadArtifactResponseSchema: GenMessage<UploadArtifactResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 28);
+  messageDesc(file_tapfleet_v1_host_service, 29);
+
+/**
+ * @generated from message tapfleet.v1.RelayRequest
+ */
+export type RelayRequest = Message<"tapfleet.v1.RelayRequest"> & {
+  /**
+   * @generated from oneof tapfleet.v1.RelayRequest.message
+   */
+  message: {
+    /**
+     * Comes first, and once.
+     *
+     * @generated from field: tapfleet.v1.RelayHeader header = 1;
+     */
+    value: RelayHeader;
+    case: "header";
+  } | {
+    /**
+     * @generated from field: tapfleet.v1.RelayedReply reply = 2;
+     */
+    value: RelayedReply;
+    case: "reply";
+  } | {
+    /**
+     * One for each FrameWanted.
+     *
+     * @generated from field: tapfleet.v1.Frame frame = 3;
+     */
+    value: Frame;
+    case: "frame";
+  } | {
+    /**
+     * The answer to each of the server's, since a proxy may time each direction by itself.
+     *
+     * @generated from field: tapfleet.v1.Keepalive keepalive = 4;
+     */
+    value: Keepalive;
+    case: "keepalive";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message tapfleet.v1.RelayRequest.
+ * Use `create(RelayRequestSchema)` to create a new message.
+ */
+export const RelayRequestSchema: GenMessage<RelayRequest> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 30);
+
+/**
+ * @generated from message tapfleet.v1.RelayHeader
+ */
+export type RelayHeader = Message<"tapfleet.v1.RelayHeader"> & {
+  /**
+   * @generated from field: uint32 process_number = 1;
+   */
+  processNumber: number;
+
+  /**
+   * @generated from oneof tapfleet.v1.RelayHeader.subject
+   */
+  subject: {
+    /**
+     * @generated from field: string session_id = 2;
+     */
+    value: string;
+    case: "sessionId";
+  } | {
+    /**
+     * @generated from field: string watched_device_id = 3;
+     */
+    value: string;
+    case: "watchedDeviceId";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message tapfleet.v1.RelayHeader.
+ * Use `create(RelayHeaderSchema)` to create a new message.
+ */
+export const RelayHeaderSchema: GenMessage<RelayHeader> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 31);
+
+/**
+ * @generated from message tapfleet.v1.RelayedReply
+ */
+export type RelayedReply = Message<"tapfleet.v1.RelayedReply"> & {
+  /**
+   * @generated from field: uint32 number = 1;
+   */
+  number: number;
+
+  /**
+   * @generated from field: tapfleet.v1.CommandReply reply = 2;
+   */
+  reply?: CommandReply | undefined;
+};
+
+/**
+ * Describes the message tapfleet.v1.RelayedReply.
+ * Use `create(RelayedReplySchema)` to create a new message.
+ */
+export const RelayedReplySchema: GenMessage<RelayedReply> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 32);
+
+/**
+ * @generated from message tapfleet.v1.RelayResponse
+ */
+export type RelayResponse = Message<"tapfleet.v1.RelayResponse"> & {
+  /**
+   * @generated from oneof tapfleet.v1.RelayResponse.message
+   */
+  message: {
+    /**
+     * Comes first, as a greeting.
+     *
+     * @generated from field: tapfleet.v1.Keepalive keepalive = 1;
+     */
+    value: Keepalive;
+    case: "keepalive";
+  } | {
+    /**
+     * @generated from field: tapfleet.v1.RelayedCommand command = 2;
+     */
+    value: RelayedCommand;
+    case: "command";
+  } | {
+    /**
+     * The caller of the command with this number has gone. It still gets its reply.
+     *
+     * @generated from field: uint32 abandoned = 3;
+     */
+    value: number;
+    case: "abandoned";
+  } | {
+    /**
+     * Send the newest frame, once there is one that has not been sent.
+     *
+     * @generated from field: tapfleet.v1.FrameWanted frame_wanted = 4;
+     */
+    value: FrameWanted;
+    case: "frameWanted";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message tapfleet.v1.RelayResponse.
+ * Use `create(RelayResponseSchema)` to create a new message.
+ */
+export const RelayResponseSchema: GenMessage<RelayResponse> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 33);
+
+/**
+ * @generated from message tapfleet.v1.RelayedCommand
+ */
+export type RelayedCommand = Message<"tapfleet.v1.RelayedCommand"> & {
+  /**
+   * Counts within one stream. Commands that have not begun when it ends are dropped.
+   *
+   * @generated from field: uint32 number = 1;
+   */
+  number: number;
+
+  /**
+   * @generated from field: tapfleet.v1.Command command = 2;
+   */
+  command?: Command | undefined;
+};
+
+/**
+ * Describes the message tapfleet.v1.RelayedCommand.
+ * Use `create(RelayedCommandSchema)` to create a new message.
+ */
+export const RelayedCommandSchema: GenMessage<RelayedCommand> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 34);
+
+/**
+ * @generated from message tapfleet.v1.FrameWanted
+ */
+export type FrameWanted = Message<"tapfleet.v1.FrameWanted"> & {
+};
+
+/**
+ * Describes the message tapfleet.v1.FrameWanted.
+ * Use `create(FrameWantedSchema)` to create a new message.
+ */
+export const FrameWantedSchema: GenMessage<FrameWanted> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 35);
 
 /**
  * @generated from enum tapfleet.v1.AgentPhase
@@ -944,6 +1182,8 @@ export const ResultVerdictSchema: GenEnum<ResultVerdict> = /*@__PURE__*/
  * lost stream message costs nothing. Times are sent as durations, which the agent counts from the
  * moment it sent the request.
  *
+ * A session is renewed, logged and reported as an attempt is, with its id as the `attempt_id`.
+ *
  * @generated from service tapfleet.v1.HostService
  */
 export const HostService: GenService<{
@@ -1016,6 +1256,17 @@ export const HostService: GenService<{
     methodKind: "client_streaming";
     input: typeof UploadArtifactRequestSchema;
     output: typeof UploadArtifactResponseSchema;
+  },
+  /**
+   * Carries the commands of one session, or the frames of one device. The agent opens it on a
+   * connection of its own, and opens it again for as long as its lease lasts or it is watched.
+   *
+   * @generated from rpc tapfleet.v1.HostService.Relay
+   */
+  relay: {
+    methodKind: "bidi_streaming";
+    input: typeof RelayRequestSchema;
+    output: typeof RelayResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_tapfleet_v1_host_service, 0);
