@@ -15,7 +15,7 @@ export async function withKeychainEntry<T>(
   } catch (cause) {
     throw new TapfleetError(
       "failed_precondition",
-      `cannot use the keychain (${messageOf(cause)}); unlock it, or enroll with --secret-store file`,
+      `cannot use the keychain (${messageOf(cause)}); unlock it or, to do without it, delete any identity.json that relies on it and enroll with --secret-store file`,
       { cause },
     );
   }

@@ -95,6 +95,13 @@ test.skipIf(!inject("hasKeychain"))(
     expect(await agent("unpair", "--password-stdin")).toMatchObject({ code: 0 });
     expect(await keychain.itemCount()).toBe(0);
 
+    await agent("setup", "--join", await plane.joinString());
+    expect((await identity()).secrets.current).toMatch(/^tfh_/);
+    await agent("setup", "--secret-store=keychain");
+    expect([(await identity()).secrets, await keychain.itemCount()]).toEqual(["keychain", 1]);
+    await agent("unpair", "--local-only", "--password-stdin");
+    expect(await keychain.itemCount()).toBe(0);
+
     await keychain.stop();
     const failed = await agent(
       "setup",
