@@ -7,6 +7,8 @@ import { storable } from "../storage/reader.js";
 /** PostgreSQL's codes for a lost connection, no resources and shutdown, and the socket's own. */
 const outageCodes = /^(08...|53...|57P0.|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_BUSY|SQLITE_FULL|ENOSPC)$/;
 const outageMessages = /Connection terminated|Timeout acquiring a connection|not queryable/;
+/** What Knex says once its pool is closed. A call whose caller has gone can outlast the listener. */
+const closedMessages = /^(aborted|Unable to acquire a connection)$/;
 const nulInTextCode = "22021";
 /** A message may quote the request, and gRPC carries it in a header, which has little room. */
 const maxMessageLength = 2000;
@@ -24,6 +26,9 @@ export function toConnectError(cause: unknown, log: Logger, correlationId: strin
 function explain(cause: unknown, log: Logger, correlationId: string): TapfleetError {
   const code = String((cause as { code?: unknown } | undefined)?.code);
   if (code === nulInTextCode) return invalid("request", "text cannot hold the NUL character");
+  if (closedMessages.test(messageOf(cause))) {
+    return new TapfleetError("unavailable", "the server is shutting down");
+  }
   // Only the message and stack are logged: a driver's other fields may quote a row.
   if (outageCodes.test(code) || outageMessages.test(messageOf(cause))) {
     log.error({ correlationId, cause: messageOf(cause) }, "storage is unavailable");
