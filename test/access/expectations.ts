@@ -1,0 +1,184 @@
+import { randomUUID } from "node:crypto";
+import type { TapfleetClient } from "../../client/client.js";
+import { digestOf } from "../../core/secrets.js";
+import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { Driver } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { countOnce, submit, taskOf } from "../support/flows.js";
+import { newInstance } from "../support/scripted-host.js";
+import { busyHost, enroll, newSite, withKey } from "./rig.js";
+import type { World } from "./world.js";
+
+// Who gets what from each RPC. This is written from the roles' descriptions, not from the server's table.
+
+export type Caller = keyof World["keys"] | "none" | "host" | "suspended host";
+export type Answers = Partial<Record<Caller, string>>;
+
+/** `by` may own the work that a request names. `host` is the caller of an RPC for hosts. */
+type Request = (
+  world: World,
+  by: TapfleetClient,
+  host: Awaited<ReturnType<typeof busyHost>>,
+) => unknown;
+
+const all = (answer: string, ...callers: Caller[]): Answers =>
+  Object.fromEntries(callers.map((caller) => [caller, answer]));
+const ok = (...callers: Caller[]) => all("ok", ...callers);
+const hidden = (...callers: Caller[]) => all("not_found", ...callers);
+
+// Whoever is left out is refused: `unauthenticated` with no credential, else `permission_denied`.
+const admins = { ...ok("platform admin", "tenant admin"), ...hidden("other tenant") };
+const lifecycle = { ...admins, ...ok("lifecycle operator"), ...hidden("other site") };
+const operators = { ...lifecycle, ...ok("operator") };
+const runners = { ...operators, ...ok("limited key") };
+const readers = { ...runners, ...ok("viewer") };
+const everyReader = { ...readers, ...ok("other tenant", "other site") };
+const everyKey = { ...everyReader, ...ok("installer") };
+const onlyUsers = all("failed_precondition", ...(Object.keys(everyKey) as Caller[]));
+const anyone = { ...everyKey, ...ok("none", "host", "suspended host") };
+const anyHost = ok("host", "suspended host");
+const activeHost = { ...ok("host"), ...all("failed_precondition", "suspended host") };
+
+const nothing = () => ({});
+const naming =
+  (...fields: (keyof World["ids"])[]) =>
+  ({ ids }: World) =>
+    Object.fromEntries(fields.map((field) => [field, ids[field]]));
+const asProcess = (more = {}) => ({ processNumber: 1, ...more });
+const aHost = async ({ acme, ids }: World) => ({
+  host: (await enroll(acme, { site: ids.site })).id,
+});
+const aDevice = async ({ host }: World) => ({
+  device: await host.addPhone({ name: randomUUID() }),
+});
+const aDeviceAfter = (step: "suspendDevice" | "unpairDevice") => async (world: World) => {
+  const request = await aDevice(world);
+  await world.acme.fleet[step](request);
+  return request;
+};
+const aTask = async ({ ids }: World, by: TapfleetClient) => ({
+  taskId: await submit(by, { selector: { device: ids.device } }),
+});
+const newcomer = ({ ids, account }: World) => ({
+  tenant: ids.tenant,
+  name: randomUUID(),
+  password: account.password,
+  access: { role: Role.VIEWER },
+});
+
+export const expectations: Record<string, [Answers, Request]> = {
+  EnrollHost: [
+    { ...admins, ...ok("installer") },
+    ({ ids }) => ({ ...newInstance().request, site: ids.site }),
+  ],
+  EnrollDevice: [activeHost, () => asProcess({ localName: "second", driver: Driver.WDA })],
+  GetEnrollment: [anyHost, nothing],
+  RotateSecret: [activeHost, () => newInstance().request],
+  UnpairSelf: [activeHost, nothing],
+  StartProcess: [anyHost, () => ({ processKey: randomUUID() })],
+  WatchAssignments: [activeHost, () => asProcess()],
+  Heartbeat: [anyHost, () => asProcess()],
+  Claim: [
+    activeHost,
+    (_, __, { deviceId }) => asProcess({ claims: [{ claimId: randomUUID(), deviceId }] }),
+  ],
+  ReportProgress: [activeHost, (_, __, { attemptId }) => asProcess({ entries: [{ attemptId }] })],
+  ReportResults: [
+    anyHost,
+    (_, __, { attemptId }) => asProcess({ results: [{ attemptId, state: TaskState.SUCCEEDED }] }),
+  ],
+  UploadArtifact: [
+    activeHost,
+    (_, __, { attemptId }) => {
+      const file = { attemptId, name: "empty", contentType: "text/plain", sha256: digestOf("") };
+      return { part: { case: "header", value: asProcess(file) } };
+    },
+  ],
+
+  SubmitRun: [runners, ({ ids }) => ({ flows: [countOnce], selector: { device: ids.device } })],
+  RetryRun: [runners, naming("runId")],
+  GetRun: [readers, naming("runId")],
+  ListRuns: [everyReader, nothing],
+  WatchRun: [readers, naming("runId")],
+  CancelRun: [
+    runners,
+    async (world, by) => ({ runId: (await taskOf(by, (await aTask(world, by)).taskId)).runId }),
+  ],
+  GetTask: [readers, naming("taskId")],
+  ListTasks: [readers, naming("runId")],
+  CancelTask: [runners, aTask],
+
+  GetFleetCounts: [readers, naming("site")],
+  ListHosts: [readers, naming("site")],
+  GetHost: [readers, naming("host")],
+  RenameHost: [operators, ({ ids }) => ({ host: ids.host, name: randomUUID() })],
+  RequireRotation: [operators, naming("host")],
+  ProvisionHost: [admins, ({ ids }) => ({ site: ids.site, name: "next" })],
+  SuspendHost: [operators, aHost],
+  ResumeHost: [
+    operators,
+    async (world) => {
+      const request = await aHost(world);
+      await world.acme.fleet.suspendHost(request);
+      return request;
+    },
+  ],
+  UnpairHost: [lifecycle, aHost],
+  RetireHost: [lifecycle, aHost],
+  TransferHost: [lifecycle, async (world) => ({ ...(await aHost(world)), site: world.bench })],
+  ListDevices: [readers, ({ ids }) => ({ selector: { host: ids.host } })],
+  GetDevice: [readers, naming("device")],
+  ListDeviceSamples: [readers, naming("device")],
+  UpdateDevice: [operators, ({ ids }) => ({ device: ids.device, setLabels: { team: "qa" } })],
+  SuspendDevice: [operators, aDevice],
+  ResumeDevice: [operators, aDeviceAfter("suspendDevice")],
+  UnpairDevice: [lifecycle, aDevice],
+  RetireDevice: [lifecycle, aDevice],
+  TransferDevice: [
+    lifecycle,
+    async (world) => ({ ...(await aDevice(world)), host: world.ids.host, localName: randomUUID() }),
+  ],
+  ReenrollDevice: [lifecycle, aDeviceAfter("unpairDevice")],
+  ListLeases: [readers, naming("device")],
+  GetLease: [readers, naming("leaseId")],
+  ReleaseLease: [
+    runners,
+    async ({ plane, ids }, by) => ({
+      leaseId: (await busyHost(plane, { site: ids.site }, by)).leaseId,
+    }),
+  ],
+  CreateEnrollmentToken: [admins, naming("site")],
+  ListEnrollmentTokens: [admins, naming("site")],
+  GetEnrollmentToken: [admins, naming("tokenId")],
+  RevokeEnrollmentToken: [admins, naming("tokenId")],
+
+  GetAuthority: [anyone, nothing],
+  Login: [anyone, ({ account }) => account],
+  Logout: [onlyUsers, nothing],
+  ChangePassword: [onlyUsers, () => ({ oldPassword: "correct horse", newPassword: "new enough" })],
+  GetCaller: [everyKey, nothing],
+  CreateTenant: [ok("platform admin"), () => ({ name: randomUUID() })],
+  ListTenants: [everyReader, nothing],
+  GetTenant: [{ ...readers, ...ok("other site") }, naming("tenant")],
+  CreateSite: [admins, newcomer],
+  ListSites: [{ ...everyKey, ...hidden("other tenant") }, naming("tenant")],
+  GetSite: [{ ...readers, ...ok("installer") }, naming("site")],
+  RemoveSite: [admins, async ({ plane }) => ({ site: await newSite(plane, randomUUID(), "acme") })],
+  CreateUser: [admins, newcomer],
+  ListUsers: [admins, naming("tenant")],
+  GetUser: [admins, naming("user")],
+  UpdateUser: [admins, ({ ids }) => ({ user: ids.user, access: { role: Role.VIEWER } })],
+  CreateApiKey: [admins, newcomer],
+  ListApiKeys: [admins, naming("tenant")],
+  GetApiKey: [admins, naming("key")],
+  RevokeApiKey: [
+    admins,
+    async (world) => ({ key: (await withKey(world.plane, newcomer(world))).id }),
+  ],
+
+  ListEvents: [readers, ({ ids }) => ({ filter: { host: ids.host } })],
+  WatchEvents: [readers, ({ ids }) => ({ filter: { device: ids.device } })],
+  ListArtifacts: [readers, naming("taskId")],
+  GetArtifact: [readers, naming("artifactId")],
+  DownloadArtifact: [readers, naming("artifactId")],
+};
