@@ -43,7 +43,7 @@ export async function withDemoFleet(
     for (const { name, model, iosVersion, slowness } of demoPhones) {
       const phone = await startSimulatedPhone({ model, iosVersion, latency: latencyOf(slowness) });
       closers.push(() => phone.close());
-      await addDevice(stateDir, { name, wdaUrl: phone.url, labels: {} });
+      await addDevice(stateDir, { name, model, wdaUrl: phone.url, labels: {} });
     }
 
     const { joinString } = await client.fleet.createEnrollmentToken({});

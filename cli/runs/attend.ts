@@ -8,6 +8,7 @@ import {
   type RunResults,
 } from "../../client/runs/index.js";
 import { messageOf } from "../../core/error.js";
+import { pause } from "../../core/wakeup.js";
 import {
   AttemptSchema,
   type Run,
@@ -36,6 +37,9 @@ export interface Attendance {
   leave: AbortSignal;
 }
 
+/** Two signals in quick succession must not overtake the cancel that the first one sent. */
+const cancelGraceMs = 1000;
+
 /** Follows a run to its end, prints its results, writes its reports and sets the exit code. */
 export async function attendRun(attendance: Attendance): Promise<void> {
   const { client, run, options, suggest, cancel, leave } = attendance;
@@ -55,20 +59,22 @@ export async function attendRun(attendance: Attendance): Promise<void> {
   let isCancelled = false;
   const cancelWhenAsked = async (asked: AbortSignal): Promise<void> => {
     await whenAborted(asked);
-    if (signal.aborted) return;
+    if (done.signal.aborted) return;
     progress.say(["Cancelling the run. Press Ctrl-C again to leave without waiting."]);
     const request = { runId: run.id, reason: "interrupted" };
-    await persistence.call((callOptions) => client.tasks.cancelRun(request, callOptions));
+    await new Persistence({ signal: done.signal }).call((callOptions) =>
+      client.tasks.cancelRun(request, callOptions),
+    );
     isCancelled = true;
   };
+  const cancelling =
+    cancel &&
+    cancelWhenAsked(cancel).catch((error: unknown) => {
+      if (!done.signal.aborted) progress.say([`The run was not cancelled: ${messageOf(error)}`]);
+    });
 
   try {
     progress.say([`Run ${run.id}: ${run.name} (${total} ${total === 1 ? "task" : "tasks"})`]);
-    if (cancel) {
-      cancelWhenAsked(cancel).catch((error: unknown) => {
-        if (!signal.aborted) progress.say([`The run was not cancelled: ${messageOf(error)}`]);
-      });
-    }
     const feed = total === 1 ? new StepFeed(client, persistence) : undefined;
     await followRun(client, run.id, {
       persistence,
@@ -84,6 +90,7 @@ export async function attendRun(attendance: Attendance): Promise<void> {
   } catch (error) {
     progress.stop();
     if (!leave.aborted) throw error;
+    await Promise.race([cancelling, pause(cancelGraceMs, done.signal)]);
     remark(
       isCancelled ? "The run is being cancelled." : "The run was left as it is.",
       `To pick it up again: ${suggest(`runs watch ${run.id}`)}`,

@@ -40,7 +40,7 @@ export class Board {
     if (task.state === TaskState.QUEUED) {
       if (hasFrame || !task.message || this.#toldReasons.has(task.message)) return [];
       this.#toldReasons.add(task.message);
-      return [`${"waiting".padEnd(9)} ${task.message}`];
+      return [`${"queued".padEnd(9)} ${task.message}`];
     }
     if (before?.state === task.state && before.attemptCount === task.attemptCount) return [];
     if (hasEnded(task.state)) return [endLine(task)];
@@ -55,7 +55,7 @@ export class Board {
     const waiting = [...this.#reasons]
       .sort(([, one], [, other]) => other - one)
       .slice(0, maxReasons)
-      .map(([reason, count]) => ({ tone: "waiting", text: `waiting   ${count} × ${reason}` }));
+      .map(([reason, count]) => ({ tone: "queued", text: `queued    ${count} × ${reason}` }));
     const ended = this.#tasks.size - this.#running.size - (this.#tally.get("waiting") ?? 0);
     const time = formatDuration(Math.max(1, Math.round(elapsedMs / 1000)) * 1000);
     const totals = `${ended}/${this.#total} ended · ${time} · ${describeTally(this.#tally)}`;

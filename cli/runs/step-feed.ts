@@ -10,7 +10,7 @@ import type { Line } from "./screen.js";
 /** Each read brings every step so far, so a long flow is read again only once it has grown by this. */
 const growth = 1.02;
 
-export function stepLine(step: StepResult): Line {
+function stepLine(step: StepResult): Line {
   return { tone: outcomeOf(step), text: `  ${describeStep(step)}` };
 }
 
@@ -43,7 +43,8 @@ export class StepFeed {
       const fresh = isHeldBack ? [] : steps.slice(from);
       if (isHeldBack) this.#stepsAtLastRead = 0;
       this.#shown.set(attempt.id, from + fresh.length);
-      return fresh.map(stepLine);
+      const isUnannounced = isNew && !isHeldBack && attempt.number > 1;
+      return [...(isUnannounced ? [`  attempt ${attempt.number}`] : []), ...fresh.map(stepLine)];
     });
   }
 }

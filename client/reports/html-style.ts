@@ -27,14 +27,14 @@ details { margin: 0.4rem 0; padding: 0 0.9rem; }
 details[open] { padding-bottom: 0.9rem; }
 summary { padding: 0.55rem 0; cursor: pointer; }
 summary > * { margin-right: 0.6rem; }
-summary > .time { float: right; margin: 0; }
+summary > .time { float: right; margin: 0 0 0 0.8rem; }
 .attempt { display: flex; flex-wrap: wrap; gap: 1rem; align-items: flex-start; }
 table { flex: 1 1 26rem; border-collapse: collapse; }
 td { padding: 0.25rem 0.7rem 0.25rem 0; border-top: 1px solid var(--line); vertical-align: baseline; }
 td:first-child, td.time { width: 1%; white-space: nowrap; }
 td.time { padding-right: 0; text-align: right; }
 td p { margin: 0; font-size: 0.85rem; }
-figure { width: 14rem; margin: 0; }
+figure { width: 12rem; margin: 0; }
 img { width: 100%; border: 1px solid var(--line); border-radius: 8px; }
 .message { padding: 0.5rem 0.7rem; border-radius: 6px; background: var(--page); }
 .time { font-variant-numeric: tabular-nums; }

@@ -5,7 +5,7 @@ import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { startHost, untilIdle } from "../support/agent.js";
 import { freePort } from "../support/postgres-cluster.js";
 import { tapfleet } from "../support/processes.js";
-import { failAtOnce, flow, folderWith, idIn, startFleet, tapOnce } from "./run-rig.js";
+import { failAtOnce, flow, folderWith, idIn, startCaller, startFleet, tapOnce } from "./run-rig.js";
 
 test("a single flow shows each step once, with its outcome and time, and what was skipped", async () => {
   const steps = `- clearKeychain\n- launchApp\n- repeat: { times: 2, commands: [tapOn: Add one] }`;
@@ -124,9 +124,9 @@ test("Ctrl-C cancels the run, waits for its tasks and still writes the reports",
 });
 
 test("a second signal leaves at once, even with the server gone", async () => {
-  const { spawn, plane } = await startFleet({ "a.yaml": flow(tapOnce) });
-  const command = spawn("run a.yaml --select rack=none --wait");
-  await command.printed(/waiting +no enrolled device matches/);
+  const { spawn, plane } = await startCaller({ "a.yaml": flow(tapOnce) });
+  const command = spawn("run a.yaml --wait");
+  await command.printed(/queued +no enrolled device matches/);
   await plane.stop();
   command.signal("SIGTERM");
   await command.printed(/Cancelling/);
@@ -135,7 +135,19 @@ test("a second signal leaves at once, even with the server gone", async () => {
 
   expect(code).toBe(3);
   expect(stderr).toMatch(/left as it is.\nTo pick it up again: tapfleet runs watch run_/);
-  await plane.restart();
+});
+
+test("two signals at once still cancel the run", async () => {
+  const { spawn, plane } = await startCaller({ "a.yaml": flow(tapOnce) });
+  const command = spawn("run a.yaml --wait");
+  await command.printed(/queued/);
+  command.signal("SIGINT");
+
+  const { stdout } = await command.kill("SIGTERM");
+
+  const runId = idIn(stdout, "run");
+  const counts = async () => (await plane.admin.tasks.getRun({ runId })).run?.taskCounts;
+  await expect.poll(counts).toEqual({ cancelled: 1 });
 });
 
 test("the watch survives a restart of the server, and says so once", async () => {

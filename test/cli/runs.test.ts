@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { flow, idIn, startFleet, tapOnce } from "./run-rig.js";
+import { flow, idIn, startCaller, startFleet, tapOnce } from "./run-rig.js";
 
 test("a detached run is picked up again, and Ctrl-C there only stops watching", async () => {
   const { run, spawn, phone } = await startFleet({ "a.yaml": flow(tapOnce) });
@@ -36,8 +36,8 @@ test("a rerun takes only what did not succeed", async () => {
 });
 
 test("waiting tasks say why, and are cancelled singly or as a run", async () => {
-  const { run } = await startFleet({ "a.yaml": flow(tapOnce), "b.yaml": flow(tapOnce) });
-  const submitted = await run("run . --select rack=none --wait --detach --json");
+  const { run } = await startCaller({ "a.yaml": flow(tapOnce), "b.yaml": flow(tapOnce) });
+  const submitted = await run("run . --wait --detach --json");
   const {
     run: { id },
     taskIds,
