@@ -6,7 +6,7 @@ import { Transport } from "../../client/transport/transport.js";
 import { ruleOf } from "../../server/rpc/rules.js";
 import { onEachDatabase } from "../support/databases.js";
 import { type Caller, expectations } from "./expectations.js";
-import { busyHost, outcome, refusal } from "./rig.js";
+import { busyHost, outcome, present, refusal } from "./rig.js";
 import { startWorld, withUnknownIds } from "./world.js";
 
 const generated = new URL("../../gen/tapfleet/v1/", import.meta.url);
@@ -46,7 +46,7 @@ onEachDatabase((dialect) => {
 
     let hosts = await newHosts();
     for (const method of methods.filter(({ name }) => name in expectations)) {
-      const [answers, build] = expectations[method.name]!;
+      const [answers, build] = present(expectations[method.name]);
       // A refused call changes nothing, so all of those can share one request.
       const shared = (await build(world, world.acme, hosts.host)) as object;
       const callers = ["none", "host", "suspended host", ...Object.keys(keys)] as Caller[];

@@ -74,13 +74,15 @@ onEachDatabase((dialect) => {
       const outsider = keys[name];
       const mention = new RegExp(Object.values(secret).join("|"));
       for (const list of theirLists) {
-        expect(textOf(await list(acme)), String(list)).toMatch(mention);
-        expect(textOf(await list(outsider)), String(list)).not.toMatch(mention);
+        expect.soft(textOf(await list(acme)), String(list)).toMatch(mention);
+        expect.soft(textOf(await list(outsider)), String(list)).not.toMatch(mention);
       }
       for (const filter of theirFilters) {
         const { code, message } = await refusal(filter(outsider, unknown));
         const real = await refusal(filter(outsider, ids));
-        expect([real.code, withUnknownIds(real.message)], String(filter)).toEqual([code, message]);
+        expect
+          .soft([real.code, withUnknownIds(real.message)], String(filter))
+          .toEqual([code, message]);
         expect(code).toBe("not_found");
       }
       const { hosts, devices } = await outsider.fleet.getFleetCounts({});
@@ -108,7 +110,7 @@ test("nobody can grant, or take over, more than they have", async () => {
     () => keys.operator.tasks.cancelTask({ taskId: others }),
     () => keys.operator.fleet.releaseLease({ leaseId: ids.leaseId }),
   ]) {
-    expect(await outcome(call()), String(call)).toBe("permission_denied");
+    expect.soft(await outcome(call()), String(call)).toBe("permission_denied");
   }
   await plane.admin.access.updateUser({ user: ids.user, ...platform });
   const takeover = acme.access.updateUser({ user: ids.user, password: "mine from now on" });

@@ -6,6 +6,10 @@ import type { ControlPlane } from "../support/control-plane.js";
 import { submit } from "../support/flows.js";
 import { newInstance, ScriptedHost } from "../support/scripted-host.js";
 
+export function present<T>(value: T | undefined) {
+  return value ?? expect.unreachable("a value is missing");
+}
+
 export function refusal(call: Promise<unknown>) {
   return call.then(
     () => expect.unreachable("the call was not refused"),
@@ -33,7 +37,7 @@ export async function withKey(plane: ControlPlane, request: KeyRequest) {
     name: "ci",
     ...request,
   } as KeyRequest);
-  return { ...plane.as(token), id: key!.id, token };
+  return { ...plane.as(token), id: present(key).id, token };
 }
 
 /** A new tenant, and a client for its administrator. */
@@ -41,11 +45,11 @@ export async function withTenant(plane: ControlPlane, name: string) {
   const { tenant } = await plane.admin.access.createTenant({ name });
   const admin = await withKey(plane, { tenant: name, access: { role: Role.TENANT_ADMIN } });
   const { site } = await admin.access.getSite({ site: "default" });
-  return { ...admin, tenantId: tenant!.id, siteId: site!.id };
+  return { ...admin, tenantId: present(tenant).id, siteId: present(site).id };
 }
 
 export async function newSite(plane: ControlPlane, name: string, tenant = "") {
-  return (await plane.admin.access.createSite({ name, tenant })).site!.id;
+  return present((await plane.admin.access.createSite({ name, tenant })).site).id;
 }
 
 /** Enrolls as an agent does, with a token or without, and starts nothing. */
@@ -55,7 +59,7 @@ export async function enroll(
   instance = newInstance(),
 ) {
   const { host } = await client.enrollment.enrollHost({ ...instance.request, ...fields });
-  return { ...host!, ...instance };
+  return { ...present(host), ...instance };
 }
 
 /** A host whose first phone is running a task. */

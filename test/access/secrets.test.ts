@@ -7,7 +7,7 @@ import { startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
-import { enroll, newSite, refusal, rotate, textOf, withKey } from "./rig.js";
+import { enroll, newSite, present, refusal, rotate, textOf, withKey } from "./rig.js";
 
 const tableNames = {
   sqlite: "select name from sqlite_master where type = 'table'",
@@ -85,10 +85,12 @@ onEachDatabase((dialect) => {
     const { pin, ...credentials } = given;
     const made = [login.token, key.token, token, host.secret, rotated, listed.secret];
     for (const secret of [...Object.values(credentials), ...made, joinString.slice(0, 150)]) {
-      expect(Object.keys(places).filter((place) => places[place]!.includes(secret))).toEqual([]);
+      expect(
+        Object.keys(places).filter((place) => present(places[place]).includes(secret)),
+      ).toEqual([]);
     }
     // A flow's secret is stored until its task ends, so SQLite's journal may still hold it.
-    const holders = Object.keys(places).filter((place) => places[place]!.includes(pin));
+    const holders = Object.keys(places).filter((place) => present(places[place]).includes(pin));
     expect(holders.filter((place) => !place.endsWith("-wal"))).toEqual([]);
   });
 });

@@ -4,7 +4,7 @@ import { briskTiming, startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase, onPostgres } from "../support/databases.js";
 import { stateOf, submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
-import { enroll, follow, outcome, queueBehind, refusal, withKey } from "./rig.js";
+import { enroll, follow, outcome, present, queueBehind, refusal, withKey } from "./rig.js";
 
 const password = "correct horse";
 const administrator = { role: Role.TENANT_ADMIN };
@@ -59,7 +59,7 @@ onEachDatabase((dialect) => {
     const user = await signIn();
     const taskId = await submit(user, { wait: true });
     const { token } = await user.fleet.createEnrollmentToken({});
-    const { runId } = (await user.tasks.getTask({ taskId })).task!;
+    const { runId } = present((await user.tasks.getTask({ taskId })).task);
     const events = await follow((signal) => user.events.watchEvents({}, { signal }));
     const self = user.access.updateUser({ user: "tester", disabled: true });
     expect(await outcome(self)).toBe("failed_precondition");
@@ -69,7 +69,7 @@ onEachDatabase((dialect) => {
     await expect.poll(() => events.error?.code).toBe("unauthenticated");
     expect(await outcome(signIn())).toBe("unauthenticated");
     expect(await stateOf(plane.admin, taskId)).toBe("cancelled");
-    expect(await plane.eventTypes({ subjectId: token!.id })).toContain("token.revoked");
+    expect(await plane.eventTypes({ subjectId: present(token).id })).toContain("token.revoked");
 
     await plane.admin.access.updateUser({ user: "tester", disabled: false });
     expect(await outcome(user.access.getCaller({}))).toBe("unauthenticated");
@@ -89,12 +89,12 @@ onEachDatabase((dialect) => {
     );
     plane.jump(3_600_000);
     expect((await refusal(brief.access.getCaller({}))).message).toMatch(/expired/);
-    await expect.poll(() => first!.error?.code).toBe("unauthenticated");
-    expect(second!.error).toBeUndefined();
+    await expect.poll(() => present(first).error?.code).toBe("unauthenticated");
+    expect(present(second).error).toBeUndefined();
 
     await plane.admin.access.revokeApiKey({ key: other.id });
     expect((await refusal(other.access.getCaller({}))).message).toMatch(/revoked/);
-    await expect.poll(() => second!.error?.code).toBe("unauthenticated");
+    await expect.poll(() => present(second).error?.code).toBe("unauthenticated");
   });
 
   test("a key is held to its selector and to its number of phones", async () => {

@@ -3,7 +3,7 @@ import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
 import type { Dialect } from "../support/databases.js";
 import { taskOf } from "../support/flows.js";
-import { busyHost, newSite, withKey, withTenant } from "./rig.js";
+import { busyHost, newSite, present, withKey, withTenant } from "./rig.js";
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
@@ -46,8 +46,8 @@ export async function startWorld(dialect: Dialect) {
     runId: (await taskOf(acme, host.taskId)).runId,
     leaseId: host.leaseId,
     artifactId,
-    tokenId: (await acme.fleet.createEnrollmentToken({ site: lab })).token!.id,
-    user: user!.id,
+    tokenId: present((await acme.fleet.createEnrollmentToken({ site: lab })).token).id,
+    user: present(user).id,
     key: keys.viewer.id,
   };
   return { plane, acme, host, bench, keys, ids, account: { ...account, username: "reader" } };

@@ -3,7 +3,7 @@ import { parseJoinString } from "../../core/join-string.js";
 import { digestOf } from "../../core/secrets.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { EnrollmentMethod, Lifecycle, TokenStatus } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { enroll, newSite, outcome, refusal } from "../access/rig.js";
+import { enroll, newSite, outcome, present, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { newInstance } from "../support/scripted-host.js";
@@ -43,7 +43,7 @@ onEachDatabase((dialect) => {
     const plane = await startControlPlane(dialect);
     const agents = [plane.as(), dialect === "postgres" ? (await plane.replica()).as() : plane.as()];
     const fifty = <T>(call: (agent: (typeof agents)[0]) => Promise<T>) =>
-      Promise.all(Array.from({ length: 50 }, (_, index) => call(agents[index % 2]!)));
+      Promise.all(Array.from({ length: 50 }, (_, index) => call(present(agents[index % 2]))));
 
     const token = await plane.enrollmentToken();
     const outcomes = await fifty((agent) => outcome(enroll(agent, { token })));
@@ -66,7 +66,10 @@ onEachDatabase((dialect) => {
     const problem = async (token?: string) =>
       (await refusal(enroll(plane.as(), { token }))).message;
     expect((await enroll(plane.as(), { token: used })).site?.name).toBe("lab");
-    const { id } = await plane.sql("enrollment_tokens").where("digest", digestOf(revoked!)).first();
+    const { id } = await plane
+      .sql("enrollment_tokens")
+      .where("digest", digestOf(present(revoked)))
+      .first();
     await plane.admin.fleet.revokeEnrollmentToken({ tokenId: id });
 
     plane.jump(6 * 86_400_000);
@@ -84,13 +87,13 @@ onEachDatabase((dialect) => {
     const agent = plane.as();
     const machine = digestOf("the right machine");
     const made = await fleet.provisionHost({ name: "rack", expectedMachine: machine });
-    const host = made.host!.id;
+    const host = present(made.host).id;
     const first = parseJoinString("join", made.joinString).token;
     expect(await fleet.getHost({ host })).toMatchObject({
       host: { lifecycle: Lifecycle.PENDING, epochId: "" },
-      token: { status: TokenStatus.UNUSED, expiresAt: made.token!.expiresAt },
+      token: { status: TokenStatus.UNUSED, expiresAt: present(made.token).expiresAt },
     });
-    await fleet.revokeEnrollmentToken({ tokenId: made.token!.id });
+    await fleet.revokeEnrollmentToken({ tokenId: present(made.token).id });
     expect((await fleet.getHost({ host })).token?.status).toBe(TokenStatus.REVOKED);
 
     const [second, token] = [

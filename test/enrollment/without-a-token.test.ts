@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { EnrollmentMethod } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { enroll, newSite, outcome, refusal, rotate } from "../access/rig.js";
+import { enroll, newSite, outcome, present, refusal, rotate } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
@@ -53,7 +53,10 @@ onEachDatabase((dialect) => {
     expect((await refusal(submit(admin))).message).toMatch(/only self-service devices match/);
     await submit(admin, { wait: true, selector: { model: "iPhone 16" } });
     expect(await stranger.tryClaim()).toBeUndefined();
-    for (const selector of [{ site: host!.site!.id }, { device: stranger.deviceId }]) {
+    for (const selector of [
+      { site: present(present(host).site).id },
+      { device: stranger.deviceId },
+    ]) {
       const taskId = await submit(admin, { selector });
       expect(await neighbour.tryClaim()).toBeUndefined();
       expect(await stranger.work()).toBe(taskId);
@@ -77,7 +80,7 @@ onEachDatabase((dialect) => {
     });
     const plane = await startControlPlane(dialect, listing(first));
     const calling = (token?: string) => outcome(plane.as(token).enrollment.getEnrollment({}));
-    const host = new ScriptedHost(plane, "rack-1", first!);
+    const host = new ScriptedHost(plane, "rack-1", present(first));
     await host.start();
     const other = await ScriptedHost.join(plane);
     expect(await host.addPhone({ name: "phone" })).not.toBe(other.deviceId);

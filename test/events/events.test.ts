@@ -9,6 +9,7 @@ import {
   follow,
   newSite,
   outcome,
+  present,
   refusal,
   rotate,
   withKey,
@@ -21,13 +22,13 @@ test("every change to access, enrollment, lifecycle or the fleet writes its even
   const plane = await startControlPlane("sqlite");
   const { access, fleet } = plane.admin;
   const written = new Set<string>();
-  let cursor = (await plane.admin.events.listEvents({})).events.at(-1)!.cursor;
+  let cursor = present((await plane.admin.events.listEvents({})).events.at(-1)).cursor;
   const writes = async <T>(types: string, change: Promise<T>) => {
     const reply = await change;
     const { events } = await plane.admin.events.listEvents({ cursor });
     expect(events.map(({ type }) => type)).toEqual(expect.arrayContaining(types.split(" ")));
     for (const type of types.split(" ")) written.add(type);
-    cursor = events.at(-1)!.cursor;
+    cursor = present(events.at(-1)).cursor;
     return reply;
   };
 
@@ -75,7 +76,7 @@ onEachDatabase((dialect) => {
     const key = await withKey(plane, { access: { role: Role.TENANT_ADMIN } });
     await busyHost(plane, { name: "other" });
     const host = await ScriptedHost.join(plane, { site });
-    const device = (await key.fleet.getDevice({ device: host.deviceId })).device!;
+    const device = present((await key.fleet.getDevice({ device: host.deviceId })).device);
     plane.jump(1000);
     await key.fleet.suspendDevice(
       { device: device.id, reason: "cracked" },
@@ -84,10 +85,10 @@ onEachDatabase((dialect) => {
 
     const list = async (request: object) => (await key.events.listEvents(request)).events;
     const all = await list({});
-    const last = all.at(-1)!;
+    const last = present(all.at(-1));
     expect(last).toMatchObject({
       type: "device.suspended",
-      tenantId: device.tenant!.id,
+      tenantId: present(device.tenant).id,
       siteId: site,
       hostId: host.id,
       deviceId: device.id,
@@ -99,7 +100,7 @@ onEachDatabase((dialect) => {
       reason: "cracked",
       correlationId: "t-1",
     });
-    expect(Math.abs(timestampMs(last.occurredAt!) - Date.now())).toBeLessThan(60_000);
+    expect(Math.abs(timestampMs(present(last.occurredAt)) - Date.now())).toBeLessThan(60_000);
 
     const filters: [object, typeof all][] = [
       [{ types: ["task", "site.created"] }, all.filter(({ type }) => /^(task|site)\./.test(type))],
@@ -140,7 +141,7 @@ onEachDatabase((dialect) => {
     first.close();
 
     await newSite(plane, "two");
-    const second = await watch(first.messages.at(-1)!.cursor);
+    const second = await watch(present(first.messages.at(-1)).cursor);
     await newSite(plane, "three");
     await expect.poll(second.names).toEqual(["two", "three"]);
     expect((await watch("999999")).error?.code).toBe("invalid_argument");
@@ -175,7 +176,9 @@ onPostgres(() => {
 
     await expect.poll(seen).toMatchObject([{ newState: "early" }, { newState: "late" }]);
     const [first, second] = seen().map(({ id }) => Number(id.replace("evt_", "")));
-    expect(second).toBeLessThan(first!);
-    expect((await reader.listEvents({ cursor: seen()[0]!.cursor })).events).toEqual([seen()[1]]);
+    expect(second).toBeLessThan(present(first));
+    expect((await reader.listEvents({ cursor: present(seen()[0]).cursor })).events).toEqual([
+      seen()[1],
+    ]);
   });
 });

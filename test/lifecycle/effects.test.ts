@@ -3,7 +3,7 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { Connectivity, Driver, Health, Lifecycle } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { RenewalVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { samplesPerDevice } from "../../server/fleet/samples.js";
-import { busyHost, enroll, newSite, outcome, refusal } from "../access/rig.js";
+import { busyHost, enroll, newSite, outcome, present, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { stateOf, submit } from "../support/flows.js";
@@ -45,10 +45,10 @@ onEachDatabase((dialect) => {
     expect((await admin.fleet.unpairHost({ host: host.id })).transition).toMatchObject({
       from: Lifecycle.ACTIVE,
       to: Lifecycle.UNPAIRED,
-      closedEpochId: before.host!.epochId,
+      closedEpochId: present(before.host).epochId,
       deviceIds: host.deviceIds,
-      revokedCredentialIds: [before.credentials[0]!.id],
-      revokedTokenIds: [token!.id],
+      revokedCredentialIds: [present(before.credentials[0]).id],
+      revokedTokenIds: [present(token).id],
       endedLeaseIds: [host.leaseId],
       cancelledTaskIds: [byHost, byDevice],
     });
@@ -107,7 +107,9 @@ onEachDatabase((dialect) => {
     const host = await ScriptedHost.join(plane, { phones: [] });
     const device = await host.addPhone({ name: "phone" });
     const states = async () => {
-      const { lifecycle, connectivity, health } = (await fleet.getDevice({ device })).device!;
+      const { lifecycle, connectivity, health } = present(
+        (await fleet.getDevice({ device })).device,
+      );
       return `${Lifecycle[lifecycle]} ${Connectivity[connectivity]} ${Health[health]}`;
     };
     expect(await states()).toBe("ACTIVE UNKNOWN WARNING");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseJoinString } from "../../core/join-string.js";
-import { enroll, newSite, outcome, queueBehind, withTenant } from "../access/rig.js";
+import { enroll, newSite, outcome, present, queueBehind, withTenant } from "../access/rig.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
 import { onPostgres } from "../support/databases.js";
 import { submit } from "../support/flows.js";
@@ -75,7 +75,7 @@ onPostgres(() => {
       transfer: {
         redeem: "unauthenticated",
         rotate: "aborted",
-        submit: "refused",
+        submit: "failed_precondition",
         claim: "aborted",
       },
     };
@@ -86,18 +86,14 @@ onPostgres(() => {
         const when = `${first} then ${second}`;
         const outcomes = await queueBehind(plane, ["hosts", host.id], steps[first], steps[second]);
         const expected = refused[first]?.[second] ?? "ok";
-        // Which error a submit gets for a device that has just left does not matter here.
-        const ending = expected === "refused" ? expect.not.stringMatching("ok") : expected;
-        expect.soft(outcomes, when).toEqual(["ok", ending]);
+        expect.soft(outcomes, when).toEqual(["ok", expected]);
         await expectNoBreach(plane, when);
 
         const row = await plane.sql("hosts").where("id", host.id).first();
-        if (row.site_id === siteId && second !== "unpair")
-          expect.soft(row.rotation_required, when).toBe(1);
-        if (row.site_id === siteId || row.lifecycle === "unpaired") {
-          const left = await plane.sql("queue").whereLike("anchor", `%${host.deviceId}`);
-          expect.soft(left, when).toEqual([]);
-        }
+        const [hasMoved, isGone] = [row.site_id === siteId, row.lifecycle === "unpaired"];
+        const queued = await plane.sql("queue").whereLike("anchor", `%${host.deviceId}`);
+        expect.soft(row.rotation_required === 1, when).toBe(hasMoved);
+        expect.soft(hasMoved || isGone ? queued : [], when).toEqual([]);
       }
     }
   });
@@ -119,7 +115,10 @@ onPostgres(() => {
       );
 
       const issued = await fleet.createEnrollmentToken({});
-      const [tokenId, { token }] = [issued.token!.id, parseJoinString("join", issued.joinString)];
+      const [tokenId, { token }] = [
+        present(issued.token).id,
+        parseJoinString("join", issued.joinString),
+      ];
       const revocation = () => fleet.revokeEnrollmentToken({ tokenId });
       expect(
         await race(["enrollment_tokens", tokenId], () => enroll(agent, { token }), revocation),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { enumName } from "../../core/enum-names.js";
 import { LifecycleSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { enroll, newSite, outcome } from "../access/rig.js";
+import { enroll, newSite, outcome, present } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { ScriptedHost } from "../support/scripted-host.js";
@@ -36,29 +36,33 @@ interface Kind {
   events: Record<string, (id: string) => Promise<unknown>>;
 }
 
-async function checkEveryPair(
-  table: Table,
+/** Gives the states that were reached, in the form of the tables above. */
+async function tryEveryPair(
+  states: string[],
   kind: Kind,
   eventCount: (id: string) => Promise<number>,
 ) {
-  for (const [state, allowed] of Object.entries(table)) {
+  const table: Table = {};
+  for (const state of states) {
+    const allowed: Table[string] = (table[state] = {});
     for (const [event, apply] of Object.entries(kind.events)) {
       const id = await kind.make(state);
       await kind.events[eventLeadingTo[state] ?? ""]?.(id);
-      const [before, eventsBefore] = [(await kind.read(id))!, await eventCount(id)];
+      const [before, eventsBefore] = [present(await kind.read(id)), await eventCount(id)];
       const code = await outcome(apply(id));
-      const after = (await kind.read(id))!;
+      const after = present(await kind.read(id));
 
       const isNewEpoch = after.epochId !== "" && after.epochId !== before.epochId;
       const reached = enumName(LifecycleSchema, after.lifecycle) + (isNewEpoch ? "+" : "");
       const isRecorded = (await eventCount(id)) > eventsBefore;
-      const expected = allowed[event];
+      if (code === "ok") allowed[event] = reached;
       expect
         .soft([code, reached, isRecorded], `${event} when ${state}`)
-        .toEqual(expected ? ["ok", expected, true] : ["failed_precondition", state, false]);
+        .toEqual(code === "ok" ? [code, reached, true] : ["failed_precondition", state, false]);
       expect.soft(after.epochId !== "").toBe(/active|suspended/.test(reached));
     }
   }
+  return table;
 }
 
 onEachDatabase((dialect) => {
@@ -73,7 +77,7 @@ onEachDatabase((dialect) => {
     const hosts: Kind = {
       make: async (state) =>
         state === "pending"
-          ? (await fleet.provisionHost({ name: "next" })).host!.id
+          ? present((await fleet.provisionHost({ name: "next" })).host).id
           : (await enroll(plane.admin)).id,
       read: async (host) => (await fleet.getHost({ host })).host,
       events: {
@@ -85,7 +89,7 @@ onEachDatabase((dialect) => {
         retire: (host) => fleet.retireHost({ host }),
       },
     };
-    await checkEveryPair(forHosts, hosts, eventCount);
+    expect(await tryEveryPair(Object.keys(forHosts), hosts, eventCount)).toEqual(forHosts);
 
     const [from, to] = [await ScriptedHost.join(plane), await ScriptedHost.join(plane, { site })];
     const devices: Kind = {
@@ -100,7 +104,7 @@ onEachDatabase((dialect) => {
         retire: (device) => fleet.retireDevice({ device }),
       },
     };
-    await checkEveryPair(forDevices, devices, eventCount);
+    expect(await tryEveryPair(Object.keys(forDevices), devices, eventCount)).toEqual(forDevices);
   });
 
   test("a transition repeated under its idempotency key happens once", async () => {

@@ -2,7 +2,16 @@ import { expect, test } from "vitest";
 import type { TapfleetClient } from "../../client/client.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
-import { busyHost, newSite, outcome, rotate, textOf, withKey, withTenant } from "../access/rig.js";
+import {
+  busyHost,
+  newSite,
+  outcome,
+  present,
+  rotate,
+  textOf,
+  withKey,
+  withTenant,
+} from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
@@ -46,7 +55,7 @@ onEachDatabase((dialect) => {
       await plane.admin.fleet.unpairDevice({ device: "spare" });
       await host.upload(host.attemptId, "old.png", Buffer.of(1));
       const queued = await submit(giver, { selector: { device } });
-      const oldEpoch = (await giver.fleet.getDevice({ device })).device!.epochId;
+      const oldEpoch = present((await giver.fleet.getDevice({ device })).device).epochId;
       const early = newInstance();
       await host.client.enrollment.rotateSecret(early.request);
 
@@ -78,7 +87,7 @@ onEachDatabase((dialect) => {
 
       const { epochs } = await taker.fleet.getDevice({ device });
       expect(epochs).toHaveLength(1);
-      expect(await historyOf(taker, device)).toEqual(historyOfOne(taskId, epochs[0]!.id));
+      expect(await historyOf(taker, device)).toEqual(historyOfOne(taskId, present(epochs[0]).id));
       expect(await historyOf(giver, device)).toEqual(historyOfOne(host.taskId, oldEpoch));
       expect(await outcome(giver.fleet.getHost({ host: host.id }))).toBe("not_found");
       expect(textOf(await taker.fleet.getHost({ host: host.id }))).not.toContain(giver.siteId);
@@ -108,6 +117,9 @@ onEachDatabase((dialect) => {
     expect(await from.tryClaim()).toBeUndefined();
     expect(await to.work(undefined, move.device)).toBe(taskId);
     const history = await historyOf(taker, move.device);
-    expect(history).toEqual({ ...historyOfOne(taskId, transition!.openedEpochId), artifacts: [] });
+    expect(history).toEqual({
+      ...historyOfOne(taskId, present(transition).openedEpochId),
+      artifacts: [],
+    });
   });
 });

@@ -14,7 +14,7 @@ import { openChannel } from "../../client/transport/channel.js";
 import { parseJoinString } from "../../core/join-string.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { readServerSettings } from "../../server/settings.js";
-import { enroll, outcome, refusal } from "../access/rig.js";
+import { enroll, outcome, present, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
 
@@ -29,7 +29,7 @@ function dial(url: string, ca?: string, token?: string) {
 async function servedCertificate(port: number) {
   const socket = connect({ host: "127.0.0.1", port, rejectUnauthorized: false });
   await once(socket, "secureConnect");
-  const certificate = socket.getPeerX509Certificate()!;
+  const certificate = present(socket.getPeerX509Certificate());
   socket.destroy();
   return certificate;
 }
