@@ -11,5 +11,7 @@ export {
   type SimulatedPhoneOptions,
   startSimulatedPhone,
 } from "./simulated-phone.js";
+export type { Cable, CableOptions } from "./usb/cable.js";
+export { type SimulatedUsbmuxd, startSimulatedUsbmuxd } from "./usb/usbmuxd.js";
 export type { MjpegCounts } from "./wda/mjpeg-server.js";
 export type { WdaVersion } from "./wda/runner.js";

@@ -27,6 +27,8 @@ export interface SimulatedPhoneOptions {
   model?: ModelName;
   /** Default `18.5`. */
   iosVersion?: string;
+  /** The address that `/status` gives. By default the phone is not on Wi-Fi. */
+  wifiAddress?: string;
   /** Default `16.12.7`. */
   wdaVersion?: WdaVersion;
   /** Default `none`. */
@@ -41,7 +43,9 @@ export interface SimulatedPhoneOptions {
 export interface SimulatedPhone {
   /** Where its WDA listens, without a trailing slash. */
   readonly url: string;
+  readonly host: string;
   readonly port: number;
+  readonly isWdaRunning: boolean;
   /** Where its video streams, unless that was left off. */
   readonly mjpegPort: number | undefined;
   readonly mjpegUrl: string | undefined;
@@ -105,7 +109,11 @@ export async function startSimulatedPhone(
 
   return {
     url: `${origin}:${server.port}`,
+    host,
     port: server.port,
+    get isWdaRunning() {
+      return server.runner.isAlive;
+    },
     mjpegPort,
     mjpegUrl: mjpegPort === undefined ? undefined : `${origin}:${mjpegPort}`,
     get mjpeg() {
@@ -143,6 +151,7 @@ function createDevice(options: SimulatedPhoneOptions, apps: App[]): [Device, Mod
   const device = new Device({
     profile: { ...profiles[model], ...replay?.size },
     iosVersion,
+    wifiAddress: options.wifiAddress,
     apps: replay ? [replay, ...apps] : apps,
     standIn: replay,
     now,

@@ -5,8 +5,10 @@ import {
   type LatencyName,
   PageSourceError,
   type SimulatedPhone,
+  type SimulatedUsbmuxd,
   latencyModels,
   startSimulatedPhone,
+  startSimulatedUsbmuxd,
 } from "../../simulator/index.js";
 import { wholeNumber } from "../options.js";
 import { stopSignals, whenAborted } from "../signals.js";
@@ -22,11 +24,14 @@ export interface SimulatorOptions {
   /** The path of a captured page source for every phone to show. */
   screen?: string;
   latency?: string;
+  /** The path of a socket on which to play usbmuxd, with every phone plugged in. */
+  usbmuxd?: string;
 }
 
 const usualPort = 8100;
 const usualMjpegPort = 9100;
 const highestPort = 65535;
+const maxSocketPathBytes = 103;
 const maxCount = 1000;
 
 export function define(command: Command): void {
@@ -46,6 +51,7 @@ export function define(command: Command): void {
     .option("--count <count>", "how many phones", wholeNumber("--count"), 1)
     .option("--screen <file>", "a captured page source for the phones to show")
     .option("--latency <model>", Object.keys(latencyModels).join(" or "), "none")
+    .option("--usbmuxd <socket>", "also play usbmuxd on this socket, with the phones plugged in")
     .action(runSimulator);
 }
 
@@ -58,6 +64,7 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
   const latency = parseLatency(options.latency ?? "none");
   const screenXml = screen === undefined ? undefined : await readScreen(screen);
 
+  const usbmuxd = options.usbmuxd === undefined ? undefined : await playUsbmuxd(options.usbmuxd);
   const phones: SimulatedPhone[] = [];
   try {
     for (let index = 0; index < count; index++) {
@@ -73,13 +80,34 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
     }
     // Listening first, so that whoever has read the addresses can already stop us cleanly.
     const stopped = whenAborted(stopSignals().first);
-    for (const { url, mjpegUrl, model, iosVersion } of phones) {
+    for (const [index, phone] of phones.entries()) {
+      const { url, mjpegUrl, model, iosVersion } = phone;
+      // The same from run to run, so that an agent's devices outlast a restart.
+      const udid = `00008140-${String(index + 1).padStart(16, "0")}`;
+      usbmuxd?.attach(phone, { udid, name: `Simulated ${index + 1}` });
+      const usb = usbmuxd ? `, UDID ${udid}` : "";
       const video = mjpegUrl ? `, video at ${mjpegUrl}` : "";
-      process.stdout.write(`${url}  ${model}, iOS ${iosVersion}${video}\n`);
+      process.stdout.write(`${url}  ${model}, iOS ${iosVersion}${video}${usb}\n`);
     }
     await stopped;
   } finally {
-    await Promise.all(phones.map((phone) => phone.close()));
+    await Promise.all([usbmuxd?.close(), ...phones.map((phone) => phone.close())]);
+  }
+}
+
+async function playUsbmuxd(path: string): Promise<SimulatedUsbmuxd> {
+  // The system would cut a longer one short without a word, and clients read a colon as host:port.
+  if (path === "" || Buffer.byteLength(path) > maxSocketPathBytes || path.includes(":")) {
+    throw invalid(
+      "--usbmuxd",
+      `must be a path of at most ${maxSocketPathBytes} bytes, with no colon`,
+    );
+  }
+  try {
+    return await startSimulatedUsbmuxd(path);
+  } catch (error) {
+    const remedy = "give a path that does not exist yet, in a folder that does";
+    throw invalid("--usbmuxd", `cannot listen at ${path} (${messageOf(error)}); ${remedy}`);
   }
 }
 

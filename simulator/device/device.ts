@@ -12,6 +12,7 @@ export type Orientation = "portrait" | "upside down" | "landscape left" | "lands
 export interface DeviceOptions {
   profile: Profile;
   iosVersion: string;
+  wifiAddress: string | undefined;
   apps: App[];
   /** Opens in place of any app that is not installed. */
   standIn?: App;

@@ -47,13 +47,13 @@ export const sessionRoutes: Route[] = [
 ];
 
 function status({ runner, device }: Call): object {
-  const { iosVersion } = device.options;
+  const { iosVersion, wifiAddress = null } = device.options;
   return {
     ready: true,
     message: "WebDriverAgent is ready to accept commands",
     state: "success",
     os: { name: "iOS", version: iosVersion, sdkVersion: iosVersion, testmanagerdVersion: 65535 },
-    ios: { ip: null },
+    ios: { ip: wifiAddress },
     build: {
       time: "Sep 10 2026 12:00:00",
       productBundleIdentifier: "com.facebook.WebDriverAgentRunner",

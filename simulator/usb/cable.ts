@@ -1,0 +1,116 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import type { Socket } from "node:net";
+import { profiles } from "../device/profiles.js";
+import type { SimulatedPhone } from "../simulated-phone.js";
+import type { LockdownState } from "./lockdown.js";
+import type { Message } from "./messages.js";
+
+export interface CableOptions {
+  /** Random by default. */
+  udid?: string;
+  /** The owner's name for the phone. Default `iPhone`. */
+  name?: string;
+  /** Whether someone has tapped Trust. Default true. */
+  trusted?: boolean;
+  /** Lists the phone a second time, as Wi-Fi sync does, even while it is unplugged. */
+  alsoOnNetwork?: boolean;
+  /** The ports on the phone. Default 8100 and 9100. */
+  wdaPort?: number;
+  mjpegPort?: number;
+}
+
+/** What a cable needs of usbmuxd. */
+export interface Hub {
+  nextDeviceId(): number;
+  announce(message: Message): void;
+}
+
+/** One phone as usbmuxd knows it. */
+export class Cable {
+  readonly udid: string;
+  /** Changes with every replug, and is absent in between. */
+  deviceId: number | undefined;
+  readonly networkDeviceId: number | undefined;
+  /** The host's half of the pairing, which outlasts the phone's. */
+  pairRecord: Message | undefined;
+  /** The connections that now run through the cable. */
+  readonly sockets = new Set<Socket>();
+  #trustedHostId: string | undefined;
+
+  constructor(
+    private readonly hub: Hub,
+    readonly phone: SimulatedPhone,
+    private readonly options: CableOptions,
+  ) {
+    this.udid = options.udid ?? `00008140-${randomBytes(8).toString("hex").toUpperCase()}`;
+    this.networkDeviceId = options.alsoOnNetwork ? hub.nextDeviceId() : undefined;
+    if (options.trusted !== false) this.trust();
+  }
+
+  plug(): void {
+    if (this.deviceId !== undefined) return;
+    this.deviceId = this.hub.nextDeviceId();
+    this.hub.announce(this.#entry(this.deviceId, "USB"));
+  }
+
+  /** Cuts every connection. WDA lives on unless `phone.faults.kill()` ends it too. */
+  unplug(): void {
+    if (this.deviceId === undefined) return;
+    this.hub.announce({ MessageType: "Detached", DeviceID: this.deviceId });
+    this.deviceId = undefined;
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  /** A person taps Trust. */
+  trust(): void {
+    this.#trustedHostId = randomUUID().toUpperCase();
+    this.pairRecord = { HostID: this.#trustedHostId, SystemBUID: randomUUID().toUpperCase() };
+  }
+
+  /** The phone forgets the host, which keeps its pair record. */
+  revokeTrust(): void {
+    this.#trustedHostId = undefined;
+  }
+
+  /** The network entry comes first, which catches a client that takes the first match. */
+  entries(): Message[] {
+    const { networkDeviceId, deviceId } = this;
+    return [
+      ...(networkDeviceId === undefined ? [] : [this.#entry(networkDeviceId, "Network")]),
+      ...(deviceId === undefined ? [] : [this.#entry(deviceId, "USB")]),
+    ];
+  }
+
+  lockdown(): LockdownState {
+    const values = {
+      DeviceClass: "iPhone",
+      DeviceName: this.options.name ?? "iPhone",
+      ProductName: "iPhone OS",
+      ProductType: profiles[this.phone.model].productType,
+      ProductVersion: this.phone.iosVersion,
+      UniqueDeviceID: this.udid,
+    };
+    return { values, trustedHostId: this.#trustedHostId };
+  }
+
+  /** Where a port of the phone really listens, if anything is listening there. */
+  localPort(port: number): number | undefined {
+    const { wdaPort = 8100, mjpegPort = 9100 } = this.options;
+    if (!this.#trustedHostId || !this.phone.isWdaRunning) return undefined;
+    return { [wdaPort]: this.phone.port, [mjpegPort]: this.phone.mjpegPort }[port];
+  }
+
+  #entry(DeviceID: number, ConnectionType: "USB" | "Network"): Message {
+    const usb = { ConnectionSpeed: 480_000_000, LocationID: 0x10000 + DeviceID, ProductID: 0x12a8 };
+    return {
+      DeviceID,
+      MessageType: "Attached",
+      Properties: {
+        ConnectionType,
+        DeviceID,
+        SerialNumber: this.udid,
+        ...(ConnectionType === "USB" && usb),
+      },
+    };
+  }
+}
