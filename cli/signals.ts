@@ -1,8 +1,16 @@
+/** One Ctrl-C can arrive twice: from the terminal, and passed on by `npx` or `npm start`. */
+const echoMs = 100;
+
 /** Signals for the first and the second SIGTERM or Ctrl-C. A third ends the process outright. */
 export function stopSignals(): { first: AbortSignal; second: AbortSignal } {
   const first = new AbortController();
   const second = new AbortController();
-  const onSignal = (): void => {
+  let interruptedAt = -Infinity;
+  const onSignal = (signal: NodeJS.Signals): void => {
+    if (signal === "SIGINT") {
+      if (performance.now() - interruptedAt < echoMs) return;
+      interruptedAt = performance.now();
+    }
     if (!first.signal.aborted) return first.abort();
     process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
     second.abort();

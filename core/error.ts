@@ -54,3 +54,18 @@ export function invalid(field: string, problem: string): TapfleetError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** What a server that is down, restarting or behind a confused proxy gives. The rest are answers. */
+const passingCodes: ErrorCode[] = [
+  "unavailable",
+  "deadline_exceeded",
+  "aborted",
+  "canceled",
+  "internal",
+  "unknown",
+];
+
+/** Whether a loop that must outlast the server should try again. */
+export function isPassing(error: unknown): error is TapfleetError {
+  return error instanceof TapfleetError && passingCodes.includes(error.code);
+}

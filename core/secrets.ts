@@ -1,7 +1,14 @@
 import { hash, randomBytes } from "node:crypto";
 
 /** The prefixes let people and secret scanners tell what they have found. */
-const prefixes = { enrollment: "tfe", host: "tfh", key: "tfk", login: "tfl" };
+const prefixes = {
+  enrollment: "tfe",
+  host: "tfh",
+  key: "tfk",
+  login: "tfl",
+  session: "tfs",
+  server: "tfp",
+};
 
 export function newSecret(kind: keyof typeof prefixes): string {
   return `${prefixes[kind]}_${randomBytes(32).toString("base64url")}`;

@@ -11,6 +11,8 @@ import { createFolderStore } from "./artifacts/store.js";
 import { bootstrap } from "./bootstrap.js";
 import { Dispatcher } from "./dispatch/dispatcher.js";
 import type { JoinAddress } from "./fleet/service.js";
+import { Peers } from "./relay/peers.js";
+import type { Relays } from "./relay/relays.js";
 import { createHttpHandler } from "./rpc/http.js";
 import { listen } from "./rpc/listener.js";
 import type { Settings } from "./settings.js";
@@ -55,22 +57,47 @@ async function serve(database: Database, log: Logger): Promise<Server> {
   // Every open call listens to it.
   setMaxListeners(0, shutdown.signal);
 
-  const parts = { database, dispatcher, artifacts, authorityPem, joinAddress: () => address };
+  const peers = new Peers(database, log);
+  const relays: Relays = {
+    database,
+    peers,
+    commands: new Map(),
+    frames: new Map(),
+    shutdown: shutdown.signal,
+  };
+  let certificate = await certificates?.current(database.read().nowMs);
+  const parts = {
+    database,
+    dispatcher,
+    relays,
+    artifacts,
+    authorityPem,
+    joinAddress: () => address,
+  };
   const listener = await listen({
     ...settings.listen,
     handle: createHttpHandler(parts, log, shutdown.signal),
-    certificate: await certificates?.current(database.read().nowMs),
+    certificate,
     pingIntervalMs: Math.max(settings.keepaliveMs, 15_000),
   });
   const pin = authorityPem ? pinOf(authorityPem) : undefined;
-  const address: JoinAddress = { url: publicUrlOf(settings, listener.port), pin };
+  const ownUrl = ownUrlOf(settings, listener.port);
+  const address: JoinAddress = { url: settings.publicUrl ?? ownUrl, pin };
+  const announce = (): Promise<void> =>
+    peers.announce(settings.peerUrl ?? ownUrl, certificate?.cert);
+  await announce();
 
   const chores: Chore[] = storageChores(database, artifacts);
+  chores.push({ name: "announcing this server", everyMs: settings.heartbeatMs, run: announce });
   if (certificates) {
     chores.push({
       name: "renewing the certificate",
       everyMs: Math.min(600 * settings.pollMs, 3_600_000),
-      run: async () => listener.useCertificate(await certificates.current(database.read().nowMs)),
+      async run() {
+        certificate = await certificates.current(database.read().nowMs);
+        listener.useCertificate(certificate);
+        await announce();
+      },
     });
   }
   const loops = [
@@ -87,6 +114,8 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     async close() {
       shutdown.abort(new ConnectError("the server is shutting down", Code.Unavailable));
       await Promise.all([listener.close(), ...loops]);
+      // If the database is away, the entry simply ages.
+      await peers.leave().catch(() => {});
     },
   };
 }
@@ -102,8 +131,7 @@ async function lockSqlite({ database }: Settings): Promise<FileLock | undefined>
   );
 }
 
-function publicUrlOf(settings: Settings, port: number): string {
-  if (settings.publicUrl) return settings.publicUrl;
+function ownUrlOf(settings: Settings, port: number): string {
   const { host } = settings.listen;
   const name = host === "0.0.0.0" || host === "::" ? hostname() : host;
   return `${settings.tls === "none" ? "http" : "https"}://${isIPv6(name) ? `[${name}]` : name}:${port}`;

@@ -71,6 +71,12 @@ export const serverSettings = {
     help: "the address that join strings give to hosts",
     parse: checkServerUrl,
   },
+  peerUrl: {
+    env: "CLOUD_PEER_URL",
+    flag: "--peer-url <url>",
+    help: "the address at which other servers reach this one; by default its own name and port",
+    parse: checkServerUrl,
+  },
   dataDir: {
     env: "CLOUD_DATA_DIR",
     flag: "--data-dir <dir>",
@@ -210,6 +216,18 @@ export const serverSettings = {
     "30m",
     "the default time that an attempt may run",
   ),
+  sessionIdleMs: duration(
+    "CLOUD_SESSION_IDLE",
+    "--session-idle",
+    "5m",
+    "the default time after which an unused session ends",
+  ),
+  sessionMaxAgeMs: duration(
+    "CLOUD_SESSION_MAX_AGE",
+    "--session-max-age",
+    "2h",
+    "how long a session lasts unless it is extended",
+  ),
   artifactTtlMs: duration(
     "CLOUD_ARTIFACT_TTL",
     "--artifact-ttl",
@@ -267,6 +285,8 @@ function checkTiming(values: SettingValues<typeof serverSettings>): void {
     "reconnectMaxMs",
     "pollMs",
     "runTimeoutMs",
+    "sessionIdleMs",
+    "sessionMaxAgeMs",
   ] as const) {
     if (values[key] > 86_400_000) throw invalid(nameOf(serverSettings[key]), "must be at most 1d");
   }

@@ -6,7 +6,7 @@ import { stringify } from "csv-stringify";
 import type { TapfleetClient } from "../../client/client.js";
 import { pages } from "../../client/pages.js";
 import { backoffMs } from "../../core/backoff.js";
-import { type ErrorCode, TapfleetError } from "../../core/error.js";
+import { isPassing } from "../../core/error.js";
 import { plainText } from "../../core/plain-text.js";
 import { type Event, EventSchema } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { remark } from "../output.js";
@@ -17,7 +17,6 @@ interface EventRange {
   cursor?: string;
 }
 
-const brokenCodes: ErrorCode[] = ["unavailable", "deadline_exceeded", "canceled", "internal"];
 const reconnectBackoff = { minMs: 200, maxMs: 5000 };
 
 const csvColumns: Record<string, (event: Event) => string | undefined> = {
@@ -62,8 +61,7 @@ export async function* followEvents(
         cursor = reply.cursor;
       }
     } catch (error) {
-      if (!(hasAnswered && error instanceof TapfleetError && brokenCodes.includes(error.code)))
-        throw error;
+      if (!(hasAnswered && isPassing(error))) throw error;
       if (failures === 0) remark(`Lost the server after cursor ${cursor}; reconnecting.`);
     }
     await sleep(backoffMs(reconnectBackoff, ++failures));

@@ -1,4 +1,6 @@
 import { readFile } from "node:fs/promises";
+import { isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
 import { type ChannelCredentials, Client, credentials, Metadata } from "@grpc/grpc-js";
 import { isLoopback, isPin } from "../../core/address.js";
 import { invalid, messageOf, TapfleetError } from "../../core/error.js";
@@ -8,6 +10,7 @@ import {
   type GetAuthorityResponse,
 } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { callUnary } from "./grpc-calls.js";
+import { proxyFor } from "./proxy.js";
 
 export interface ChannelOptions {
   /** The server's address, such as `https://tapfleet.example.com`. */
@@ -39,8 +42,11 @@ async function credentialsFor(url: URL, options: ChannelOptions): Promise<Channe
       "credentials would cross the network in clear text; use https, or --behind-proxy if a proxy on this machine adds TLS",
     );
   }
-  if (!ca) return credentials.createSsl();
-  if (!isPin(ca)) return credentials.createSsl(await readAuthority(ca));
+  if (!ca || !isPin(ca)) {
+    return credentials.createSsl(ca ? await readAuthority(ca) : null, null, null, {
+      checkServerIdentity: (_name, certificate) => checkServerIdentity(hostOf(url), certificate),
+    });
+  }
   // A pinned authority signs for this server alone, so any address that it answers at will do.
   return credentials.createSsl(await fetchAuthority(url, ca), null, null, {
     checkServerIdentity: () => undefined,
@@ -48,6 +54,8 @@ async function credentialsFor(url: URL, options: ChannelOptions): Promise<Channe
 }
 
 async function readAuthority(path: string): Promise<Buffer> {
+  if (path.includes("sha256:"))
+    throw invalid("ca", "this pin is cut short or mistyped; copy it again");
   try {
     return await readFile(path);
   } catch (error) {
@@ -82,7 +90,9 @@ async function fetchAuthority(url: URL, pin: string): Promise<Buffer> {
 
 function dial(url: URL, channelCredentials: ChannelCredentials): Client {
   const port = url.port || (url.protocol === "https:" ? 443 : 80);
-  return new Client(`${url.hostname}:${port}`, channelCredentials, {
+  const target = `${url.hostname}:${port}`;
+  const proxy = proxyFor(url);
+  return new Client(proxy?.address ?? target, channelCredentials, {
     "grpc.use_local_subchannel_pool": 1,
     // A frozen peer is noticed only with pings.
     "grpc.keepalive_time_ms": pingIntervalMs,
@@ -91,7 +101,18 @@ function dial(url: URL, channelCredentials: ChannelCredentials): Client {
     // Callers decide what is safe to repeat.
     "grpc.enable_retries": 0,
     "grpc.enable_channelz": 0,
+    // TLS allows no address as the server's name, and grpc-js would send one.
+    ...(url.protocol === "https:" &&
+      isIP(hostOf(url)) && { "grpc.ssl_target_name_override": "tapfleet" }),
     "grpc.service_config_disable_resolution": 1,
-    "grpc.enable_http_proxy": isLoopback(url.hostname) ? 0 : 1,
+    // grpc-js reads only lower-case variables, so it is handed the proxy that was found.
+    "grpc.enable_http_proxy": 0,
+    "grpc.default_authority": target,
+    ...(proxy && { "grpc.http_connect_target": `dns:${target}` }),
+    ...(proxy?.credentials && { "grpc.http_connect_creds": proxy.credentials }),
   });
+}
+
+function hostOf(url: URL): string {
+  return url.hostname.replace(/^\[|]$/g, "");
 }

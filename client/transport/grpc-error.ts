@@ -17,7 +17,9 @@ export function fromGrpcError(error: ServiceError, url: string): TapfleetError {
   // Without a detail, the fault lies on the way to the server.
   if (code === "unavailable") {
     const cause = /Last error: (?:Error: )?(.*?)\.? Resolution note/s.exec(message)?.[1] ?? message;
-    const advice = "check that the server is running and that this is its address";
+    const advice = /certificate/i.test(cause)
+      ? "if the server has its own authority, pass its pin or ca.pem with --ca"
+      : "check that the server is running and that this is its address";
     return new TapfleetError(code, `cannot reach ${url} (${cause}); ${advice}`, { cause: error });
   }
   if (code === "deadline_exceeded") {

@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import { invalid } from "../error.js";
+import { invalid, messageOf } from "../error.js";
 import { readTextIfPresent, writeDurably } from "./durable-file.js";
 
 /** Reads one of Tapfleet's own files. A damaged one is an error that gives `remedy`, never a guess. */
@@ -21,8 +21,13 @@ export function parseJson<T>(field: string, text: string, schema: ZodType<T>, re
   let value: unknown;
   try {
     value = JSON.parse(text);
-  } catch {
-    throw invalid(field, `is not valid JSON; ${remedy}`);
+  } catch (error) {
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const lines = text.slice(0, Number(position)).split("\n");
+    const place = position
+      ? ` at line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`
+      : "";
+    throw invalid(field, `is not valid JSON${place}; ${remedy}`);
   }
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;

@@ -5,11 +5,13 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { completeRotation } from "../enrollment/rotation.js";
 import { type HostCaller, hostRevoked } from "../hosts/host-caller.js";
 import type { Database } from "../storage/database.js";
+import type { Reader } from "../storage/reader.js";
 import type { CredentialRow, HostRow, PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { type Principal, toPrincipal } from "./scope.js";
 
-export type Caller = (Principal | HostCaller) & { credentialId: string };
+export type SignedIn = Principal & { credentialId: string };
+export type Caller = SignedIn | (HostCaller & { credentialId: string });
 
 /** Finds who holds a bearer secret, by its digest. Nothing is cached, so a revocation applies at once. */
 export async function authenticate(
@@ -18,18 +20,9 @@ export async function authenticate(
   correlationId: string,
 ): Promise<Caller> {
   const db = database.read();
-  const digest = digestOf(secret);
-  const [found] = await db.raw<Found>(lookUp, [digest]);
-  if (!found || (found.from_settings && !db.settings.listedDigests.has(digest))) {
-    throw new TapfleetError("unauthenticated", "this server does not know the credential given");
-  }
+  const found = await findCredential(db, "digest", digestOf(secret));
   const credentialId = found.credential_id;
-
-  if (found.host_id === null) {
-    if (found.revoked_at !== null || found.disabled_at !== null) throw ended(found, "was revoked");
-    if ((found.ends_at ?? Infinity) <= db.nowMs) throw ended(found, "has expired");
-    return { ...toPrincipal(found), credentialId };
-  }
+  if (found.host_id === null) return admitPrincipal(db, found);
 
   if (found.rotated_at !== null) {
     throw new TapfleetError(
@@ -54,6 +47,29 @@ export async function authenticate(
   return { ...host, credentialId };
 }
 
+/** For a secret that was made with a user's or key's credential, and stands or falls with it. */
+export async function authenticateById(db: Reader, credentialId: string): Promise<SignedIn> {
+  return admitPrincipal(db, await findCredential(db, "credentials.id", credentialId));
+}
+
+async function findCredential(
+  db: Reader,
+  column: "digest" | "credentials.id",
+  value: string,
+): Promise<Found> {
+  const [found] = await db.raw<Found>(`${lookUp} where ${column} = ?`, [value]);
+  if (!found || (found.from_settings && !db.settings.listedDigests.has(found.digest))) {
+    throw new TapfleetError("unauthenticated", "this server does not know the credential given");
+  }
+  return found;
+}
+
+function admitPrincipal(db: Reader, found: Found): SignedIn {
+  if (found.revoked_at !== null || found.disabled_at !== null) throw ended(found, "was revoked");
+  if ((found.ends_at ?? Infinity) <= db.nowMs) throw ended(found, "has expired");
+  return { ...toPrincipal(found), credentialId: found.credential_id };
+}
+
 /**
  * Checks inside a user's or key's transaction what authentication saw, and keeps it so. A change to
  * their access waits for the commit, and so finds the tasks and tokens that it has to end.
@@ -68,7 +84,10 @@ export async function holdAccess(tx: Transaction, caller: Caller): Promise<void>
 
 /** The principal's columns are null for a host, and the host's for a principal. */
 type Found = PrincipalRow &
-  Pick<CredentialRow, "host_id" | "from_settings" | "pending" | "rotated_at" | "revoked_at"> &
+  Pick<
+    CredentialRow,
+    "digest" | "host_id" | "from_settings" | "pending" | "rotated_at" | "revoked_at"
+  > &
   Pick<HostRow, "epoch_id" | "lifecycle"> & {
     credential_id: string;
     ends_at: number | null;
@@ -77,12 +96,11 @@ type Found = PrincipalRow &
 
 const lookUp = `
   select principals.*, credentials.id as credential_id, credentials.expires_at as ends_at,
-         host_id, from_settings, pending, rotated_at, revoked_at,
+         digest, host_id, from_settings, pending, rotated_at, revoked_at,
          hosts.name as host_name, epoch_id, lifecycle
   from credentials
   left join principals on principals.id = principal_id
-  left join hosts on hosts.id = host_id
-  where digest = ?`;
+  left join hosts on hosts.id = host_id`;
 
 function ended(principal: PrincipalRow, how: string): TapfleetError {
   return new TapfleetError(

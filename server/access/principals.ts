@@ -3,13 +3,13 @@ import { invalid, TapfleetError } from "../../core/error.js";
 import { newId } from "../../core/ids.js";
 import { checkName } from "../../core/names.js";
 import { type Access, RoleSchema } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { withdrawWorkOf } from "../dispatch/withdraw.js";
 import { revokeTokens } from "../enrollment/tokens.js";
 import { record } from "../events/record.js";
 import { type Page, type PageRequest, readPage } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
 import { flag, type PrincipalRow, type RoleName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { cancelTasksOfCaller } from "../tasks/cancel.js";
 import { revokeCredentials } from "./credentials.js";
 import { findByReference } from "./references.js";
 import { isAdministrator } from "./roles.js";
@@ -139,7 +139,7 @@ export async function disablePrincipal(
   await revokeCredentials(tx, { principal_id: row.id });
   const reason = `the access of ${row.name} was ended`;
   await revokeTokens(tx, { created_by: row.id }, reason);
-  await cancelTasksOfCaller(tx, row.id, reason);
+  await withdrawWorkOf(tx, row.id, reason);
   record(tx, row.kind === "user" ? "user.disabled" : "key.revoked", row);
 }
 

@@ -64,6 +64,23 @@ export function inTenant<Row extends object>(
   return query;
 }
 
+/** For tasks and sessions: those in the caller's sites, and their own that have no site yet. */
+export function inWorkScope<Row extends object>(
+  query: Query<Row>,
+  caller: Principal,
+  table: string,
+): Query<Row> {
+  const { siteIds } = caller;
+  inTenant(query, caller, table);
+  if (!siteIds) return query;
+  const site = `${table}.site_id`;
+  return query.where((seen) =>
+    seen
+      .whereIn(site, siteIds)
+      .orWhere((own) => own.whereNull(site).where(`${table}.caller_id`, caller.id)),
+  );
+}
+
 export function requirePermission(caller: Principal, permission: Permission): void {
   if (caller.permissions.includes(permission)) return;
   const limited = caller.selector !== null || caller.maxDevices > 0;

@@ -12,14 +12,13 @@ import type { Database } from "../storage/database.js";
 import type { PrincipalRow } from "../storage/rows.js";
 import { timestampOf } from "../storage/times.js";
 import type { Origin, Transaction } from "../storage/transaction.js";
+import type { SignedIn } from "./authenticate.js";
 import { insertCredential, revokeCredentials } from "./credentials.js";
 import { hashPassword, verifyPassword } from "./passwords.js";
 import { toUsers } from "./principal-replies.js";
 import type { Principal } from "./scope.js";
 import { defaultName } from "./tenants.js";
 import { countTry, forgetTries, type Throttle } from "./throttle.js";
-
-type SignedIn = Principal & { credentialId: string };
 
 const passwordTries: Throttle = { what: "wrong passwords", max: 10, windowMs: 15 * 60_000 };
 

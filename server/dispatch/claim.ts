@@ -1,22 +1,25 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
 import { invalid } from "../../core/error.js";
 import { looksLikeId } from "../../core/ids.js";
 import { limits } from "../../core/limits.js";
 import { Availability } from "../../gen/tapfleet/v1/fleet_pb.js";
-import type { ClaimRequest, Grant } from "../../gen/tapfleet/v1/host_service_pb.js";
+import type { ClaimRequest, GrantSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { type Candidate, type DeviceView, deviceViews, toCandidate } from "../fleet/device-view.js";
 import { availabilityOf } from "../fleet/status.js";
 import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
 import { byId } from "../storage/reader.js";
+import type { HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import type { QueueRow } from "../storage/work-rows.js";
-import { expireTasks } from "../tasks/ending.js";
-import { grantsFor } from "../tasks/grants.js";
-import { type Placement, startAttempts } from "../tasks/start.js";
+import type { LeaseRow, QueueRow } from "../storage/work-rows.js";
 import { anchorsOf } from "./anchors.js";
 import { mayUse } from "./eligibility.js";
-import { renewLeases } from "./leases.js";
+import { byKind, expireEntries } from "./kinds.js";
+import { insertLeases, renewLeases } from "./leases.js";
+import type { NewLease, Placement } from "./placement.js";
 import { type Lane, readLanes, takeFromLane } from "./queue.js";
 import { countHeld, planTurns } from "./turns.js";
+
+type Grant = MessageInitShape<typeof GrantSchema>;
 
 interface Claimant extends Candidate {
   claimId: string;
@@ -66,8 +69,33 @@ export async function claim(
       : [];
   });
 
-  const started = await startAttempts(tx, host, await takeWork(tx, idle));
-  return { grants: await grantsFor(tx, [...repeated, ...started]) };
+  const leases: NewLease[] = [];
+  for (const [kind, placements] of byKind(
+    await takeWork(tx, host, idle),
+    ({ entry }) => entry.kind,
+  )) {
+    leases.push(...(await kind.start(tx, placements)));
+  }
+  return { grants: await grantsFor(tx, [...repeated, ...(await insertLeases(tx, leases))]) };
+}
+
+async function grantsFor(tx: Transaction, leases: LeaseRow[]): Promise<Grant[]> {
+  const grants: Grant[] = [];
+  for (const [kind, ofKind] of byKind(leases, (lease) => lease.kind)) {
+    const works = await kind.describe(tx, ofKind);
+    for (const lease of ofKind) {
+      grants.push({
+        claimId: lease.claim_id,
+        leaseId: lease.id,
+        fence: BigInt(lease.fence),
+        callerId: lease.caller_id,
+        stopsOnExpiry: lease.stops_on_expiry === 1,
+        deadlineMs: Math.max(0, lease.deadline_at - tx.nowMs),
+        work: works.get(lease.work_id),
+      });
+    }
+  }
+  return grants;
 }
 
 function checkClaims({ claims }: ClaimRequest): void {
@@ -86,7 +114,7 @@ function checkClaims({ claims }: ClaimRequest): void {
 }
 
 /** Takes entries off the queue for these devices. A lane that others have emptied is planned around. */
-async function takeWork(tx: Transaction, devices: Claimant[]): Promise<Placement[]> {
+async function takeWork(tx: Transaction, host: HostRow, devices: Claimant[]): Promise<Placement[]> {
   const lanes = await lanesFor(tx, devices);
   const placements: Placement[] = [];
   const overdue: QueueRow[] = [];
@@ -106,7 +134,7 @@ async function takeWork(tx: Transaction, devices: Claimant[]): Promise<Placement
     const unserved: Claimant[] = [];
     for (const { device, lane } of turns) {
       const entry = taken.get(lane)?.shift();
-      if (entry) placements.push({ entry, device: device.view, claimId: device.claimId });
+      if (entry) placements.push({ entry, host, device: device.view, claimId: device.claimId });
       else {
         unserved.push(device);
         countHeld(lanes, lane, -1);
@@ -115,7 +143,7 @@ async function takeWork(tx: Transaction, devices: Claimant[]): Promise<Placement
     turns = planTurns(lanes, unserved);
   }
 
-  await expireTasks(tx, overdue);
+  await expireEntries(tx, overdue);
   // These devices may have been offered work that they then passed over. Others can have it.
   for (const lane of lanes) if (lane.depth > 0) tx.hint("work", lane.anchor);
   return placements;

@@ -1,7 +1,7 @@
 import { lockHostById } from "../fleet/look-up.js";
 import { type Database, serverOrigin } from "../storage/database.js";
 import type { Transaction } from "../storage/transaction.js";
-import { expireTasks } from "../tasks/ending.js";
+import { expireEntries } from "./kinds.js";
 import { lapsedLeases, loseLeases } from "./leases.js";
 import { takeOverdue } from "./queue.js";
 
@@ -32,7 +32,7 @@ export async function expireQueue(database: Database): Promise<void> {
   while (more) {
     more = await database.write(serverOrigin("server"), async (tx) => {
       const entries = await takeOverdue(tx, batchSize);
-      await expireTasks(tx, entries);
+      await expireEntries(tx, entries);
       return entries.length === batchSize;
     });
   }

@@ -1,7 +1,8 @@
 import type { Query, Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { LeaseRow } from "../storage/work-rows.js";
-import { loseAttempts } from "../tasks/settle.js";
+import { byKind } from "./kinds.js";
+import type { NewLease } from "./placement.js";
 
 // Leases change only under their host's lock. The table itself allows one open lease for a device.
 
@@ -25,10 +26,7 @@ export function lapsedLeases(db: Reader): Query<LeaseRow> {
 }
 
 /** Writes the leases in order, and gives them with their fences. */
-export async function insertLeases(
-  tx: Transaction,
-  leases: Omit<LeaseRow, "fence">[],
-): Promise<LeaseRow[]> {
+export async function insertLeases(tx: Transaction, leases: NewLease[]): Promise<LeaseRow[]> {
   const written = await tx.insertReturning("leases", leases, ["id", "fence"]);
   const fences = new Map(written.map(({ id, fence }) => [id, fence]));
   return leases.map((lease) => ({ ...lease, fence: fences.get(lease.id) ?? 0 }));
@@ -59,7 +57,7 @@ export async function endLeases(
   tx.hint("host", hostId);
 }
 
-/** Ends leases of one host without its word, so that their attempts are lost. Gives their ids. */
+/** Ends leases of one host without its word, which loses attempts and ends sessions. Gives their ids. */
 export async function loseLeases(
   tx: Transaction,
   leases: LeaseRow[],
@@ -69,11 +67,13 @@ export async function loseLeases(
   if (!first) return [];
   const ids = leases.map((lease) => lease.id);
   await endLeases(tx, first.host_id, ids, reason);
-  await loseAttempts(
-    tx,
-    leases.map((lease) => lease.holder_id),
-    reason,
-  );
+  for (const [kind, ofKind] of byKind(leases, (lease) => lease.kind)) {
+    await kind.lose(
+      tx,
+      ofKind.map((lease) => lease.holder_id),
+      reason,
+    );
+  }
   tx.hint("nudge", first.host_id);
   return ids;
 }

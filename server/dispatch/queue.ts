@@ -30,6 +30,9 @@ export interface Lane extends Demand {
   held: number;
 }
 
+/** Above every task's priority: someone is waiting for a session, and nothing may split a sequence. */
+export const ranks = { session: 500, sequence: 1000 };
+
 export type NewEntry = Omit<QueueRow, "anchor" | "lane" | "selector"> & {
   selector: SelectorFields;
 };

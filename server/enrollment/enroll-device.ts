@@ -7,7 +7,7 @@ import type { EnrollDeviceRequest } from "../../gen/tapfleet/v1/enrollment_servi
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { DriverSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { record } from "../events/record.js";
-import { checkFacts, combineLabels, describeDevice, noFacts } from "../fleet/metadata.js";
+import { checkFacts, combineLabels, describeChange, noFacts } from "../fleet/metadata.js";
 import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
 import { requireRoom } from "../lifecycle/devices.js";
 import { isEnrolled, transition, type Unborn } from "../lifecycle/transitions.js";
@@ -66,10 +66,7 @@ export async function enrollDevice(
   });
   if (!isDeepStrictEqual(refreshed, known)) {
     await tx.save("devices", [refreshed]);
-    record(tx, "device.updated", known, {
-      from: describeDevice(known),
-      to: describeDevice(refreshed),
-    });
+    record(tx, "device.updated", known, describeChange(known, refreshed));
     tx.hint("host", host.id);
   }
   return { deviceId: known.id };

@@ -55,6 +55,7 @@ export const eventTypes = {
     "task.stale_result",
     "lease.released",
   ],
+  sessions: ["session.requested", "session.started", "session.extended", "session.ended"],
 } as const;
 
 export type EventType = (typeof eventTypes)[keyof typeof eventTypes][number];

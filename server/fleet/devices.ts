@@ -25,7 +25,7 @@ import type { Transaction } from "../storage/transaction.js";
 import { type DeviceView, deviceViews, toCandidate } from "./device-view.js";
 import {
   combineLabels,
-  describeDevice,
+  describeChange,
   type Facts,
   type Labels,
   type StoredVitals,
@@ -75,7 +75,7 @@ export async function updateDevice(
     throw invalid("set_labels", `a device holds at most ${maxLabels} labels; remove some first`);
   }
   await tx.save("devices", [updated]);
-  const change = { from: describeDevice(device), to: describeDevice(updated) };
+  const change = describeChange(device, updated);
   if (change.from !== change.to) record(tx, "device.updated", device, change);
   tx.hint("host", device.host_id);
 }

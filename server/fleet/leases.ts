@@ -64,8 +64,9 @@ function toLease(db: Reader, row: LeaseRow): Lease {
     hostId: row.host_id,
     epochId: row.epoch_id,
     caller: { id: row.caller_id, name: row.caller_name },
-    taskId: row.work_id,
-    attemptId: row.holder_id,
+    ...(row.kind === "task"
+      ? { taskId: row.work_id, attemptId: row.holder_id }
+      : { sessionId: row.work_id }),
     startedAt: timestampOf(row.started_at),
     expiresAt: timestampOf(row.expires_at),
     deadlineAt: timestampOf(row.deadline_at),

@@ -39,15 +39,28 @@ export function combineLabels(device: DeviceRow): DeviceRow {
   return { ...device, labels: JSON.stringify(labels) };
 }
 
-/** The old or new state in a `device.updated` event. */
-export function describeDevice(device: DeviceRow): string {
-  const { model, iosVersion } = JSON.parse(device.facts) as Facts;
-  const labels = JSON.parse(device.labels) as Labels;
-  return JSON.stringify({
+/** What differs between two versions of a device, for its `device.updated` event. */
+export function describeChange(before: DeviceRow, after: DeviceRow): { from: string; to: string } {
+  const [was, is] = [termsOf(before), termsOf(after)];
+  const only = (terms: string[], others: string[]): string =>
+    terms.filter((term) => !others.includes(term)).join(", ");
+  return { from: only(was, is), to: only(is, was) };
+}
+
+function termsOf(device: DeviceRow): string[] {
+  const { model, iosVersion, screenWidth, screenHeight } = JSON.parse(device.facts) as Facts;
+  const screen = screenWidth > 0 ? `${screenWidth}x${screenHeight}` : "";
+  const builtIn = {
     name: device.name,
     model,
-    iosVersion,
-    labels,
-    maintenance: device.maintenance === 1,
-  });
+    ios: iosVersion,
+    screen,
+    maintenance: device.maintenance ? "on" : "off",
+  };
+  return [
+    ...Object.entries(builtIn)
+      .filter(([, value]) => value)
+      .map((pair) => pair.join("=")),
+    ...Object.entries(JSON.parse(device.labels) as Labels).map((pair) => `label ${pair.join("=")}`),
+  ];
 }

@@ -1,6 +1,7 @@
-import { enumValue } from "../../core/enum-names.js";
+import { enumName, enumValue } from "../../core/enum-names.js";
 import {
   Availability,
+  AvailabilitySchema,
   Connectivity,
   Health,
   HealthSchema,
@@ -73,6 +74,10 @@ export function availabilityOf(now: Now, device: DeviceView): Availability {
   if (health === Health.ERROR) return Availability.UNHEALTHY;
   if (device.lease_id !== null) return Availability.BUSY;
   return device.probing ? Availability.PROBING : Availability.IDLE;
+}
+
+export function describeAvailability(availability: Availability): string {
+  return enumName(AvailabilitySchema, availability).replace("maintenance", "in maintenance");
 }
 
 /** It is idle, or will be with nobody's help. */

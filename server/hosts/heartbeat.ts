@@ -7,6 +7,7 @@ import {
   RenewalVerdict,
 } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { loseLeases, openLeases, renewLeases } from "../dispatch/leases.js";
+import { watchedDeviceIds } from "../relay/frames.js";
 import type { HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { cancelReasons } from "../tasks/cancel.js";
@@ -37,6 +38,7 @@ export async function heartbeat(
     suspended: host.lifecycle === "suspended",
     rotationRequired: host.rotation_required === 1,
     timing: timingOf(tx.settings),
+    watchedDeviceIds: await watchedDeviceIds(tx, host.id),
   };
 }
 
@@ -60,18 +62,14 @@ async function reviewLeases(
     tx,
     named.map((lease) => lease.work_id),
   );
-  const taskOf = new Map(named.map((lease) => [lease.holder_id, lease.work_id]));
+  const held = new Map(named.map((lease) => [lease.holder_id, lease]));
   return {
     renewals: attemptIds.map((attemptId) => {
-      const taskId = taskOf.get(attemptId);
-      if (!taskId)
-        return { attemptId, verdict: RenewalVerdict.DROP, reason: "its lease was ended" };
-      const reason = cancelled.get(taskId);
-      return {
-        attemptId,
-        verdict: reason ? RenewalVerdict.CANCEL : RenewalVerdict.RENEWED,
-        reason,
-      };
+      const lease = held.get(attemptId);
+      if (!lease) return { attemptId, verdict: RenewalVerdict.DROP, reason: "its lease was ended" };
+      const reason = cancelled.get(lease.work_id);
+      const verdict = reason ? RenewalVerdict.CANCEL : RenewalVerdict.RENEWED;
+      return { attemptId, verdict, reason, deadlineMs: Math.max(0, lease.deadline_at - tx.nowMs) };
     }),
     unnamedLeases: unnamed
       .filter((lease) => !orphans.includes(lease))

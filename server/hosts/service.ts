@@ -7,19 +7,20 @@ import { uploadArtifact } from "../artifacts/upload.js";
 import { AssignmentStream } from "../dispatch/assignment-stream.js";
 import { claim } from "../dispatch/claim.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
+import type { Relays } from "../relay/relays.js";
+import { serveRelay } from "../relay/serve.js";
 import { callOf, hostOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
-import type { Database } from "../storage/database.js";
-import { reportProgress } from "../tasks/progress.js";
-import { reportResults } from "../tasks/results.js";
 import { heartbeat } from "./heartbeat.js";
 import { noteTakeover, startProcess, startStream } from "./processes.js";
+import { reportProgress, reportResults } from "./reports.js";
 
 export function createHostService(
-  database: Database,
+  relays: Relays,
   dispatcher: Dispatcher,
   artifacts: ArtifactStore,
 ): ServiceImpl<typeof HostService> {
+  const { database } = relays;
   const { hostWrite } = createHandlers(database);
   return {
     startProcess: hostWrite(startProcess),
@@ -50,6 +51,7 @@ export function createHostService(
     claim: hostWrite(claim),
     reportProgress: hostWrite(reportProgress),
     reportResults: hostWrite(reportResults),
+    relay: (requests, context) => serveRelay(relays, hostOf(context), callOf(context), requests),
     uploadArtifact: (parts, context) =>
       uploadArtifact(
         { database, artifacts, caller: hostOf(context), origin: callOf(context).origin },

@@ -2,10 +2,10 @@ import { TapfleetError } from "../../core/error.js";
 import { limits } from "../../core/limits.js";
 import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
+import { withdrawWorkNaming } from "../dispatch/withdraw.js";
 import type { Reader } from "../storage/reader.js";
 import type { DeviceRow, HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { cancelQueuedNaming } from "../tasks/cancel.js";
 import { isEnrolled, type Move, transition, transitions } from "./transitions.js";
 
 // What each transition of a device brings with it. Its host is locked, and so is a transfer's other.
@@ -25,7 +25,7 @@ export async function moveDevice(
   // An unpaired device has no epoch to close, yet tasks may be waiting for it to come back.
   if (result.closedEpochId || move.event === "retire") {
     const named = { tenantId: device.tenant_id, deviceIds: [device.id] };
-    result.cancelledTaskIds = await cancelQueuedNaming(tx, named, reason);
+    result.cancelledTaskIds = await withdrawWorkNaming(tx, named, reason);
   }
   tx.hint("nudge", device.host_id);
   return result;

@@ -1,12 +1,12 @@
 import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { revokeCredentials } from "../access/credentials.js";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
+import { withdrawWorkNaming } from "../dispatch/withdraw.js";
 import { revokeTokens } from "../enrollment/tokens.js";
 import { record } from "../events/record.js";
 import { byId } from "../storage/reader.js";
 import type { DeviceRow, HostRow, Owned } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { cancelQueuedNaming } from "../tasks/cancel.js";
 import { isEnrolled, transition, type Unborn } from "./transitions.js";
 
 // What each transition of a host brings with it. Every function takes a host that is locked.
@@ -175,6 +175,6 @@ async function endWork(
   result.revokedTokenIds = await revokeTokens(tx, { host_id: host.id }, reason);
   result.endedLeaseIds = await loseLeases(tx, await openLeases(tx, { host_id: host.id }), reason);
   const named = { tenantId: host.tenant_id, hostId: host.id, deviceIds: result.deviceIds };
-  result.cancelledTaskIds = await cancelQueuedNaming(tx, named, reason);
+  result.cancelledTaskIds = await withdrawWorkNaming(tx, named, reason);
   tx.hint("nudge", host.id);
 }

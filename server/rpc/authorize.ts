@@ -1,8 +1,10 @@
 import type { DescMethod } from "@bufbuild/protobuf";
 import { TapfleetError } from "../../core/error.js";
+import { digestOf } from "../../core/secrets.js";
 import { authenticate, type Caller } from "../access/authenticate.js";
 import { requirePermission } from "../access/scope.js";
 import { hostSuspended } from "../hosts/host-caller.js";
+import { liveServers } from "../relay/peers.js";
 import type { Database } from "../storage/database.js";
 import { ruleOf } from "./rules.js";
 
@@ -24,6 +26,12 @@ export async function authorize(database: Database, knock: Knock): Promise<Calle
       "unauthenticated",
       "no credential was given; run `tapfleet login`, set TAPFLEET_TOKEN or send `authorization: Bearer KEY`",
     );
+  }
+  if (rule === "server") {
+    if (await liveServers(database.read()).where("digest", digestOf(secret)).first())
+      return undefined;
+    await authenticate(database, secret, knock.correlationId);
+    throw new TapfleetError("permission_denied", `only a server may call ${knock.method.name}`);
   }
   const caller = await authenticate(database, secret, knock.correlationId);
 

@@ -1,10 +1,14 @@
 import type { DescMethod, DescService } from "@bufbuild/protobuf";
+import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js";
+import { Health } from "../../gen/health/v1/health_pb.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
 import { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { EventService } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
 import { HostService } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { PeerService } from "../../gen/tapfleet/v1/peer_service_pb.js";
+import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Permission } from "../access/roles.js";
 
@@ -17,6 +21,8 @@ export type Rule =
   /** A suspended one too. */
   | "any host"
   | "any user or key"
+  /** Another server on the same database. */
+  | "server"
   /** A user or key with this permission. Rows outside its scope then look as if they did not exist. */
   | Permission;
 
@@ -49,6 +55,19 @@ const rules = new Map([
     getTask: "read",
     listTasks: "read",
     cancelTask: "run",
+  }),
+  ...rulesFor(SessionService, {
+    acquireSession: "run",
+    act: "run",
+    readScreen: "run",
+    callWda: "run",
+    touchSession: "run",
+    createWdaUrl: "run",
+    extendSession: "run",
+    releaseSession: "run",
+    getSession: "read",
+    listSessions: "read",
+    watchScreen: "read",
   }),
   ...rulesFor(FleetService, {
     getFleetCounts: "read",
@@ -111,6 +130,9 @@ const rules = new Map([
     getArtifact: "read",
     downloadArtifact: "read",
   }),
+  ...rulesFor(PeerService, { forwardCommand: "server", forwardFrames: "server" }),
+  ...rulesFor(Health, { check: "anyone", list: "anyone", watch: "anyone" }),
+  ...rulesFor(ServerReflection, { serverReflectionInfo: "anyone" }),
 ]);
 
 export function ruleOf(method: DescMethod): Rule | undefined {

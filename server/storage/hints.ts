@@ -11,7 +11,9 @@ export type Topic =
   | "nudge"
   | "events"
   /** This task of the run has changed. */
-  | `run:${string}`;
+  | `run:${string}`
+  /** This session has started or ended, or the relay of this session or device has opened. */
+  | `session:${string}`;
 
 export type Hint = [topic: Topic, key: string];
 

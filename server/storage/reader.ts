@@ -1,9 +1,10 @@
 import type { Knex } from "knex";
 import type { Settings } from "../settings.js";
 import type { OwnershipTables } from "./rows.js";
+import type { SessionTables } from "./session-rows.js";
 import type { WorkTables } from "./work-rows.js";
 
-export type Tables = OwnershipTables & WorkTables;
+export type Tables = OwnershipTables & WorkTables & SessionTables;
 export type TableName = keyof Tables;
 export type Query<Row extends object> = Knex.QueryBuilder<Row, Row[]>;
 
@@ -54,4 +55,8 @@ export function storable(text: string, maxLength: number): string {
 
 export function byId<Row extends { id: string }>(rows: readonly Row[]): Map<string, Row> {
   return new Map(rows.map((row) => [row.id, row]));
+}
+
+export function idsOf(rows: readonly { id: string }[]): string[] {
+  return rows.map((row) => row.id);
 }

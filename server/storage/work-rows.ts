@@ -98,7 +98,7 @@ export interface TaskRow {
 }
 
 /** What can wait in the queue and hold a lease. */
-export type WorkKind = "task";
+export type WorkKind = "task" | "session";
 
 export interface QueueRow {
   /** The id of the waiting work. */
@@ -117,7 +117,7 @@ export interface LeaseRow extends Owned {
   id: string;
   fence: number;
   kind: WorkKind;
-  /** The task, and the attempt at it. */
+  /** The task and the attempt at it, or the session twice. */
   work_id: string;
   holder_id: string;
   /** Where it came from in the queue, by which turns are judged. */

@@ -1,5 +1,4 @@
 import { type Principal, requireOwnWork } from "../access/scope.js";
-import { anchorOf } from "../dispatch/anchors.js";
 import { dequeue } from "../dispatch/queue.js";
 import { record } from "../events/record.js";
 import { chunked, type Query, type Reader, storable } from "../storage/reader.js";
@@ -10,7 +9,7 @@ import { findRun } from "./runs.js";
 import { findTask, lockTasks, saveTasks, visibleTasks } from "./task-rows.js";
 
 /** Ends those of these tasks that are queued, and asks the agents of running ones to stop. */
-async function cancelTasks(
+export async function cancelTasks(
   tx: Transaction,
   among: Query<TaskRow>,
   message: string,
@@ -73,26 +72,6 @@ export async function cancelTask(
 
 function cancelMessage(caller: Principal, reason: string): string {
   return `cancelled by ${caller.name}${reason && `: ${reason}`}`;
-}
-
-export function cancelTasksOfCaller(
-  tx: Transaction,
-  callerId: string,
-  message: string,
-): Promise<string[]> {
-  return cancelTasks(tx, tx.from("tasks").where("caller_id", callerId), message);
-}
-
-/** Cancels the queued tasks that name this host or one of these devices, and gives their ids. */
-export function cancelQueuedNaming(
-  tx: Transaction,
-  named: { tenantId: string; hostId?: string; deviceIds: string[] },
-  message: string,
-): Promise<string[]> {
-  const anchors = named.deviceIds.map((device) => anchorOf(named.tenantId, { device }));
-  if (named.hostId) anchors.push(anchorOf(named.tenantId, { host: named.hostId }));
-  const waiting = tx.from("queue").whereIn("anchor", anchors).select("id");
-  return cancelTasks(tx, tx.from("tasks").where("id", "in", waiting), message);
 }
 
 /** Why each of these running tasks should stop, for those that should. */

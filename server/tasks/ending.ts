@@ -3,7 +3,7 @@ import { record, type Subject } from "../events/record.js";
 import { storable } from "../storage/reader.js";
 import type { EndName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import type { QueueRow, TaskRow } from "../storage/work-rows.js";
+import type { TaskRow } from "../storage/work-rows.js";
 import { enqueueTasks, lockTasks, saveTasks } from "./task-rows.js";
 
 export const maxMessageLength = 4000;
@@ -41,12 +41,9 @@ export function markEnded(tx: Transaction, { task, state, message, subject }: En
   task.ended_at = tx.nowMs;
 }
 
-/** Ends the tasks of entries that were taken off the queue past their deadline. */
-export async function expireTasks(tx: Transaction, entries: QueueRow[]): Promise<void> {
-  const tasks = await lockTasks(
-    tx,
-    entries.map((entry) => entry.id),
-  );
+/** Ends tasks that were taken off the queue past their deadline. */
+export async function expireTasks(tx: Transaction, ids: string[]): Promise<void> {
+  const tasks = await lockTasks(tx, ids);
   await endTasks(
     tx,
     tasks.map((task): Ending => {

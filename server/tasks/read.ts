@@ -16,9 +16,8 @@ import { readPage } from "../storage/paging.js";
 import type { Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
 import type { TaskRow } from "../storage/work-rows.js";
-import { stepsSoFar } from "./progress.js";
 import { findRun } from "./runs.js";
-import { decodeSteps } from "./steps.js";
+import { decodeSteps, stepsSoFar } from "./steps.js";
 import { findTask, visibleTasks } from "./task-rows.js";
 import { waitKey, waitReasons } from "./waiting.js";
 

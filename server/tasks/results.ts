@@ -1,18 +1,8 @@
-import { create } from "@bufbuild/protobuf";
 import { enumName } from "../../core/enum-names.js";
-import { invalid } from "../../core/error.js";
-import { looksLikeId } from "../../core/ids.js";
-import { limits } from "../../core/limits.js";
-import {
-  type ReportResultsRequest,
-  type ResultAnswer,
-  ResultAnswerSchema,
-  ResultVerdict,
-} from "../../gen/tapfleet/v1/host_service_pb.js";
-import { TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { type AttemptResult, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { endLeases } from "../dispatch/leases.js";
 import { record } from "../events/record.js";
-import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
 import { byId, storable } from "../storage/reader.js";
 import type { EndName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -21,6 +11,12 @@ import { type Outcome, settleAttempts, subjectOf } from "./settle.js";
 import { encodeSteps } from "./steps.js";
 import { lockTasks, saveTasks } from "./task-rows.js";
 
+export interface Verdict {
+  verdict: ResultVerdict;
+  reason?: string;
+}
+
+const { ACCEPTED, DUPLICATE, REFUSED, STALE } = ResultVerdict;
 const reportableStates = [
   TaskState.SUCCEEDED,
   TaskState.FAILED,
@@ -28,31 +24,27 @@ const reportableStates = [
   TaskState.CANCELLED,
 ];
 
-export async function reportResults(
+/** Stores results and frees their devices. One that is not for this locked host gets no verdict. */
+export async function acceptResults(
   tx: Transaction,
-  caller: HostCaller,
-  request: ReportResultsRequest,
-): Promise<{ answers: ResultAnswer[] }> {
-  if (request.results.length > limits.resultsPerCall) {
-    throw invalid("results", `one call takes at most ${limits.resultsPerCall}`);
-  }
-  const host = await lockOwnHost(tx, caller, {
-    processNumber: request.processNumber,
-    evenSuspended: true,
-  });
-  const ids = request.results.map((result) => result.attemptId).filter(looksLikeId);
-  const attempts = byId(await tx.from("attempts").whereIn("id", ids).where("host_id", host.id));
-
-  const answers: ResultAnswer[] = [];
+  hostId: string,
+  results: AttemptResult[],
+): Promise<Map<AttemptResult, Verdict>> {
+  const ids = results.map((result) => result.attemptId);
+  const attempts = byId(await tx.from("attempts").whereIn("id", ids).where("host_id", hostId));
+  const verdicts = new Map<AttemptResult, Verdict>();
   const onTime: Outcome[] = [];
-  for (const { attemptId, state, message, steps, untouched } of request.results) {
-    const answer = (verdict: ResultVerdict, reason = ""): unknown =>
-      answers.push(create(ResultAnswerSchema, { attemptId, verdict, reason }));
+
+  for (const result of results) {
+    const { attemptId, state, message, steps, untouched } = result;
     const attempt = attempts.get(attemptId);
-    if (!attempt) answer(ResultVerdict.REFUSED, "this host has no such attempt");
-    else if (attempt.reported) answer(ResultVerdict.DUPLICATE);
+    if (!attempt) continue;
+    if (attempt.reported) verdicts.set(result, { verdict: DUPLICATE });
     else if (!reportableStates.includes(state)) {
-      answer(ResultVerdict.REFUSED, "state must be succeeded, failed, errored or cancelled");
+      verdicts.set(result, {
+        verdict: REFUSED,
+        reason: "state must be succeeded, failed, errored or cancelled",
+      });
     } else {
       Object.assign(attempt, { reported: 1, steps: encodeSteps(steps) });
       const outcome = {
@@ -62,21 +54,15 @@ export async function reportResults(
         untouched,
       };
       if (attempt.state === "running") onTime.push(outcome);
-      const tooLate = attempt.state === "running" ? "" : await acceptLate(tx, outcome);
-      answer(tooLate ? ResultVerdict.STALE : ResultVerdict.ACCEPTED, tooLate);
+      const reason = attempt.state === "running" ? "" : await acceptLate(tx, outcome);
+      verdicts.set(result, { verdict: reason ? STALE : ACCEPTED, reason });
     }
   }
 
-  await endLeases(
-    tx,
-    host.id,
-    onTime.map(({ attempt }) => attempt.lease_id),
-    "its attempt ended",
-  );
+  const leaseIds = onTime.map(({ attempt }) => attempt.lease_id);
+  await endLeases(tx, hostId, leaseIds, "its attempt ended");
   await settleAttempts(tx, onTime);
-  const reported = [...attempts.values()].filter((attempt) => attempt.reported).map(({ id }) => id);
-  await tx.from("attempt_progress").whereIn("attempt_id", reported).delete();
-  return { answers };
+  return verdicts;
 }
 
 /** Resolves a lost task with its result if that is still sound, or else says why the result is stale. */

@@ -3,7 +3,7 @@ import type { SelectorFields } from "../../core/selector.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { RetryRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Principal } from "../access/scope.js";
-import { usableDevices } from "./targets.js";
+import { firstUsable } from "../dispatch/demand.js";
 import { byId, type Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { RunRow, TaskRow } from "../storage/work-rows.js";
@@ -82,8 +82,7 @@ async function hasMatch(db: Reader, caller: Principal, task: TaskRow): Promise<b
     selector: JSON.parse(task.selector) as SelectorFields,
     caller,
   };
-  const first = await usableDevices(db, demand)[Symbol.asyncIterator]().next();
-  return !first.done;
+  return (await firstUsable(db, demand)) !== undefined;
 }
 
 /** Secrets are gone by now, and another caller gets no use of the first one's variables. */

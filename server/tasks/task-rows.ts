@@ -1,26 +1,12 @@
 import { checkSelector, type SelectorFields } from "../../core/selector.js";
-import { notFound, type Principal } from "../access/scope.js";
-import { enqueue } from "../dispatch/queue.js";
+import { inWorkScope, notFound, type Principal } from "../access/scope.js";
+import { enqueue, ranks } from "../dispatch/queue.js";
 import type { Query, Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { TaskRow } from "../storage/work-rows.js";
 
-/** Above every priority, so that nothing comes between the flows of a sequence. */
-const sequenceRank = 1000;
-
-/** A caller limited to some sites sees the tasks in them, and their own that have no site yet. */
 export function visibleTasks(db: Reader, caller: Principal): Query<TaskRow> {
-  const { allTenants, tenantId, siteIds } = caller;
-  const query = db.from("tasks");
-  if (!allTenants) query.where("tasks.tenant_id", tenantId);
-  if (siteIds) {
-    query.where((seen) =>
-      seen
-        .whereIn("tasks.site_id", siteIds)
-        .orWhere((own) => own.whereNull("tasks.site_id").where("tasks.caller_id", caller.id)),
-    );
-  }
-  return query;
+  return inWorkScope(db.from("tasks"), caller, "tasks");
 }
 
 export async function findTask(db: Reader, caller: Principal, id: string): Promise<TaskRow> {
@@ -59,7 +45,7 @@ export function enqueueTasks(tx: Transaction, tasks: TaskRow[]): Promise<void> {
       tenant_id: task.tenant_id,
       caller_id: task.caller_id,
       selector: selectorOf(task),
-      rank: task.bound ? sequenceRank : task.priority,
+      rank: task.bound ? ranks.sequence : task.priority,
       deadline_at: tx.nowMs + task.queue_timeout_ms,
     })),
   );

@@ -1,0 +1,68 @@
+import { TapfleetError } from "../../core/error.js";
+import { checkSelector, describeSelector, type SelectorFields } from "../../core/selector.js";
+import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
+import type { Principal } from "../access/scope.js";
+import { findTenant } from "../access/tenants.js";
+import { type DeviceView, toCandidate } from "../fleet/device-view.js";
+import { resolveSelector, walkLikelyMatches } from "../fleet/selection.js";
+import type { Reader } from "../storage/reader.js";
+import type { Transaction } from "../storage/transaction.js";
+import { type Demand, mayUse, wouldMatch } from "./eligibility.js";
+
+type Written = Partial<SelectorFields> | undefined;
+
+/** Turns a request's selector into ids, and finds the tenant and, if it fixes one, the site. */
+export async function demandOf(
+  tx: Transaction,
+  caller: Principal,
+  request: { tenant: string; selector?: Written; wait?: boolean },
+): Promise<Demand & { siteId: string | null }> {
+  const chosen = request.tenant ? (await findTenant(tx, caller, request.tenant)).id : undefined;
+  const scope = chosen ? { ...caller, tenantId: chosen, allTenants: false } : caller;
+  const resolved = await resolveSelector(tx, scope, request.selector, {
+    deviceMayBeAbsent: request.wait,
+  });
+  const { selector, tenantId = scope.tenantId, siteId = null, hostId } = resolved;
+  // An unpair or transfer of what is named waits for this commit, and so finds the work to cancel.
+  if (hostId) await tx.from("hosts").where("id", hostId).forKeyShare().select("id");
+  return { tenantId, selector, caller, siteId };
+}
+
+/** The enrolled devices that this work may use, whatever state they are in. */
+export async function* usableDevices(
+  db: Reader,
+  demand: Demand,
+  test = mayUse,
+): AsyncIterable<DeviceView> {
+  const scope = { tenantId: demand.tenantId, allTenants: false, siteIds: demand.caller.siteIds };
+  for await (const view of walkLikelyMatches(db, scope, demand.selector)) {
+    if (test(demand, toCandidate(view))) yield view;
+  }
+}
+
+export async function firstUsable(
+  db: Reader,
+  demand: Demand,
+  test = mayUse,
+): Promise<DeviceView | undefined> {
+  for await (const view of usableDevices(db, demand, test)) return view;
+  return undefined;
+}
+
+export async function requireMatch(
+  db: Reader,
+  demand: Demand,
+  written: Written,
+  advice = "",
+): Promise<void> {
+  if (await firstUsable(db, demand)) return;
+  const asked = describeSelector(checkSelector(written));
+  const isolated = await firstUsable(db, demand, wouldMatch);
+  throw new TapfleetError(
+    "failed_precondition",
+    isolated
+      ? `only self-service devices match ${asked}, and they get only work that names them; pass --device ${isolated.id} or --select site=${isolated.site_id}`
+      : `no enrolled device that you may use matches ${asked}; see \`tapfleet device list\`${advice}`,
+    { reason: ErrorReason.NO_MATCHING_DEVICE, field: "selector" },
+  );
+}

@@ -1,0 +1,27 @@
+import { closeSessions } from "../sessions/release.js";
+import type { Transaction } from "../storage/transaction.js";
+import { cancelTasks } from "../tasks/cancel.js";
+import { anchorOf } from "./anchors.js";
+
+/** Ends a caller's sessions and cancels their tasks. Sessions go first, as they lock hosts. */
+export async function withdrawWorkOf(
+  tx: Transaction,
+  callerId: string,
+  reason: string,
+): Promise<void> {
+  await closeSessions(tx, tx.from("sessions").where("caller_id", callerId), reason);
+  await cancelTasks(tx, tx.from("tasks").where("caller_id", callerId), reason);
+}
+
+/** Ends the waiting work that names this host or one of these devices, and gives the tasks' ids. */
+export async function withdrawWorkNaming(
+  tx: Transaction,
+  named: { tenantId: string; hostId?: string; deviceIds: string[] },
+  reason: string,
+): Promise<string[]> {
+  const anchors = named.deviceIds.map((device) => anchorOf(named.tenantId, { device }));
+  if (named.hostId) anchors.push(anchorOf(named.tenantId, { host: named.hostId }));
+  const waiting = tx.from("queue").whereIn("anchor", anchors).select("id");
+  await closeSessions(tx, tx.from("sessions").where("id", "in", waiting), reason);
+  return cancelTasks(tx, tx.from("tasks").where("id", "in", waiting), reason);
+}

@@ -1,0 +1,68 @@
+import type { Json } from "./rows.js";
+
+export interface SessionRow {
+  id: string;
+  tenant_id: string;
+  site_id: string | null;
+  caller_id: string;
+  caller_name: string;
+  name: string;
+  selector: Json;
+  state: "waiting" | "active" | "ended";
+  message: string;
+  lease_id: string | null;
+  epoch_id: string | null;
+  device_id: string | null;
+  device_name: string | null;
+  host_id: string | null;
+  host_name: string | null;
+  facts: Json | null;
+  /** What the WebDriver endpoint has to remember, such as timeouts, so that any server can go on. */
+  endpoint_state: Json;
+  /** Null until its host has reported its end. */
+  log: Buffer | null;
+  idle_timeout_ms: number;
+  max_age_ms: number;
+  created_at: number;
+  started_at: number | null;
+  deadline_at: number | null;
+  ended_at: number | null;
+}
+
+/** A secret in a URL, for a client that cannot send a key with each request. */
+export interface SessionTokenRow {
+  /** Its digest. */
+  id: string;
+  session_id: string;
+  /** The credential that it was made with, and that it does not outlive. */
+  credential_id: string;
+  purpose: "wda" | "webdriver";
+}
+
+export interface RelayRow {
+  /** A session's id, or that of a device that is watched. */
+  id: string;
+  host_id: string;
+  /** Both are empty while no stream is open. */
+  server_id: string;
+  stream_key: string;
+  /** Until when the host is asked to open it, for a device. */
+  wanted_until: number;
+}
+
+export interface ServerRow {
+  id: string;
+  /** Of the secret with which it calls the others. It makes a new one at each start. */
+  digest: string;
+  url: string;
+  /** The certificate that it serves, in PEM, which is all that its peers will trust. */
+  certificate: string;
+  seen_at: number;
+}
+
+export interface SessionTables {
+  sessions: SessionRow;
+  session_tokens: SessionTokenRow;
+  relays: RelayRow;
+  servers: ServerRow;
+}
