@@ -12,6 +12,7 @@ import type { Link } from "./link/link.js";
 import { Outbox } from "./link/outbox.js";
 import { Progress } from "./link/progress.js";
 import { Uploads } from "./link/uploads.js";
+import { LiveViews } from "./live/view/live-views.js";
 import type { AgentSettings } from "./settings.js";
 import { readDevices } from "./state/devices.js";
 import { lockStateFolder } from "./state/folder-lock.js";
@@ -19,7 +20,10 @@ import type { WorkerServices } from "./work/device-worker.js";
 import { Devices } from "./work/devices.js";
 import { Holdings } from "./work/holdings.js";
 
-export interface AgentOptions extends Pick<WorkerServices, "timings" | "driverTimeouts"> {
+export interface AgentOptions extends Pick<
+  WorkerServices,
+  "timings" | "driverTimeouts" | "sessionGraceMs"
+> {
   settings: AgentSettings;
   log: Logger;
   /** The host's name at enrollment, where the settings give none. */
@@ -63,22 +67,32 @@ async function serve(
   uploads: Uploads,
   options: AgentOptions,
 ): Promise<void> {
-  const { settings, timings, driverTimeouts } = options;
-  const progress = new Progress();
-  const claims = new Claims(link);
-  const holdings = new Holdings(link, claims, outbox);
-  const allowedOrigins = settings.allowedOrigins ?? [];
-  const services = { link, holdings, progress, uploads, allowedOrigins, timings, driverTimeouts };
-  const devices = new Devices(settings.stateDir, services);
-  const assignments = new Assignments(link, (deviceId) => devices.offer(deviceId));
-  const heartbeat = new Heartbeat({ link, devices, holdings, assignments });
-  const initialDevices = await readDevices(settings.stateDir);
-
   const failed = new AbortController();
   const cancel = AbortSignal.any([options.cancel, failed.signal]);
   const drain = AbortSignal.any([options.drain, cancel]);
   const exit = new AbortController();
-  setMaxListeners(0, drain, exit.signal);
+  setMaxListeners(0, cancel, drain, exit.signal);
+
+  const { settings, timings, driverTimeouts, sessionGraceMs } = options;
+  const { stateDir, allowedOrigins = [] } = settings;
+  const progress = new Progress();
+  const claims = new Claims(link);
+  const holdings = new Holdings(link, claims, outbox);
+  const tuning = { allowedOrigins, timings, driverTimeouts, sessionGraceMs };
+  const devices = new Devices(stateDir, {
+    link,
+    holdings,
+    progress,
+    uploads,
+    stateDir,
+    cancel,
+    ...tuning,
+  });
+  const assignments = new Assignments(link, (deviceId) => devices.offer(deviceId));
+  const liveViews = new LiveViews(link, (deviceId) => devices.find(deviceId), exit.signal);
+  const heartbeat = new Heartbeat({ link, devices, holdings, assignments, liveViews });
+  const initialDevices = await readDevices(stateDir);
+
   drain.addEventListener("abort", () => {
     heartbeat.phase = AgentPhase.DRAINING;
     link.heartbeatNow.wake();

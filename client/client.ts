@@ -6,6 +6,7 @@ import { EnrollmentService } from "../gen/tapfleet/v1/enrollment_service_pb.js";
 import { EventService } from "../gen/tapfleet/v1/event_service_pb.js";
 import { FleetService } from "../gen/tapfleet/v1/fleet_service_pb.js";
 import { HostService } from "../gen/tapfleet/v1/host_service_pb.js";
+import { SessionService } from "../gen/tapfleet/v1/session_service_pb.js";
 import { TaskService } from "../gen/tapfleet/v1/task_service_pb.js";
 import { type CallOptions, Transport, type TransportOptions } from "./transport/transport.js";
 
@@ -19,7 +20,9 @@ type Call<M extends DescMethod> = M["methodKind"] extends "unary"
   ? (request: Input<M>, options?: CallOptions) => Promise<Output<M>>
   : M["methodKind"] extends "server_streaming"
     ? (request: Input<M>, options?: CallOptions) => AsyncIterable<Output<M>>
-    : (requests: AsyncIterable<Input<M>>, options?: CallOptions) => Promise<Output<M>>;
+    : M["methodKind"] extends "client_streaming"
+      ? (requests: AsyncIterable<Input<M>>, options?: CallOptions) => Promise<Output<M>>
+      : (requests: AsyncIterable<Input<M>>, options?: CallOptions) => AsyncIterable<Output<M>>;
 
 export type ServiceClient<S extends DescService> = {
   [Name in keyof S["method"]]: Call<S["method"][Name]>;
@@ -29,6 +32,7 @@ export type ServiceClient<S extends DescService> = {
 export interface TapfleetClient {
   readonly url: string;
   readonly tasks: ServiceClient<typeof TaskService>;
+  readonly sessions: ServiceClient<typeof SessionService>;
   readonly fleet: ServiceClient<typeof FleetService>;
   readonly access: ServiceClient<typeof AccessService>;
   readonly events: ServiceClient<typeof EventService>;
@@ -46,6 +50,7 @@ export function createTapfleetClient(options: ClientOptions): TapfleetClient {
   return {
     url,
     tasks: bind(TaskService, transport),
+    sessions: bind(SessionService, transport),
     fleet: bind(FleetService, transport),
     access: bind(AccessService, transport),
     events: bind(EventService, transport),
@@ -57,12 +62,15 @@ export function createTapfleetClient(options: ClientOptions): TapfleetClient {
 }
 
 function bind<S extends DescService>(service: S, transport: Transport): ServiceClient<S> {
-  const callOf = (method: DescMethod): unknown => {
-    if (method.methodKind === "unary") return transport.unary.bind(transport, method);
-    return method.methodKind === "server_streaming"
-      ? transport.serverStream.bind(transport, method)
-      : transport.clientStream.bind(transport, method);
-  };
-  const calls = service.methods.map((method) => [method.localName, callOf(method)]);
+  const callsOf = (method: DescMethod): Record<DescMethod["methodKind"], unknown> => ({
+    unary: transport.unary.bind(transport, method),
+    server_streaming: transport.replyStream.bind(transport, method),
+    client_streaming: transport.clientStream.bind(transport, method),
+    bidi_streaming: transport.replyStream.bind(transport, method),
+  });
+  const calls = service.methods.map((method) => [
+    method.localName,
+    callsOf(method)[method.methodKind],
+  ]);
   return Object.fromEntries(calls) as ServiceClient<S>;
 }

@@ -1,4 +1,4 @@
-import { Agent } from "undici";
+import { Agent, type Dispatcher } from "undici";
 import { z } from "zod";
 import { TapfleetError } from "../../core/error.js";
 import { shorten } from "../../core/flow/excerpt.js";
@@ -24,13 +24,29 @@ export interface Caller {
   beforeCommand?: () => void;
 }
 
-export interface WdaRequest extends Caller {
-  route: RouteName;
-  sessionId?: string | undefined;
-  body?: Record<string, unknown> | undefined;
+interface Exchange extends Caller {
   timeoutMs: number;
   /** Called when the request may have reached WDA, but no answer came. */
   onUnanswered?: () => void;
+}
+
+export interface WdaRequest extends Exchange {
+  route: RouteName;
+  sessionId?: string | undefined;
+  body?: Record<string, unknown> | undefined;
+}
+
+/** A request whose path has been checked, and whose bytes are not looked at. */
+export interface RawRequest extends Exchange {
+  method: string;
+  path: string;
+  body?: Uint8Array;
+}
+
+export interface RawReply {
+  status: number;
+  contentType: string;
+  body: Buffer;
 }
 
 export interface WdaReply {
@@ -53,6 +69,45 @@ export class WdaConnection {
 
   async send(request: WdaRequest): Promise<WdaReply> {
     const client = await loadWebdriverClient();
+    return this.exchange(request, async (signal) => {
+      const body = await client({
+        url: this.url,
+        route: request.route,
+        sessionId: request.sessionId,
+        body: request.body ?? {},
+        dispatcher: this.dispatcher,
+        signal,
+        timeoutMs: request.timeoutMs + 1000,
+      });
+      return readReply(body);
+    });
+  }
+
+  /** A redirect is given back like any other answer, never followed. */
+  forward(request: RawRequest): Promise<RawReply> {
+    return this.exchange(request, async (signal) => {
+      const { statusCode, headers, body } = await this.dispatcher.request({
+        origin: this.url.origin,
+        path: this.url.pathname.replace(/\/$/, "") + request.path,
+        method: request.method as Dispatcher.HttpMethod,
+        headers: { "content-type": "application/json" },
+        body: request.method === "POST" ? request.body : undefined,
+        // undici would otherwise send a GET again if its connection broke.
+        idempotent: false,
+        signal,
+      });
+      return {
+        status: statusCode,
+        contentType: String(headers["content-type"] ?? ""),
+        body: Buffer.from(await body.arrayBuffer()),
+      };
+    });
+  }
+
+  private async exchange<T>(
+    request: Exchange,
+    call: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     request.signal?.throwIfAborted();
     request.beforeCommand?.();
     if (this.dispatcher.destroyed) throw new TapfleetError("canceled", "the driver is closed");
@@ -63,16 +118,7 @@ export class WdaConnection {
     const timer = setTimeout(abort, request.timeoutMs);
     request.signal?.addEventListener("abort", abort);
     try {
-      const body = await client({
-        url: this.url,
-        route: request.route,
-        sessionId: request.sessionId,
-        body: request.body ?? {},
-        dispatcher: this.dispatcher,
-        signal: controller.signal,
-        timeoutMs: request.timeoutMs + 1000,
-      });
-      return readReply(body);
+      return await call(controller.signal);
     } catch (error) {
       // webdriverio's error holds the request, typed text and all, so it is not kept as a cause.
       const { code = "", statusCode } = error as { code?: string; statusCode?: number };
@@ -114,7 +160,7 @@ export function valueOf<T>(reply: WdaReply, shape: z.ZodType<T>): T {
   throw unavailable("gave an answer of an unknown shape. Check its version");
 }
 
-function readReply(body: unknown): WdaReply {
+export function readReply(body: unknown): WdaReply {
   const { value, sessionId } = envelope.parse(body);
   const isRefusal = typeof value === "object" && value !== null && "error" in value;
   return {

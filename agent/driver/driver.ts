@@ -1,8 +1,10 @@
 import { invalid } from "../../core/error.js";
+import { Camera } from "./camera.js";
 import { type Caller, WdaConnection } from "./connection.js";
 import { type PhoneFacts, readFacts, readVendorId } from "./facts.js";
 import { Phone } from "./phone.js";
 import { WdaSession } from "./session.js";
+import type { ConnectVideo } from "./video.js";
 
 const DEFAULT_COMMAND_TIMEOUT_MS = 60_000;
 const DEFAULT_PROBE_TIMEOUT_MS = 10_000;
@@ -10,6 +12,10 @@ const DEFAULT_PROBE_TIMEOUT_MS = 10_000;
 export interface WdaDriverOptions {
   /** Where WebDriverAgent listens, such as `http://127.0.0.1:8100`. */
   url: string;
+  /** Reaches this phone's MJPEG port. Without it, the live view is made of screenshots. */
+  connectVideo?: ConnectVideo | undefined;
+  /** Awaited before an app is launched, and when one is seen in front. */
+  onApp?: (bundleId: string) => Promise<void>;
   /** How long a command may take, beyond the length of its gesture or typing. Default: 60 s. */
   commandTimeoutMs?: number;
   /** How long each request of `probe` and `inspect` may take. Default: 10 s. */
@@ -31,6 +37,8 @@ export interface Driver {
   readonly hasUnansweredCommand: boolean;
   /** The phone's commands, for one holder. */
   control(caller: Caller): Phone;
+  /** For watching. It changes nothing, and makes no WDA session. */
+  readonly camera: Camera;
   /** Drops the connections. It sends nothing, so it cannot hang on a stuck phone. */
   close(): Promise<void>;
 }
@@ -51,7 +59,8 @@ export function createWdaDriver(options: WdaDriverOptions): Driver {
     get hasUnansweredCommand() {
       return session.hasUnansweredCommand;
     },
-    control: (caller) => new Phone(session, caller, commandTimeoutMs),
+    control: (caller) => new Phone(session, caller, commandTimeoutMs, options.onApp),
+    camera: new Camera(connection, options.connectVideo),
     close: () => connection.close(),
   };
 }

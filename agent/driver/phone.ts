@@ -1,13 +1,25 @@
 import { z } from "zod";
 import type { Orientation } from "../../core/flow/values.js";
-import { type Caller, valueOf, type WdaReply } from "./connection.js";
+import { agentSessionId } from "../../core/wda-routes.js";
+import {
+  type Caller,
+  type RawReply,
+  type RawRequest,
+  readReply,
+  valueOf,
+  type WdaReply,
+} from "./connection.js";
 import { sizeShape } from "./facts.js";
+import { appsNamedBy } from "./named-apps.js";
 import { durationOf, type Gesture } from "./gestures.js";
 import { pageSourceShape, type Size, type SourceNode } from "./page-source.js";
 import { needsSession, type RouteName, routes } from "./routes.js";
 import type { WdaSession } from "./session.js";
 
 const MS_PER_TYPED_CHARACTER = 50;
+
+/** A relayed gesture or text may take any time. Appium's driver waits four times our minute too. */
+const RELAYED_TIMEOUT_FACTOR = 4;
 
 const wdaOrientations: Record<Orientation, string> = {
   PORTRAIT: "PORTRAIT",
@@ -20,12 +32,15 @@ const wdaOrientations: Record<Orientation, string> = {
 export class Phone {
   /** How many commands that change the phone have run, or may have. */
   changes = 0;
+  /** Whether one of those got no answer. */
+  hasUnknownOutcome = false;
   private hasAsked = false;
 
   constructor(
     private readonly session: WdaSession,
     private readonly caller: Caller,
     private readonly timeoutMs: number,
+    private readonly onApp: (bundleId: string) => Promise<void> = async () => {},
   ) {}
 
   /** Gives WDA's error instead while the app is between states and has no tree to give. */
@@ -60,6 +75,53 @@ export class Phone {
     return (await this.ask("activeElement", z.object({}), "no such element")) !== undefined;
   }
 
+  /** True also if the keyboard is up with no field to ask, as on a passcode sheet. */
+  async typesInSecret(): Promise<boolean> {
+    const shape = z.object({ ELEMENT: z.string() });
+    const field = await this.ask("activeElement", shape, "no such element");
+    if (field === undefined) return true;
+    const path = `/session/${agentSessionId}/element/${encodeURIComponent(field.ELEMENT)}/name`;
+    const { body } = await this.session.forward({
+      ...this.caller,
+      method: "GET",
+      path,
+      timeoutMs: this.timeoutMs,
+    });
+    const { value } = readReply(JSON.parse(body.toString()));
+    return typeof value !== "string" || value.endsWith("SecureTextField");
+  }
+
+  /** The app in front, which then counts as launched. Empty while there is none to ask. */
+  async activeApp(): Promise<string> {
+    const { value } = await this.send("activeApp");
+    const bundleId = z.object({ bundleId: z.string() }).safeParse(value).data?.bundleId ?? "";
+    if (bundleId) await this.onApp(bundleId);
+    return bundleId;
+  }
+
+  /** Passes on a holder's own request, whose route the caller has checked. */
+  async forward({
+    method,
+    path,
+    body,
+  }: Pick<RawRequest, "method" | "path" | "body">): Promise<RawReply> {
+    for (const bundleId of appsNamedBy(path, body)) await this.onApp(bundleId);
+    const reply = await this.session.forward({
+      ...this.caller,
+      method,
+      path,
+      body,
+      timeoutMs: this.timeoutMs * RELAYED_TIMEOUT_FACTOR,
+      onUnanswered: () => (this.hasUnknownOutcome = true),
+    });
+    if (reply.status === 200 && /\/url(\?|$)/.test(path)) await this.noteLinkedApp();
+    return reply;
+  }
+
+  renewSession(): Promise<void> {
+    return this.session.renew(this.caller, this.timeoutMs);
+  }
+
   /** Unlike the page source, this also sees the system's alerts. */
   alertText(): Promise<string | undefined> {
     return this.ask("alertText", z.string(), "no such alert");
@@ -92,17 +154,28 @@ export class Phone {
     return this.act("lock");
   }
 
+  unlock(): Promise<void> {
+    return this.act("unlock");
+  }
+
+  /** Unlike the Home button, it does nothing more on the home screen. */
+  goHome(): Promise<void> {
+    return this.act("home");
+  }
+
   /** A running app is only brought to the front, without the arguments. */
-  launchApp(bundleId: string, launchArguments: string[]): Promise<void> {
-    return this.act("launchApp", { bundleId, arguments: launchArguments });
+  async launchApp(bundleId: string, launchArguments: string[]): Promise<void> {
+    await this.onApp(bundleId);
+    await this.act("launchApp", { bundleId, arguments: launchArguments });
   }
 
   terminateApp(bundleId: string): Promise<void> {
     return this.act("terminateApp", { bundleId });
   }
 
-  openUrl(url: string): Promise<void> {
-    return this.act("openUrl", { url });
+  async openUrl(url: string): Promise<void> {
+    await this.act("openUrl", { url });
+    await this.noteLinkedApp();
   }
 
   setOrientation(orientation: Orientation): Promise<void> {
@@ -113,8 +186,17 @@ export class Phone {
     return this.act("location", { latitude, longitude });
   }
 
+  clearLocation(): Promise<void> {
+    return this.act("clearLocation");
+  }
+
   setDark(dark: boolean): Promise<void> {
     return this.act("appearance", { name: dark ? "dark" : "light" });
+  }
+
+  /** Only the phone knows which app takes a link. The link has opened even if it will not say. */
+  private async noteLinkedApp(): Promise<void> {
+    await this.activeApp().catch(() => {});
   }
 
   private async ask<T>(
@@ -143,7 +225,9 @@ export class Phone {
       body,
       timeoutMs: this.timeoutMs + takesMs,
       onUnanswered: () => {
-        if (routes[route].changes) this.changes++;
+        if (!routes[route].changes) return;
+        this.changes++;
+        this.hasUnknownOutcome = true;
       },
     });
   }

@@ -40,6 +40,7 @@ export const routes = {
   windowSize: read(`${S}/window/size`),
   source: read(`${S}/source?format=json&excluded_attributes=${unusedAttributes}`),
   screenshot: read("/screenshot"),
+  activeApp: read(`${S}/wda/activeAppInfo`),
   activeElement: read(`${S}/element/active`),
   alertText: read(`${S}/alert/text`),
   alertButtons: read(`${S}/wda/alert/buttons`),
@@ -49,11 +50,14 @@ export const routes = {
   answerAlert: change(`${S}/alert/accept`, { name: "string" }),
   pressButton: change(`${S}/wda/pressButton`, { name: "string" }),
   lock: change(`${S}/wda/lock`),
+  unlock: change(`${S}/wda/unlock`),
+  home: change("/wda/homescreen"),
   launchApp: change(`${S}/wda/apps/launch`, { bundleId: "string", arguments: "string[]" }),
   terminateApp: change(`${S}/wda/apps/terminate`, { bundleId: "string" }),
   openUrl: change(`${S}/url`, { url: "string" }),
   orientation: change(`${S}/orientation`, { orientation: "string" }),
   location: change(`${S}/wda/simulatedLocation`, { latitude: "number", longitude: "number" }),
+  clearLocation: { method: "DELETE", path: `${S}/wda/simulatedLocation`, changes: true },
   appearance: change("/wda/device/appearance", { name: "string" }),
 } satisfies Record<string, Route>;
 

@@ -1,8 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { z } from "zod";
 import { TapfleetError } from "../../core/error.js";
+import { agentSessionId } from "../../core/wda-routes.js";
 import {
   type Caller,
+  type RawReply,
+  type RawRequest,
   valueOf,
   type WdaConnection,
   type WdaReply,
@@ -17,11 +20,15 @@ const capabilities = { alwaysMatch: { waitForIdleTimeout: 1 }, firstMatch: [{}] 
 // WDA silently drops what lies deeper, and React Native passes its default of 50.
 const settings = { snapshotMaxDepth: 62 };
 
+const ownPrefix = new RegExp(`^/session/${agentSessionId}(?=[/?]|$)`);
+
 /** Keeps one WDA session from flow to flow, and makes it anew when it is lost. */
 export class WdaSession {
   private id: string | undefined;
   /** Emits "done" when the session that is being made is ready, or has failed. */
   private making: EventEmitter | undefined;
+  /** The holder has made a session of its own, which one of ours would end. */
+  private isCallers = false;
   private unanswered = 0;
   private unansweredBeforeProbe = 0;
 
@@ -69,6 +76,39 @@ export class WdaSession {
     );
   }
 
+  /** Passes a holder's request on, with the id of the session in place of `current`. */
+  async forward(command: RawRequest): Promise<RawReply> {
+    const onUnanswered = (): void => {
+      this.unanswered++;
+      command.onUnanswered?.();
+    };
+    const request = { ...command, onUnanswered };
+    const { method, path } = request;
+    const makesSession = method === "POST" && /^\/session(\?|$)/.test(path);
+    const endsSession = makesSession || (method === "DELETE" && /^\/session\/[^/]+$/.test(path));
+    this.isCallers ||= makesSession;
+    try {
+      if (!ownPrefix.test(path)) return await this.connection.forward(request);
+      const sessionId = await this.ensure(request);
+      const reply = await this.connection.forward({
+        ...request,
+        path: path.replace(ownPrefix, `/session/${sessionId}`),
+      });
+      // The holder sees this refusal. Its next request gets a new session.
+      if (reply.status === 404 && reply.body.includes('"invalid session id"')) this.id = undefined;
+      return reply;
+    } finally {
+      if (endsSession) this.id = undefined;
+    }
+  }
+
+  /** Ends whatever session WDA has, and with it the last holder's settings and element ids. */
+  async renew(caller: Caller, timeoutMs: number): Promise<void> {
+    this.isCallers = false;
+    this.id = undefined;
+    await this.ensure({ ...caller, timeoutMs });
+  }
+
   /** Every reply names the session that WDA has now, which reveals a lost one at no cost. */
   private async exchange(request: WdaRequest): Promise<WdaReply> {
     const idBefore = this.id;
@@ -78,9 +118,15 @@ export class WdaSession {
   }
 
   /** A new session ends the one before it, so only one caller at a time may make it. */
-  private async ensure({ signal, beforeCommand, timeoutMs }: WdaRequest): Promise<string> {
+  private async ensure({
+    signal,
+    beforeCommand,
+    timeoutMs,
+  }: Caller & { timeoutMs: number }): Promise<string> {
     while (this.making) await once(this.making, "done", { signal });
     if (this.id !== undefined) return this.id;
+    if (this.isCallers)
+      return (this.id = await this.findCallers({ signal, beforeCommand }, timeoutMs));
 
     const making = (this.making = new EventEmitter());
     try {
@@ -99,5 +145,18 @@ export class WdaSession {
       this.making = undefined;
       making.emit("done");
     }
+  }
+
+  private async findCallers(caller: Caller, timeoutMs: number): Promise<string> {
+    const { activeSessionId } = await this.connection.send({
+      ...caller,
+      route: "locked",
+      timeoutMs,
+    });
+    if (activeSessionId !== undefined) return activeSessionId;
+    throw new TapfleetError(
+      "failed_precondition",
+      "WebDriverAgent has no session: yours has ended, and the agent makes none once you have made your own. Send POST /session again.",
+    );
   }
 }

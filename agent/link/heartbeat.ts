@@ -4,6 +4,7 @@ import { pause } from "../../core/wakeup.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { AgentPhase, type HeartbeatResponse } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { hasReason } from "../enrollment/membership.js";
+import type { LiveViews } from "../live/view/live-views.js";
 import type { Devices } from "../work/devices.js";
 import type { Holdings } from "../work/holdings.js";
 import { now } from "../work/moment.js";
@@ -26,6 +27,7 @@ export interface HeartbeatParts {
   devices: Devices;
   holdings: Holdings;
   assignments: Assignments;
+  liveViews: LiveViews;
 }
 
 /** Reports the devices, renews the leases, and learns what the server has decided. */
@@ -67,7 +69,7 @@ export class Heartbeat {
   }
 
   async beat(signal: AbortSignal): Promise<void> {
-    const { link, devices, holdings, assignments } = this.#parts;
+    const { link, devices, holdings, assignments, liveViews } = this.#parts;
     await finishRotation(link, signal);
     const { streamNumber } = assignments;
     const sentAt = now();
@@ -82,6 +84,7 @@ export class Heartbeat {
     link.timing = reply.timing ?? link.timing;
     holdings.review(reply, sentAt);
     devices.refuse(reply.refusedDevices);
+    liveViews.open(reply.watchedDeviceIds);
     if (reply.streamNumber !== streamNumber)
       assignments.drop(streamNumber, "the server has a newer one");
     await this.#follow(reply);

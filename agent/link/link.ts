@@ -30,6 +30,8 @@ export class Link {
   readonly client: TapfleetClient;
   /** A second connection, so that large files never hold up a heartbeat or a result. */
   readonly bulkClient: TapfleetClient;
+  /** A third, for sessions and live views, whose screenshots would do the same. */
+  readonly relayClient: TapfleetClient;
   /** Wakes the heartbeat, which is how the agent learns what has changed or gone wrong. */
   readonly heartbeatNow = new Wakeup();
   timing = initialTiming;
@@ -42,6 +44,7 @@ export class Link {
     this.log = log;
     this.client = createTapfleetClient(membership.address);
     this.bulkClient = createTapfleetClient(membership.address);
+    this.relayClient = createTapfleetClient(membership.address);
   }
 
   async startProcess(displayName: string | undefined, signal: AbortSignal): Promise<void> {
@@ -74,5 +77,6 @@ export class Link {
   close(): void {
     this.client.close();
     this.bulkClient.close();
+    this.relayClient.close();
   }
 }

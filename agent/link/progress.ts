@@ -4,9 +4,9 @@ import type { Link } from "./link.js";
 
 /** An attempt that is over sooner than this sends only its result. */
 const everyMs = 200;
-const stepsPerEntry = 200;
+export const stepsPerEntry = 200;
 /** A loop can be endless. The result holds the last steps anyway. */
-const maxSteps = 10_000;
+export const maxProgressSteps = 10_000;
 
 /** Tells the server of steps as they end, a few times a second, for whoever is watching. */
 export class Progress {
@@ -16,7 +16,7 @@ export class Progress {
   add(attemptId: string, step: StepResult): void {
     const entry = this.#unsent.get(attemptId) ?? { offset: 0, steps: [] };
     this.#unsent.set(attemptId, entry);
-    if (entry.offset + entry.steps.length >= maxSteps) return;
+    if (entry.offset + entry.steps.length >= maxProgressSteps) return;
     entry.steps.push(step);
     this.#wakeup.wake();
   }

@@ -31,7 +31,7 @@ export const defaultTimings: RunTimings = {
 };
 
 export interface RunFlowOptions {
-  driver: Driver;
+  driver: Pick<Driver, "control" | "hasUnansweredCommand">;
   /** Once it aborts, the phone is sent nothing more. */
   signal: AbortSignal;
   /** Called before each request to the phone. It aborts the signal and throws to prevent it. */
@@ -47,6 +47,10 @@ export interface RunFlowOptions {
   onStep: (step: StepResult) => void;
   /** Must not throw. */
   saveArtifact: (artifact: Artifact) => void;
+  /** Awaited once a field has the keyboard, before text is typed into it. */
+  beforeTyping?: (text: string) => Promise<void>;
+  /** Leaves out the screenshot and the tree at a failure. */
+  skipsEvidence?: boolean;
   /** Default: `defaultTimings`. */
   timings?: Partial<RunTimings>;
 }

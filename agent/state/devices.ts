@@ -10,6 +10,8 @@ import { checkLabels, checkLine, checkName, tidyName } from "../../core/names.js
 const deviceShape = z.strictObject({
   name: z.string(),
   wdaUrl: z.string(),
+  /** Where its video port is forwarded to. Never guessed, as that could show another phone. */
+  mjpegUrl: z.string().optional(),
   labels: z.record(z.string(), z.string()).default({}),
   /** WDA calls every model just "iPhone". */
   model: z.string().optional(),
@@ -97,6 +99,12 @@ function checkDevice(written: LocalDevice, others: LocalDevice[], prefix: string
       urlField,
       `is already the address of "${twin.name}"; a phone can be added only once`,
     );
+  if (written.mjpegUrl !== undefined && URL.parse(written.mjpegUrl)?.protocol !== "http:") {
+    throw invalid(
+      prefix ? `${prefix}mjpegUrl` : "--mjpeg-url",
+      "is not an http URL; write one such as http://127.0.0.1:9100",
+    );
+  }
   if (others.some((other) => other.name === name))
     throw invalid(`${prefix}name`, `"${name}" stands twice`);
   if (others.length >= limits.devicesPerHost) {

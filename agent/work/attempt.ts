@@ -19,7 +19,7 @@ export interface AttemptServices {
   timings?: Partial<RunTimings>;
 }
 
-const states = {
+export const taskStates = {
   succeeded: TaskState.SUCCEEDED,
   failed: TaskState.FAILED,
   errored: TaskState.ERRORED,
@@ -60,7 +60,7 @@ export async function runAttempt(
     state:
       outcome.state === "aborted"
         ? statesOfStops[stop?.kind ?? "cancelled"]
-        : states[outcome.state],
+        : taskStates[outcome.state],
     message: stop?.message ?? outcome.message,
     steps: outcome.steps,
     // A flow that used up its time has had its turn, even if it only looked.

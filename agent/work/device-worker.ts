@@ -1,19 +1,25 @@
 import { isDeepStrictEqual } from "node:util";
 import { create } from "@bufbuild/protobuf";
-import { enumName } from "../../core/enum-names.js";
 import { Wakeup } from "../../core/wakeup.js";
 import { Driver as DriverType, Health } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { type DeviceReport, DeviceReportSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
-import { TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
-import { createWdaDriver, type Driver, type WdaDriverOptions } from "../driver/index.js";
-import type { Link } from "../link/link.js";
+import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import {
+  createWdaDriver,
+  type Driver,
+  videoPortAt,
+  type WdaDriverOptions,
+} from "../driver/index.js";
+import { Handover } from "../live/handover.js";
 import type { LocalDevice } from "../state/devices.js";
-import { type AttemptServices, runAttempt } from "./attempt.js";
 import { checkPhone, type Checkup, notCheckedYet } from "./checkup.js";
 import type { Holdings } from "./holdings.js";
+import { takeTurn, type TurnServices } from "./turn.js";
 
-export interface WorkerServices extends AttemptServices {
-  link: Link;
+export interface WorkerServices extends TurnServices {
+  stateDir: string;
+  /** Once it aborts, this process may no longer touch a phone. */
+  cancel: AbortSignal;
   holdings: Holdings;
   driverTimeouts?: Omit<WdaDriverOptions, "url">;
   /** Gives the name of the other device that is this same phone, if there is one. */
@@ -24,7 +30,7 @@ export interface WorkerServices extends AttemptServices {
 const checksPerInspection = 6;
 
 /**
- * The one serial executor of one phone. Probes and attempts take turns in its loop and it shares
+ * The one serial executor of one phone. Probes, attempts and sessions take turns in its loop and it shares
  * nothing with other workers, so a phone never has two holders, and a hung one delays no other.
  */
 export class DeviceWorker {
@@ -32,8 +38,9 @@ export class DeviceWorker {
   /** Absent until the server has accepted the device. */
   deviceId: string | undefined;
   checkup: Checkup = notCheckedYet;
+  readonly driver: Driver;
+  readonly handover: Handover;
   readonly #services: WorkerServices;
-  readonly #driver: Driver;
   readonly #wakeup = new Wakeup();
   #offered = false;
   /** WDA still runs a queued tap after its caller has gone, so idle has to be proved by a probe. */
@@ -45,7 +52,13 @@ export class DeviceWorker {
     this.config = config;
     this.deviceId = config.deviceId;
     this.#services = services;
-    this.#driver = createWdaDriver({ ...services.driverTimeouts, url: config.wdaUrl });
+    this.handover = new Handover(services.stateDir, config.name, services.link.log);
+    this.driver = createWdaDriver({
+      ...services.driverTimeouts,
+      url: config.wdaUrl,
+      connectVideo: config.mjpegUrl ? videoPortAt(config.mjpegUrl) : undefined,
+      onApp: (bundleId) => this.handover.noteApp(bundleId),
+    });
   }
 
   /** An offer can arrive just before the device is free, so it is kept until then. */
@@ -62,32 +75,37 @@ export class DeviceWorker {
       driver: DriverType.WDA,
       health,
       healthReason: reason,
-      probing: this.#probing,
+      // A release ends the lease at once, and must not leave the phone looking idle.
+      probing: this.#probing || this.handover.needsReset,
       vitals,
     });
   }
 
   /** Once `retire` aborts, it finishes the attempt that it is running and returns. */
   async run(retire: AbortSignal): Promise<void> {
+    await this.handover.load();
     while (!retire.aborted) {
       const untilCheckMs = this.#checkAt - performance.now();
       if (untilCheckMs <= 0) await this.#check(retire);
       else if (this.#offered && this.deviceId && this.checkup.health !== Health.ERROR)
-        await this.#work(this.deviceId);
+        await this.#work(this.deviceId, retire);
       else await this.#wakeup.wait(retire, untilCheckMs);
     }
-    await this.#driver.close();
+    await this.driver.close();
   }
 
   async #check(signal: AbortSignal): Promise<void> {
     const { link } = this.#services;
     const before = this.checkup;
-    const after = await checkPhone(this.#driver, {
+    let after = await checkPhone(this.driver, {
       before,
       thorough: this.#probing || ++this.#checks % checksPerInspection === 0,
       claimPhone: (vendorId) => this.#services.claimPhone(this, vendorId),
       signal,
     });
+    const fault =
+      after.health !== Health.ERROR && (await this.handover.settle(this.driver, signal));
+    if (fault) after = { ...after, health: Health.ERROR, reason: fault };
     if (signal.aborted) return;
     const isWorthTelling = this.#probing || after.health !== before.health;
     this.checkup = after;
@@ -104,27 +122,24 @@ export class DeviceWorker {
     if (isWorthTelling) link.heartbeatNow.wake();
   }
 
-  async #work(deviceId: string): Promise<void> {
+  async #work(deviceId: string, retire: AbortSignal): Promise<void> {
     const { link, holdings } = this.#services;
     this.#offered = false;
     const lease = await holdings.claim(deviceId);
-    const task = lease?.grant.work.case === "task" && lease.grant.work.value;
-    if (!lease || !task) return;
+    if (!lease) return;
     this.#offered = false;
 
-    const fields = { device: this.config.name, taskId: task.taskId };
-    link.log.info(fields, "started a task");
-    const result = await runAttempt(
-      task,
-      { lease, driver: this.#driver, deviceId },
-      this.#services,
-    );
-    link.log.info({ ...fields, state: enumName(TaskStateSchema, result.state) }, "finished a task");
-    if (result.state === TaskState.ERRORED || this.#driver.hasUnansweredCommand) {
+    const turn = { lease, driver: this.driver, handover: this.handover, deviceId, retire };
+    const result = await takeTurn(turn, this.config.name, this.#services);
+    const { needsReset } = this.handover;
+    if (needsReset || result.state === TaskState.ERRORED || this.driver.hasUnansweredCommand) {
       this.#probing = true;
       this.#checkAt = 0;
       link.heartbeatNow.wake();
     }
+    // The result frees the device, so it waits for the reset. The next check repeats a failed one.
+    if (needsReset) await this.handover.settle(this.driver, this.#services.cancel);
+    this.handover.end();
     holdings.finish(result);
   }
 }

@@ -35,6 +35,10 @@ export class Devices {
     return [...this.#running.values()].map(({ worker }) => worker);
   }
 
+  find(deviceId: string): DeviceWorker | undefined {
+    return this.workers().find((worker) => worker.deviceId === deviceId);
+  }
+
   reports(): DeviceReport[] {
     return this.workers()
       .filter((worker) => worker.deviceId)
@@ -42,12 +46,12 @@ export class Devices {
   }
 
   offer(deviceId: string): void {
-    this.#find(deviceId)?.offer();
+    this.find(deviceId)?.offer();
   }
 
   /** A refused id is forgotten. Enrolling the device again then gives the right one, or the reason. */
   refuse(refused: RefusedDevice[]): void {
-    for (const worker of refused.map(({ deviceId }) => this.#find(deviceId))) {
+    for (const worker of refused.map(({ deviceId }) => this.find(deviceId))) {
       if (worker) worker.deviceId = undefined;
       this.metadataChanged.wake();
     }
@@ -87,7 +91,8 @@ export class Devices {
   #apply(devices: LocalDevice[]): void {
     for (const [name, { worker, retire }] of this.#running) {
       const wanted = devices.find((device) => device.name === name);
-      if (wanted?.wdaUrl !== worker.config.wdaUrl) retire.abort();
+      if (wanted?.wdaUrl !== worker.config.wdaUrl || wanted.mjpegUrl !== worker.config.mjpegUrl)
+        retire.abort();
       else if (
         JSON.stringify([wanted.labels, wanted.model]) !==
         JSON.stringify([worker.config.labels, worker.config.model])
@@ -114,10 +119,6 @@ export class Devices {
     });
     this.#running.set(device.name, { worker, retire, done });
     this.metadataChanged.wake();
-  }
-
-  #find(deviceId: string): DeviceWorker | undefined {
-    return this.workers().find((worker) => worker.deviceId === deviceId);
   }
 
   #claimPhone(worker: DeviceWorker, vendorId: string | undefined): string | undefined {

@@ -31,7 +31,8 @@ export class Holdings {
   claim(deviceId: string): Promise<Lease | undefined> {
     return new Promise((resolve) => {
       this.#claims.add(deviceId, (granted) => {
-        const attemptId = granted?.grant.work.case === "task" && granted.grant.work.value.attemptId;
+        const work = granted?.grant.work;
+        const attemptId = work?.case === "task" ? work.value.attemptId : work?.value?.sessionId;
         if (!granted || !attemptId) return resolve(undefined);
         const lease = new Lease(granted.grant, granted.sentAt, this.#link.timing.holdMs);
         this.#running.set(attemptId, lease);
@@ -51,9 +52,10 @@ export class Holdings {
   }
 
   review({ renewals, unnamedLeases }: HeartbeatResponse, sentAt: Moment): void {
-    for (const { attemptId, verdict, reason } of renewals) {
+    for (const { attemptId, verdict, reason, deadlineMs } of renewals) {
       const lease = this.#running.get(attemptId);
-      if (verdict === RenewalVerdict.RENEWED) lease?.renew(sentAt, this.#link.timing.holdMs);
+      if (verdict === RenewalVerdict.RENEWED)
+        lease?.renew(sentAt, this.#link.timing.holdMs, deadlineMs);
       else lease?.end({ kind: "cancelled", message: reason });
     }
     for (const { attemptId, claimId } of unnamedLeases) {

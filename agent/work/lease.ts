@@ -12,14 +12,14 @@ export class Lease {
   readonly grant: Grant;
   stop: Stop | undefined;
   readonly #controller = new AbortController();
-  readonly #claimedAt: Moment;
+  #deadline: { from: Moment; inMs: number };
   #hold: { from: Moment; forMs: number };
   #timer: NodeJS.Timeout | undefined;
 
   /** Time counts from when a request was sent, so the agent always gives up before the server does. */
   constructor(grant: Grant, sentAt: Moment, holdMs: number) {
     this.grant = grant;
-    this.#claimedAt = sentAt;
+    this.#deadline = { from: sentAt, inMs: grant.deadlineMs };
     this.#hold = { from: sentAt, forMs: holdMs };
     this.#review();
   }
@@ -34,7 +34,9 @@ export class Lease {
     this.signal.throwIfAborted();
   }
 
-  renew(sentAt: Moment, holdMs: number): void {
+  /** Only a session's deadline can move. */
+  renew(sentAt: Moment, holdMs: number, deadlineMs = 0): void {
+    if (this.#isSession && deadlineMs > 0) this.#deadline = { from: sentAt, inMs: deadlineMs };
     this.#hold = { from: sentAt, forMs: holdMs };
     this.#review();
   }
@@ -50,17 +52,24 @@ export class Lease {
     this.end({ kind: "cancelled", message: "the work is over" });
   }
 
+  get #isSession(): boolean {
+    return this.grant.work.case === "session";
+  }
+
   /** The timer is for work that is waiting, and so sends no command. */
   #review(): void {
     if (this.stop) return;
-    const untilDeadlineMs = this.grant.deadlineMs - elapsedMs(this.#claimedAt);
-    const heldForMs = this.grant.stopsOnExpiry
-      ? this.#hold.forMs - elapsedMs(this.#hold.from)
-      : Infinity;
+    const untilDeadlineMs = this.#deadline.inMs - elapsedMs(this.#deadline.from);
+    const heldForMs =
+      this.grant.stopsOnExpiry || this.#isSession
+        ? this.#hold.forMs - elapsedMs(this.#hold.from)
+        : Infinity;
     if (untilDeadlineMs <= 0) {
       return this.end({
         kind: "deadline",
-        message: "it passed its run deadline; allow more time with --timeout",
+        message: this.#isSession
+          ? "it reached its maximum age"
+          : "it passed its run deadline; allow more time with --timeout",
       });
     }
     if (heldForMs <= 0) {

@@ -1,9 +1,15 @@
 import { Readable, type Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { create, type DescMethod, fromBinary, type Message, toBinary } from "@bufbuild/protobuf";
-import type { CallOptions, Client, Metadata, ServiceError } from "@grpc/grpc-js";
+import type {
+  CallOptions,
+  Client,
+  ClientReadableStream,
+  Metadata,
+  ServiceError,
+} from "@grpc/grpc-js";
 
-// The three shapes of call on grpc-js, with protobuf-es as the codec.
+// The four shapes of call on grpc-js, with protobuf-es as the codec.
 
 export interface GrpcCall {
   channel: Client;
@@ -34,7 +40,7 @@ export function callUnary(call: GrpcCall, request: object): Promise<Message> {
   });
 }
 
-export async function* callServerStream(call: GrpcCall, request: object): AsyncIterable<Message> {
+export function callServerStream(call: GrpcCall, request: object): AsyncIterable<Message> {
   const { channel, method, metadata, options } = call;
   const bytes = encode(method, request);
   const stream = channel.makeServerStreamRequest(
@@ -45,9 +51,37 @@ export async function* callServerStream(call: GrpcCall, request: object): AsyncI
     metadata,
     options,
   );
+  return readReplies(stream, call.signal);
+}
+
+export async function* callBidiStream(
+  call: GrpcCall,
+  requests: AsyncIterable<object>,
+): AsyncIterable<Message> {
+  const { channel, method, metadata, options } = call;
+  const source = Readable.from(requests);
+  const stream = channel.makeBidiStreamRequest(
+    pathOf(method),
+    (request: object) => encode(method, request),
+    decoder(method),
+    metadata,
+    options,
+  );
+  source.on("error", (error) => stream.destroy(error)).pipe(stream as Writable);
+  try {
+    yield* readReplies(stream, call.signal);
+  } finally {
+    source.destroy();
+  }
+}
+
+async function* readReplies(
+  stream: ClientReadableStream<Message>,
+  signal: AbortSignal | undefined,
+): AsyncIterable<Message> {
   // A reader that leaves early cancels the call, which grpc-js reports as one more error.
   stream.on("error", () => {});
-  const unlink = cancelOnAbort(stream, call.signal);
+  const unlink = cancelOnAbort(stream, signal);
   try {
     yield* stream;
   } finally {

@@ -7,7 +7,13 @@ import { backoffMs } from "../../core/backoff.js";
 import { invalid, TapfleetError } from "../../core/error.js";
 import { isBearerText } from "../../core/secrets.js";
 import { type ChannelOptions, openChannel } from "./channel.js";
-import { callClientStream, callServerStream, callUnary, type GrpcCall } from "./grpc-calls.js";
+import {
+  callBidiStream,
+  callClientStream,
+  callServerStream,
+  callUnary,
+  type GrpcCall,
+} from "./grpc-calls.js";
 import { fromGrpcError } from "./grpc-error.js";
 
 export interface TransportOptions extends ChannelOptions {
@@ -64,14 +70,18 @@ export class Transport {
     }
   }
 
-  async *serverStream(
+  /** For a bidirectional call, `request` is the stream of requests. */
+  async *replyStream(
     method: DescMethod,
     request: object,
     options: CallOptions = {},
   ): AsyncIterable<Message> {
     const channel = this.#connect();
     try {
-      yield* callServerStream(this.#prepare(await channel, method, options), request);
+      const call = this.#prepare(await channel, method, options);
+      yield* method.methodKind === "bidi_streaming"
+        ? callBidiStream(call, request as AsyncIterable<object>)
+        : callServerStream(call, request);
     } catch (cause) {
       throw this.#failed(channel, cause);
     }

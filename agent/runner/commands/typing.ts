@@ -11,6 +11,7 @@ import { findElement } from "../screen/look-up.js";
 import { findKeyboard } from "../screen/reach.js";
 import { textsOf } from "../screen/screen.js";
 import { StepFailure } from "../step-failure.js";
+import { checkTyping } from "./typing-check.js";
 
 const DEFAULT_ERASED_CHARACTERS = 50;
 
@@ -41,7 +42,9 @@ export async function typeText(text: string, scope: Scope): Promise<void> {
     async () => (await takesKeys(run)) || undefined,
   );
   if (!isReady) throw new StepFailure("No field has the keyboard. Tap one first.");
+  await run.options.beforeTyping?.(text);
   await run.phone.type(text);
+  await checkTyping(text, run);
 }
 
 export function eraseText({ characters }: EraseTextStep, scope: Scope): Promise<void> {

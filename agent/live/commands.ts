@@ -1,0 +1,59 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { messageOf, TapfleetError } from "../../core/error.js";
+import { limits } from "../../core/limits.js";
+import { checkWdaRoute } from "../../core/wda-routes.js";
+import type { Command, CommandReplySchema, WdaRequest } from "../../gen/tapfleet/v1/session_pb.js";
+import type { Phone } from "../driver/index.js";
+import type { Turn } from "../work/turn.js";
+import { act, type ActSettings } from "./act.js";
+import { readScreen } from "./screen/read.js";
+
+export type Reply = NonNullable<MessageInitShape<typeof CommandReplySchema>["kind"]>;
+
+/** Room for the fields round a body. */
+const envelopeBytes = 4096;
+
+export async function runCommand(
+  command: Command["kind"],
+  on: Turn & { signal: AbortSignal },
+  settings: ActSettings,
+): Promise<Reply> {
+  const { lease, driver } = on;
+  // Hanging up on WDA cancels nothing, so a single request is seen through while the lease lasts.
+  const signal = command.case === "wda" ? lease.signal : on.signal;
+  const phone = driver.control({ signal, beforeCommand: () => lease.check() });
+  try {
+    switch (command.case) {
+      case "act":
+        return { case: "acted", value: await act(command.value, { ...on, phone }, settings) };
+      case "read":
+        return { case: "screen", value: await readScreen(phone, command.value, { signal }) };
+      case "wda":
+        return await forward(command.value, phone);
+      default:
+        throw new TapfleetError(
+          "unimplemented",
+          "the phone's agent does not know this command; upgrade it",
+        );
+    }
+  } catch (error) {
+    return errorReply(error, phone.hasUnknownOutcome);
+  }
+}
+
+export function errorReply(error: unknown, outcomeUnknown = false): Reply {
+  const code = error instanceof TapfleetError ? error.code : "aborted";
+  return { case: "error", value: { code, message: messageOf(error), outcomeUnknown } };
+}
+
+/** The server has checked the route too, but this host's safety must not rest on that. */
+async function forward(request: WdaRequest, phone: Phone): Promise<Reply> {
+  checkWdaRoute(request.method, request.path);
+  const reply = await phone.forward(request);
+  if (reply.body.length + envelopeBytes <= limits.relayMessageBytes)
+    return { case: "wda", value: reply };
+  throw new TapfleetError(
+    "resource_exhausted",
+    `WebDriverAgent's answer is over ${limits.relayMessageBytes / 2 ** 20} MiB; ask for less`,
+  );
+}

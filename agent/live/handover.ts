@@ -1,0 +1,117 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { messageOf } from "../../core/error.js";
+import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
+import type { Caller } from "../driver/connection.js";
+import type { Driver } from "../driver/index.js";
+import type { Lease } from "../work/lease.js";
+import { canStop, resetPhone } from "./reset.js";
+
+const maxApps = 100;
+
+/** What has happened to a phone since it was last reset. */
+const tracesShape = z.object({
+  /** Absent if nobody has held it. */
+  callerId: z.string().optional(),
+  /** Set from the start of a session until the reset that follows it. */
+  sessionLeaseId: z.string().optional(),
+  apps: z.array(z.string()),
+});
+
+type Traces = z.infer<typeof tracesShape>;
+
+/**
+ * Decides when one phone is reset. What it knows is on disk before the phone is touched, so that an
+ * agent that was killed still cleans up. One caller's run of tasks costs no write after the first.
+ */
+export class Handover {
+  /** When the holder last had a command running. Infinity while it may have one. */
+  busyUntil = 0;
+  readonly #path: string;
+  readonly #log: Logger;
+  #traces: Traces | undefined;
+  #leaseId = "";
+
+  constructor(stateDir: string, device: string, log: Logger) {
+    const name = createHash("sha256").update(device).digest("hex").slice(0, 32);
+    this.#path = join(stateDir, "holders", `${name}.json`);
+    this.#log = log.child({ device });
+  }
+
+  get needsReset(): boolean {
+    return this.#traces?.sessionLeaseId !== undefined;
+  }
+
+  /** Whose screen the phone shows: empty if it is idle, and unknown until `load` is done. */
+  get leaseId(): string | undefined {
+    return this.#traces && (this.#traces.sessionLeaseId ?? this.#leaseId);
+  }
+
+  async load(): Promise<void> {
+    try {
+      const stored = await readJsonFile(this.#path, tracesShape, "the phone will be reset");
+      this.#traces = stored ?? { apps: [] };
+    } catch (error) {
+      this.#log.warn({ cause: messageOf(error) }, "cannot tell who last held a phone");
+      this.#traces = { sessionLeaseId: "unknown", apps: [] };
+    }
+  }
+
+  /** Makes the phone ready for a lease. Gives the reason if it could not. */
+  async begin(lease: Lease, driver: Driver): Promise<string | undefined> {
+    const { callerId, leaseId, work } = lease.grant;
+    const isSession = work.case === "session";
+    const last = this.#traces?.callerId;
+    this.busyUntil = Infinity;
+    if (last !== undefined && (isSession || last !== callerId)) {
+      const fault = await this.#reset(driver, {
+        signal: lease.signal,
+        beforeCommand: () => lease.check(),
+      });
+      if (fault) return fault;
+    }
+    this.#leaseId = leaseId;
+    const apps = this.#traces?.apps ?? [];
+    await this.#save(isSession ? { callerId, apps, sessionLeaseId: leaseId } : { callerId, apps });
+    return undefined;
+  }
+
+  /** Resets the phone if a session has had it. Gives the reason if it could not. */
+  async settle(driver: Driver, signal: AbortSignal): Promise<string | undefined> {
+    return this.needsReset ? this.#reset(driver, { signal }) : undefined;
+  }
+
+  end(): void {
+    this.#leaseId = "";
+    this.busyUntil = 0;
+  }
+
+  async noteApp(bundleId: string): Promise<void> {
+    const apps = this.#traces?.apps ?? [];
+    if (!canStop(bundleId) || apps.includes(bundleId)) return;
+    await this.#save({ ...this.#traces, apps: [...apps, bundleId].slice(-maxApps) });
+  }
+
+  async #reset(driver: Driver, caller: Caller): Promise<string | undefined> {
+    try {
+      // A stuck phone fails this in seconds, where a command would wait a minute.
+      await driver.probe(caller.signal);
+      await resetPhone(driver.control(caller), () => this.#traces?.apps ?? [], this.#log);
+    } catch (error) {
+      return `the phone could not be reset after its last holder: ${messageOf(error)}`;
+    }
+    await this.#save({ apps: [] });
+    return undefined;
+  }
+
+  async #save(traces: Traces): Promise<void> {
+    if (isDeepStrictEqual(traces, this.#traces)) return;
+    this.#traces = traces;
+    await writeJsonFile(this.#path, traces).catch((error: unknown) =>
+      this.#log.error({ cause: messageOf(error) }, "cannot store who holds a phone"),
+    );
+  }
+}

@@ -1,0 +1,64 @@
+import type { Logger } from "pino";
+import { TapfleetError } from "../../core/error.js";
+import type { Phone } from "../driver/index.js";
+
+/** In order of preference. None of them grants, buys, sends or deletes anything. */
+const harmlessButtons = [
+  /^(cancel|not now|later|remind me later|close|dismiss|ignore)$/i,
+  /^(abbrechen|annuler|cancelar|annulla|annuleer|avbryt|отменить|キャンセル|取消|취소)$/i,
+  /^(don[’']t allow|ask app not to track|no,? thanks|no)$/i,
+];
+const maxAlerts = 10;
+
+/** Stopping the home screen or WDA's own runner would take the phone from everyone. */
+export function canStop(bundleId: string): boolean {
+  return (
+    /^[\w.-]{1,200}$/.test(bundleId) &&
+    !/^com\.apple\.springboard$|\.xctrunner$|WebDriverAgentRunner/i.test(bundleId)
+  );
+}
+
+/**
+ * Undoes what a holder left, as far as WDA can. Rejects if WDA does not answer. A step that it
+ * refuses, as iOS before 16.4 does the location, is passed over.
+ */
+export async function resetPhone(
+  phone: Phone,
+  launchedApps: () => string[],
+  log: Logger,
+): Promise<void> {
+  // First, since the holder's own session may be tied to an app, or answer alerts by itself.
+  await phone.renewSession();
+  if (await phone.isLocked()) await unlessRefused(phone.unlock());
+  // Under a system alert, iOS may name the home screen as the app in front.
+  await unlessRefused(dismissAlerts(phone));
+  await phone.activeApp();
+  await unlessRefused(phone.setOrientation("PORTRAIT"));
+  for (const bundleId of launchedApps()) await unlessRefused(phone.terminateApp(bundleId));
+  await unlessRefused(phone.clearLocation());
+  await unlessRefused(phone.goHome());
+  if (!(await unlessRefused(dismissAlerts(phone))))
+    log.warn("an alert with no harmless button is left open");
+}
+
+/** Gives whether none is left. */
+async function dismissAlerts(phone: Phone): Promise<boolean> {
+  for (let count = 0; count < maxAlerts; count++) {
+    const buttons = await phone.alertButtons();
+    if (buttons.length === 0) return true;
+    const [harmless] =
+      buttons.length === 1 && /^ok$/i.test(buttons.join(""))
+        ? buttons
+        : harmlessButtons.flatMap((labels) => buttons.filter((button) => labels.test(button)));
+    if (harmless === undefined) return false;
+    await phone.answerAlert(harmless);
+  }
+  return false;
+}
+
+function unlessRefused<T>(step: Promise<T>): Promise<T | undefined> {
+  return step.catch((error: unknown) => {
+    if (error instanceof TapfleetError && error.code === "failed_precondition") return undefined;
+    throw error;
+  });
+}

@@ -1,0 +1,58 @@
+import { create } from "@bufbuild/protobuf";
+import { enumName } from "../../core/enum-names.js";
+import {
+  type AttemptResult,
+  AttemptResultSchema,
+  TaskState,
+  TaskStateSchema,
+} from "../../gen/tapfleet/v1/task_pb.js";
+import type { Driver } from "../driver/index.js";
+import type { Handover } from "../live/handover.js";
+import { runSession, type SessionServices } from "../live/session.js";
+import { type AttemptServices, runAttempt } from "./attempt.js";
+import type { Lease } from "./lease.js";
+
+export type TurnServices = AttemptServices & SessionServices;
+
+/** One lease's use of one phone. */
+export interface Turn {
+  lease: Lease;
+  driver: Driver;
+  handover: Handover;
+  deviceId: string;
+  /** Aborts when the agent drains, or the device is removed. */
+  retire: AbortSignal;
+}
+
+export async function takeTurn(
+  turn: Turn,
+  device: string,
+  services: TurnServices,
+): Promise<AttemptResult> {
+  const { log } = services.link;
+  const { work } = turn.lease.grant;
+  if (work.case === "session") {
+    const fields = { device, sessionId: work.value.sessionId };
+    log.info(fields, "started a session");
+    const result = await runSession(work.value, turn, services);
+    log.info({ ...fields, reason: result.message }, "finished a session");
+    return result;
+  }
+  if (work.case !== "task") throw new Error("a lease is only made for a grant that has work");
+
+  const { taskId, attemptId } = work.value;
+  log.info({ device, taskId }, "started a task");
+  const fault = await turn.handover.begin(turn.lease, turn.driver);
+  // Under a lease that has ended, the attempt sends nothing and says why it stopped.
+  const result =
+    fault && !turn.lease.stop
+      ? create(AttemptResultSchema, {
+          attemptId,
+          state: TaskState.ERRORED,
+          message: fault,
+          untouched: true,
+        })
+      : await runAttempt(work.value, turn, services);
+  log.info({ device, taskId, state: enumName(TaskStateSchema, result.state) }, "finished a task");
+  return result;
+}
