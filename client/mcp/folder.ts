@@ -1,0 +1,53 @@
+import { existsSync, realpathSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { invalid } from "../../core/error.js";
+import { quote } from "../../core/flow/excerpt.js";
+import type { Flow } from "../../gen/tapfleet/v1/flow_pb.js";
+import { Workspace } from "../flows/workspace.js";
+
+/** The only files that a model can have read or written. Links are followed before the check. */
+export class Folder {
+  readonly #root: string;
+
+  constructor(root: string) {
+    this.#root = realpathSync(root);
+  }
+
+  /** The real path of a file that need not exist yet. */
+  locate(path: string): string {
+    const real = followLinks(resolve(this.#root, path));
+    const inside = relative(this.#root, real);
+    if (inside.split(sep)[0] !== ".." && !isAbsolute(inside)) return real;
+    throw invalid(
+      "path",
+      `${quote(path)} is outside the folder that \`tapfleet mcp\` was started in`,
+    );
+  }
+
+  /** With every subflow, script and image that it names, each of which has to be inside too. */
+  readFlow(path: string): Promise<Flow> {
+    const locate = (named: string): string => this.locate(named);
+    const workspace = new (class extends Workspace {
+      override pathOf(absolutePath: string): string {
+        return super.pathOf(locate(absolutePath));
+      }
+    })(this.#root);
+    return workspace.bundle(workspace.pathOf(path));
+  }
+
+  async writeFlow(path: string, yaml: string, overwrite: boolean): Promise<void> {
+    const real = this.locate(path);
+    if (!/\.ya?ml$/i.test(real)) throw invalid("path", "must end in .yaml");
+    if (!overwrite && existsSync(real))
+      throw invalid("path", `${quote(path)} exists; choose another, or set overwrite`);
+    await mkdir(dirname(real), { recursive: true });
+    // Writing through a link to nothing would make its target, wherever that is.
+    await rm(real, { force: true });
+    await writeFile(real, yaml, { flag: "wx" });
+  }
+}
+
+function followLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(followLinks(dirname(path)), basename(path));
+}

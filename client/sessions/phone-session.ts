@@ -1,0 +1,164 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
+import { TapfleetError } from "../../core/error.js";
+import { flowOfMoves, type Move, type Point, type Target } from "../../core/recording/moves.js";
+import type { SelectorFields } from "../../core/selector.js";
+import {
+  type ActionResult,
+  ActionResultSchema,
+  type ActionSchema,
+  type Screen,
+  ScreenSchema,
+  type Session,
+  SessionSchema,
+} from "../../gen/tapfleet/v1/session_pb.js";
+import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import type { TapfleetClient } from "../client.js";
+import { compileSteps } from "./steps.js";
+
+export interface AcquireOptions {
+  /** Default: any phone. */
+  selector?: Partial<SelectorFields>;
+  /** Shown in lists, such as the name of a test. */
+  name?: string;
+  /** How long to wait for a phone. Default: 5 minutes. */
+  waitTimeoutMs?: number;
+  /** Both default to the server's settings. */
+  idleTimeoutMs?: number;
+  maxAgeMs?: number;
+  /** For a platform administrator. */
+  tenant?: string;
+  /** Gives up the place in the queue. */
+  signal?: AbortSignal;
+}
+
+const defaultWaitMs = 15_000;
+
+/** Waits for a phone. The caller releases it. */
+export async function acquirePhone(
+  client: TapfleetClient,
+  options: AcquireOptions = {},
+): Promise<PhoneSession> {
+  const { selector, name, tenant, signal } = options;
+  const request = {
+    selector,
+    name,
+    tenant,
+    waitTimeout: durationOf(options.waitTimeoutMs),
+    idleTimeout: durationOf(options.idleTimeoutMs),
+    maxAge: durationOf(options.maxAgeMs),
+  };
+  const { session } = await client.sessions.acquireSession(request, {
+    signal,
+    timeoutMs: undefined,
+  });
+  return new PhoneSession(client, session ?? create(SessionSchema));
+}
+
+/** Holds a phone for as long as `use` takes. */
+export async function withPhone<T>(
+  client: TapfleetClient,
+  options: AcquireOptions,
+  use: (phone: PhoneSession) => Promise<T>,
+): Promise<T> {
+  const phone = await acquirePhone(client, options);
+  try {
+    return await use(phone);
+  } finally {
+    // A session that cannot be released ends by itself, which is no reason to hide `use`'s outcome.
+    await phone.release().catch(() => {});
+  }
+}
+
+/** A held phone. Texts are meant literally, and a step that fails rejects with `failed_precondition`. */
+export class PhoneSession {
+  readonly #calls: TapfleetClient["sessions"];
+  /** As it was when it was acquired. */
+  readonly session: Session;
+  readonly id: string;
+
+  constructor(client: TapfleetClient, session: Session) {
+    this.#calls = client.sessions;
+    this.session = session;
+    this.id = session.id;
+  }
+
+  openApp(appId: string): Promise<void> {
+    return this.perform({ kind: "openApp", appId });
+  }
+
+  /** A string is the element's whole text. */
+  tap(on: string | Target | Point): Promise<void> {
+    return this.perform({ kind: "tap", on: typeof on === "string" ? { text: on } : on });
+  }
+
+  type(text: string): Promise<void> {
+    return this.perform({ kind: "type", text });
+  }
+
+  waitFor(what: string | Target, timeoutMs = defaultWaitMs): Promise<void> {
+    const target = typeof what === "string" ? { text: what } : what;
+    return this.perform({ kind: "wait", until: "visible", target, timeoutMs });
+  }
+
+  /** Any moves, in one call. */
+  async perform(...moves: Move[]): Promise<void> {
+    requireSuccess(await this.act({ flow: flowOfMoves(moves) }));
+  }
+
+  /** Steps as in a flow file, where a text is a pattern and `${NAME}` is a variable. */
+  async run(steps: string, variables: Record<string, string> = {}): Promise<ActionResult> {
+    return requireSuccess(await this.act({ flow: compileSteps(steps), variables }));
+  }
+
+  /** Gives the result whether or not the steps passed. It takes as long as they do. */
+  async act(
+    action: MessageInitShape<typeof ActionSchema>,
+    signal?: AbortSignal,
+  ): Promise<ActionResult> {
+    const { result } = await this.#calls.act(
+      { sessionId: this.id, action },
+      { signal, timeoutMs: undefined },
+    );
+    return result ?? create(ActionResultSchema);
+  }
+
+  async screen({
+    screenshot = false,
+    signal,
+  }: { screenshot?: boolean; signal?: AbortSignal } = {}): Promise<Screen> {
+    const request = { sessionId: this.id, wanted: { elements: true, screenshot } };
+    const { screen } = await this.#calls.readScreen(request, { signal, timeoutMs: undefined });
+    return screen ?? create(ScreenSchema);
+  }
+
+  /** Counts as use, so that the session does not end for idleness. */
+  async touch(): Promise<void> {
+    await this.#calls.touchSession({ sessionId: this.id });
+  }
+
+  async extend(maxAgeMs?: number): Promise<void> {
+    await this.#calls.extendSession({ sessionId: this.id, maxAge: durationOf(maxAgeMs) });
+  }
+
+  /** A secret URL for `appium:webDriverAgentUrl`. */
+  async wdaUrl(): Promise<string> {
+    return (await this.#calls.createWdaUrl({ sessionId: this.id })).url;
+  }
+
+  async release(reason = ""): Promise<void> {
+    await this.#calls.releaseSession({ sessionId: this.id, reason });
+  }
+}
+
+function requireSuccess(result: ActionResult): ActionResult {
+  if (result.state === TaskState.SUCCEEDED) return result;
+  throw new TapfleetError(
+    result.state === TaskState.FAILED ? "failed_precondition" : "aborted",
+    result.message,
+  );
+}
+
+function durationOf(durationMs: number | undefined): Duration | undefined {
+  return durationMs === undefined ? undefined : durationFromMs(durationMs);
+}

@@ -1,0 +1,22 @@
+import { create } from "@bufbuild/protobuf";
+import { invalid } from "../../core/error.js";
+import { validateFlowShape } from "../../core/flow/validity.js";
+import { type Flow, FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
+import { readFlowFile } from "../flows/flow-file.js";
+import { parseYaml } from "../flows/yaml-documents.js";
+
+const path = "steps";
+
+/** Reads a YAML list of steps that has no header, and so no app of its own and no files. */
+export function compileSteps(yaml: string): Flow {
+  const documents = [...parseYaml("appId: none", path), ...parseYaml(yaml, path)];
+  const { body } = readFlowFile(documents, path, {
+    exists: () => false,
+    resolve() {
+      throw invalid(path, "steps that are given as text cannot name a file; put them in a flow");
+    },
+  });
+  const flow = create(FlowSchema, { path, steps: body.steps });
+  validateFlowShape(flow);
+  return flow;
+}

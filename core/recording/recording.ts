@@ -1,0 +1,88 @@
+import { stringify } from "yaml";
+import { TapfleetError } from "../error.js";
+import { flowLimits } from "../flow/limits.js";
+import { literalTemplate } from "./literal.js";
+import { formsOf, type Move } from "./moves.js";
+
+type Entry = Move | { kind: "runFlow"; file: string };
+
+export interface SavedFlow {
+  /** Maestro YAML. */
+  yaml: string;
+  stepCount: number;
+  /** What a replay has to be given. No value is in the file. */
+  variables: string[];
+}
+
+export interface SaveOptions {
+  name: string;
+  /** How the saved file names a flow that was run. Default: as it was recorded. */
+  pathTo?: (file: string) => string;
+}
+
+const yamlStyle = {
+  defaultStringType: "QUOTE_DOUBLE",
+  defaultKeyType: "PLAIN",
+  doubleQuotedAsJSON: true,
+  lineWidth: 0,
+} as const;
+
+/** The moves of a session that succeeded, to be saved as a flow that replays. */
+export class Recording {
+  readonly #entries: Entry[] = [];
+  /** The variable for each text that went into a secure field. */
+  readonly #secrets = new Map<string, string>();
+  readonly #flowVariables = new Set<string>();
+
+  /** `secure` is the action's `typedIntoSecureField`. */
+  add(move: Move, secure = false): void {
+    if (move.kind === "type" && secure) this.addSecret(move.text);
+    this.#push(move);
+  }
+
+  /** Wherever this text is typed, before or after, the flow has a variable in its place. */
+  addSecret(text: string): void {
+    if (this.#secrets.has(text)) return;
+    const number = this.#secrets.size + 1;
+    this.#secrets.set(text, number === 1 ? "PASSWORD" : `PASSWORD_${number}`);
+  }
+
+  /** Only the names of its variables are kept, as there is no telling which it typed where. */
+  addFlow(file: string, variables: string[]): void {
+    for (const name of variables) this.#flowVariables.add(name);
+    this.#push({ kind: "runFlow", file });
+  }
+
+  save({ name, pathTo = (file) => file }: SaveOptions): SavedFlow {
+    const entries = this.#entries;
+    if (entries.length === 0) throw cannotSave("no step has succeeded yet");
+    if (entries.length > flowLimits.steps)
+      throw cannotSave(`there are over ${flowLimits.steps} steps`);
+
+    const variables = new Set(this.#flowVariables);
+    const steps = entries.map((entry) => {
+      if (entry.kind === "runFlow") return { runFlow: pathTo(entry.file) };
+      const variable = entry.kind === "type" && this.#secrets.get(entry.text);
+      if (!variable) return formsOf(entry).written;
+      variables.add(variable);
+      return { inputText: `\${${variable}}` };
+    });
+    // Every step names its own app, but a header must have one.
+    const appId =
+      entries.find((entry) => entry.kind === "openApp")?.appId ?? "com.apple.springboard";
+    const header = { appId: literalTemplate(appId), name };
+    return {
+      yaml: `${stringify(header, yamlStyle)}---\n${stringify(steps, yamlStyle)}`,
+      stepCount: steps.length,
+      variables: [...variables],
+    };
+  }
+
+  #push(entry: Entry): void {
+    if (this.#entries.length <= flowLimits.steps) this.#entries.push(entry);
+  }
+}
+
+function cannotSave(problem: string): TapfleetError {
+  return new TapfleetError("failed_precondition", `there is no flow to save: ${problem}`);
+}
