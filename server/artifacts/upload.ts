@@ -88,8 +88,12 @@ async function admit(
   const attempt = await db
     .from("attempts")
     .where({ id: header.attemptId, host_id: caller.id })
+    .whereExists(
+      db.from("epochs").whereRaw("epochs.id = attempts.epoch_id").whereNull("epochs.ended_at"),
+    )
     .first();
-  if (!attempt) throw new TapfleetError("not_found", "this host has no such attempt");
+  if (!attempt)
+    throw new TapfleetError("not_found", "this host has no such attempt in an open epoch");
   const siblings = await db
     .from("artifacts")
     .where("attempt_id", attempt.id)

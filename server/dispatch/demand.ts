@@ -23,9 +23,18 @@ export async function demandOf(
     deviceMayBeAbsent: request.wait,
   });
   const { selector, tenantId = scope.tenantId, siteId = null, hostId } = resolved;
-  // An unpair or transfer of what is named waits for this commit, and so finds the work to cancel.
-  if (hostId) await tx.from("hosts").where("id", hostId).forKeyShare().select("id");
+  if (hostId) await holdHosts(tx, [hostId]);
   return { tenantId, selector, caller, siteId };
+}
+
+/** An unpair or transfer of these hosts or their devices waits for this commit, and so finds its work. */
+export async function holdHosts(tx: Transaction, ids: string[]): Promise<void> {
+  await tx
+    .from("hosts")
+    .whereIn("id", [...new Set(ids)])
+    .orderBy("id")
+    .forKeyShare()
+    .select("id");
 }
 
 /** The enrolled devices that this work may use, whatever state they are in. */

@@ -26,6 +26,9 @@ export function toConnectError(cause: unknown, log: Logger, correlationId: strin
 function explain(cause: unknown, log: Logger, correlationId: string): TapfleetError {
   const code = String((cause as { code?: unknown } | undefined)?.code);
   if (code === nulInTextCode) return invalid("request", "text cannot hold the NUL character");
+  if (cause instanceof Error && cause.name === "AbortError") {
+    return new TapfleetError("canceled", "the caller went away");
+  }
   if (closedMessages.test(messageOf(cause))) {
     return new TapfleetError("unavailable", "the server is shutting down");
   }

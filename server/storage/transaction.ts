@@ -24,8 +24,8 @@ export interface Conflict<Name extends TableName> {
 const valuesPerStatement = 30_000;
 
 /**
- * One operation's transaction. Rows are locked in the order host, device, lease, queue, task; the
- * host's row guards all of its devices and leases.
+ * One operation's transaction. Rows are locked in the order principal, host, device, lease, queue,
+ * task or session; the host's row guards all of its devices and leases.
  */
 export class Transaction extends Reader {
   origin: Origin;

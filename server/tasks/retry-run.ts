@@ -3,7 +3,7 @@ import type { SelectorFields } from "../../core/selector.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { RetryRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Principal } from "../access/scope.js";
-import { firstUsable } from "../dispatch/demand.js";
+import { firstUsable, holdHosts } from "../dispatch/demand.js";
 import { byId, type Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { RunRow, TaskRow } from "../storage/work-rows.js";
@@ -34,6 +34,10 @@ export async function retryRun(
     );
   }
 
+  await holdHosts(
+    tx,
+    all.flatMap((task) => task.host_id ?? []),
+  );
   const flows = byId(await tx.from("flows").where("run_id", run.id));
   const tasks: PlannedTask[] = [];
   const matches = new Map<string, boolean>();

@@ -1,7 +1,7 @@
 import { checkSelector } from "../../core/selector.js";
 import type { SubmitRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Principal } from "../access/scope.js";
-import { demandOf, requireMatch, usableDevices } from "../dispatch/demand.js";
+import { demandOf, holdHosts, requireMatch, usableDevices } from "../dispatch/demand.js";
 import type { DeviceView } from "../fleet/device-view.js";
 import { availabilityOf, describeAvailability, isInService } from "../fleet/status.js";
 import type { Reader } from "../storage/reader.js";
@@ -33,9 +33,14 @@ export async function chooseTargets(
       targets: [{ place: { selector: JSON.stringify(selector), site_id: siteId } }],
     };
   }
+  // The devices are read again once their hosts are held, since one may have left meanwhile.
+  const hostIds = new Set<string>();
+  for await (const view of usableDevices(tx, demand)) hostIds.add(view.host_id);
+  await holdHosts(tx, [...hostIds]);
   const targets: Target[] = [];
-  for await (const view of usableDevices(tx, demand))
-    targets.push(targetFor(tx, view, request.wait));
+  for await (const view of usableDevices(tx, demand)) {
+    if (hostIds.has(view.host_id)) targets.push(targetFor(tx, view, request.wait));
+  }
   if (targets.length === 0) await requireMatch(tx, demand, request.selector);
   return { tenantId, targets };
 }

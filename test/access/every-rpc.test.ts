@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import type { DescMethod, DescService } from "@bufbuild/protobuf";
 import { expect, onTestFinished, test } from "vitest";
 import { Transport } from "../../client/transport/transport.js";
@@ -34,7 +34,10 @@ onEachDatabase((dialect) => {
       if (method.methodKind === "client_streaming") {
         return transport.clientStream(method, Readable.from([request]), { token });
       }
-      for await (const first of transport.serverStream(method, request, { token })) return first;
+      const requests = new PassThrough({ objectMode: true });
+      requests.write(request);
+      const sent = method.methodKind === "bidi_streaming" ? requests : request;
+      for await (const first of transport.replyStream(method, sent, { token })) return first;
       return expect.unreachable("the stream sent nothing");
     };
     const newHosts = async () => {

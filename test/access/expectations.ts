@@ -6,7 +6,7 @@ import { Driver } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { countOnce, submit, taskOf } from "../support/flows.js";
 import { newInstance } from "../support/scripted-host.js";
-import { busyHost, enroll, newSite, withKey } from "./rig.js";
+import { briefWait, busyHost, endedSession, enroll, newSite, withKey } from "./rig.js";
 import type { World } from "./world.js";
 
 // Who gets what from each RPC. This is written from the roles' descriptions, not from the server's table.
@@ -38,6 +38,12 @@ const onlyUsers = all("failed_precondition", ...(Object.keys(everyKey) as Caller
 const anyone = { ...everyKey, ...ok("none", "host", "suspended host") };
 const anyHost = ok("host", "suspended host");
 const activeHost = { ...ok("host"), ...all("failed_precondition", "suspended host") };
+
+const insteadOfOk = (answers: Answers, answer: string): Answers =>
+  Object.fromEntries(
+    Object.entries(answers).map(([caller, was]) => [caller, was === "ok" ? answer : was]),
+  );
+const holders = insteadOfOk(runners, "failed_precondition");
 
 const nothing = () => ({});
 const naming =
@@ -94,6 +100,43 @@ export const expectations: Record<string, [Answers, Request]> = {
       return { part: { case: "header", value: asProcess(file) } };
     },
   ],
+
+  Relay: [
+    activeHost,
+    (_, __, { deviceId }) => ({
+      message: {
+        case: "header",
+        value: asProcess({ subject: { case: "watchedDeviceId", value: deviceId } }),
+      },
+    }),
+  ],
+  ForwardCommand: [{}, nothing],
+  ForwardFrames: [{}, nothing],
+
+  // No agent claims, and the world's session has ended, which only those who get that far are told.
+  AcquireSession: [insteadOfOk(runners, "resource_exhausted"), ({ ids }) => briefWait(ids.device)],
+  Act: [
+    holders,
+    ({ ids }) => ({
+      sessionId: ids.sessionId,
+      action: { flow: { steps: [{ command: { case: "scroll", value: {} } }] } },
+    }),
+  ],
+  ReadScreen: [holders, naming("sessionId")],
+  CallWda: [
+    holders,
+    ({ ids }) => ({ sessionId: ids.sessionId, request: { method: "GET", path: "/status" } }),
+  ],
+  TouchSession: [holders, naming("sessionId")],
+  CreateWdaUrl: [holders, naming("sessionId")],
+  ExtendSession: [holders, naming("sessionId")],
+  ReleaseSession: [
+    runners,
+    async ({ ids }, by) => ({ sessionId: await endedSession(by, ids.device) }),
+  ],
+  GetSession: [readers, naming("sessionId")],
+  ListSessions: [readers, naming("device")],
+  WatchScreen: [readers, naming("device")],
 
   SubmitRun: [runners, ({ ids }) => ({ flows: [countOnce], selector: { device: ids.device } })],
   RetryRun: [runners, naming("runId")],

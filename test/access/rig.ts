@@ -133,3 +133,15 @@ export async function queueBehind(
   }
   return Promise.all(outcomes);
 }
+
+export const briefWait = (device: string) => ({
+  selector: { device },
+  waitTimeout: { nanos: 1_000_000 },
+});
+
+/** A session that waited for a busy device, and gave up. */
+export async function endedSession(client: TapfleetClient, device: string) {
+  await refusal(client.sessions.acquireSession(briefWait(device)));
+  return present((await client.sessions.listSessions({ includeEnded: true, limit: 1 })).sessions[0])
+    .id;
+}

@@ -3,7 +3,7 @@ import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
 import type { Dialect } from "../support/databases.js";
 import { taskOf } from "../support/flows.js";
-import { busyHost, newSite, present, withKey, withTenant } from "./rig.js";
+import { busyHost, endedSession, newSite, present, withKey, withTenant } from "./rig.js";
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
@@ -45,6 +45,7 @@ export async function startWorld(dialect: Dialect) {
     taskId: host.taskId,
     runId: (await taskOf(acme, host.taskId)).runId,
     leaseId: host.leaseId,
+    sessionId: await endedSession(acme, host.deviceId),
     artifactId,
     tokenId: present((await acme.fleet.createEnrollmentToken({ site: lab })).token).id,
     user: present(user).id,

@@ -53,6 +53,16 @@ onEachDatabase((dialect) => {
     expect(await plane.sql("artifacts")).toEqual([]);
   });
 
+  test("a host that was transferred cannot add to its former owner's attempts", async () => {
+    const { plane, host, attemptId } = await start();
+    await plane.admin.access.createTenant({ name: "buyer" });
+    await plane.admin.fleet.transferHost({ host: host.id, site: "buyer/default" });
+
+    await expect(host.upload(attemptId, "a.png", Buffer.of(1))).rejects.toMatchObject({
+      code: "not_found",
+    });
+  });
+
   test("artifacts are pruned at their age, and the audit log stays", async () => {
     const { plane, host, attemptId, files } = await start();
     await host.upload(attemptId, "a.png", Buffer.of(1));
