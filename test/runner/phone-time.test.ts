@@ -14,6 +14,22 @@ describe("calls to WDA, on a session that is kept", () => {
       "- tapOn: Note\n- inputText: a",
       [read, read, alertCheck, touch, "GET /element/active", "POST /wda/keys"],
     ],
+    // Text is read back, and that reading is one of the two that the next tap needs.
+    [
+      "- tapOn: Note\n- inputText: hello\n- tapOn: Covered",
+      [
+        read,
+        read,
+        alertCheck,
+        touch,
+        "GET /element/active",
+        "POST /wda/keys",
+        read,
+        read,
+        alertCheck,
+        touch,
+      ],
+    ],
     ['- tapOn: { point: "5,5" }', ["GET /window/size", touch]],
     ["- launchApp", ["GET /wda/locked", "POST /wda/apps/terminate", "POST /wda/apps/launch"]],
     ["- takeScreenshot: a", ["GET /screenshot"]],

@@ -17,6 +17,11 @@ export class Observer {
     return this.last?.changes === this.phone.changes ? this.last.screen : undefined;
   }
 
+  /** The last reading, whatever has happened since. */
+  get latest(): Screen | undefined {
+    return this.last?.screen;
+  }
+
   async read(): Promise<Screen> {
     const deadline = performance.now() + this.patienceMs;
     let refusal: Error | undefined;

@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { writeDurably } from "../../core/files/durable-file.js";
+import { homePath } from "../../core/files/home.js";
+import { type AgentSettings, agentSettings } from "../settings.js";
+import { type Manager, managers } from "./units.js";
+
+export interface InstallOptions {
+  manager: keyof typeof managers;
+  /** Node and the path of the `tapfleet` command. */
+  program: string[];
+  settings: AgentSettings;
+  env: Record<string, string | undefined>;
+  /** In place of the service manager's own. */
+  folder?: string;
+}
+
+/** A service starts with next to no environment, so what the agent and its tools read goes along. */
+const carried =
+  /^(PATH|(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|USBMUXD_SOCKET_ADDRESS|DEVELOPER_DIR|GO_IOS_AGENT_(HOST|PORT)|HOST_AGENT_LOG_LEVEL)$/i;
+
+/** Writes the unit, with mode 0600 since it may hold a host's token or a proxy's password. */
+export async function writeServiceUnit(
+  options: InstallOptions,
+): Promise<{ path: string; startCommands: string[][] }> {
+  const { settings, program } = options;
+  const manager: Manager = managers[options.manager];
+  const digest = createHash("sha256").update(settings.stateDir).digest("hex");
+  const suffix = settings.stateDir === homePath("agent") ? "" : `-${digest.slice(0, 8)}`;
+  const path = join(options.folder ?? join(homedir(), manager.folder), manager.fileName(suffix));
+
+  const inherited = Object.entries(options.env).filter(([name]) => carried.test(name));
+  // As parsed, so that paths are whole. A one-time token has no place in a lasting file.
+  const { enrollment: _, ...lasting } = agentSettings;
+  const own = Object.entries(lasting).map(([key, { env }]) => [
+    env,
+    settings[key as keyof typeof lasting]?.toString(),
+  ]);
+  const env = Object.fromEntries([...inherited, ...own].filter(([, value]) => value)) as Record<
+    string,
+    string
+  >;
+
+  const command = [...program, "agent", "run"];
+  const logPath = join(settings.stateDir, "agent.log");
+  await writeDurably(path, manager.render({ suffix, command, env, logPath }));
+  return { path, startCommands: manager.startCommands(path) };
+}

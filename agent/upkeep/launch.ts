@@ -1,0 +1,86 @@
+import { Diagnosis } from "./diagnosis.js";
+import { Program, type ProgramOptions } from "./program.js";
+
+export interface LaunchOptions {
+  /** The programs' working folder, which is this phone's alone. */
+  folder: string;
+  graceMs: number;
+  onOutput(line: string): void;
+}
+
+/** The shell's exit code for a program that is not there. */
+const notFound = 127;
+
+/** One try at running WDA, with the programs that it takes. They end together. */
+export class Launch {
+  readonly folder: string;
+  diagnosis = new Diagnosis();
+  /** Why it is over, once it is. */
+  cause: string | undefined;
+  readonly #options: LaunchOptions;
+  readonly #programs = new Set<Program>();
+  readonly #over = new AbortController();
+
+  constructor(options: LaunchOptions) {
+    this.#options = options;
+    this.folder = options.folder;
+  }
+
+  get signal(): AbortSignal {
+    return this.#over.signal;
+  }
+
+  /** Starts a program that has to keep running. */
+  keep(command: string[], env?: Record<string, string>): void {
+    void this.#start(command, env).then((status) => this.#fail(command, status));
+  }
+
+  /** Runs a program that has to succeed. */
+  async run(command: string[]): Promise<void> {
+    const status = await this.#start(command);
+    if (status !== 0) this.#fail(command, status);
+    this.signal.throwIfAborted();
+  }
+
+  /** Gives what a program prints. What it complains of is no part of the diagnosis. */
+  async ask(command: string[]): Promise<string> {
+    let printed = "";
+    const status = await this.#start(command, {}, (line, stream) => {
+      if (stream === "stdout") printed += line;
+    });
+    if (status === notFound) this.#fail(command, status);
+    this.signal.throwIfAborted();
+    return printed;
+  }
+
+  end(cause: string): void {
+    this.cause ??= cause;
+    this.#over.abort();
+  }
+
+  /** The last to start stops first, as go-ios needs its tunnel in order to stop WDA. */
+  async stopPrograms(): Promise<void> {
+    for (const program of [...this.#programs].toReversed()) await program.stop();
+  }
+
+  async #start(
+    command: string[],
+    env?: Record<string, string>,
+    onLine: ProgramOptions["onLine"] = (line) => this.#options.onOutput(this.diagnosis.read(line)),
+  ): Promise<number | string> {
+    if (this.signal.aborted) return "never started";
+    const { graceMs } = this.#options;
+    const program = new Program(command, { cwd: this.folder, env, graceMs, onLine });
+    this.#programs.add(program);
+    return program.ended.finally(() => this.#programs.delete(program));
+  }
+
+  #fail([name = ""]: string[], status: number | string): void {
+    const isOwnCommand = name.startsWith("/");
+    this.end(
+      status === notFound && !isOwnCommand
+        ? `\`${name}\` is not on the agent's PATH; install it, or start the agent where it is`
+        : this.diagnosis.explain(`${isOwnCommand ? "its command" : name} ended with ${status}`),
+    );
+  }
+}
