@@ -1,2 +1,3 @@
-export { checkSkips, listRequiredSkips } from "./missing-skips.js";
-export { loadSuite, type LoadSuiteOptions, type Suite } from "./suite.js";
+export { checkSkips, listRequiredSkips } from "../../core/flow/reader/missing-skips.js";
+export type { LoadSuiteOptions, Suite } from "../../core/flow/reader/suite.js";
+export { loadSuite } from "./disk.js";

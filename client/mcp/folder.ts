@@ -3,8 +3,9 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { invalid } from "../../core/error.js";
 import { quote } from "../../core/flow/excerpt.js";
+import { Workspace } from "../../core/flow/reader/workspace.js";
 import type { Flow } from "../../gen/tapfleet/v1/flow_pb.js";
-import { Workspace } from "../flows/workspace.js";
+import { disk } from "../flows/disk.js";
 
 /** The only files that a model can have read or written. Links are followed before the check. */
 export class Folder {
@@ -32,7 +33,7 @@ export class Folder {
       override pathOf(absolutePath: string): string {
         return super.pathOf(locate(absolutePath));
       }
-    })(this.#root);
+    })(disk, this.#root);
     return workspace.bundle(workspace.pathOf(path));
   }
 

@@ -1,7 +1,7 @@
 import { create } from "@bufbuild/protobuf";
-import { quote, shorten } from "../../core/flow/excerpt.js";
-import { nearestWord } from "../../core/flow/suggestion.js";
-import { type Step, StepSchema } from "../../gen/tapfleet/v1/flow_pb.js";
+import { quote, shorten } from "../excerpt.js";
+import { nearestWord } from "../suggestion.js";
+import { type Step, StepSchema } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { ReadingContext } from "./command-reader.js";
 import { assertionCommands } from "./commands/assertions.js";
 import { controlCommands } from "./commands/control.js";

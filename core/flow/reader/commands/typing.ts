@@ -1,4 +1,4 @@
-import { PhoneKey, RandomText } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { PhoneKey, RandomText } from "../../../../gen/tapfleet/v1/flow_pb.js";
 import { type CommandReader, type CommandReaders, withoutArguments } from "../command-reader.js";
 import { selectorFrom, selectorKeys } from "../selector.js";
 

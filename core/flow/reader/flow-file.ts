@@ -1,8 +1,8 @@
-import { posix } from "node:path";
+import { parse } from "pathe";
 import { create } from "@bufbuild/protobuf";
-import { invalid } from "../../core/error.js";
-import { flowLimits } from "../../core/flow/limits.js";
-import { type Subflow, SubflowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
+import { invalid } from "../../error.js";
+import { flowLimits } from "../limits.js";
+import { type Subflow, SubflowSchema } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { type ReadingContext, readVariables } from "./command-reader.js";
 import { readStep } from "./step.js";
 import type { YamlValue } from "./yaml-value.js";
@@ -77,7 +77,7 @@ export function readFlowFile(
   });
   const name = fields.get("name");
   return {
-    name: (name?.kind === "empty" ? "" : name?.text().trim()) || posix.parse(path).name,
+    name: (name?.kind === "empty" ? "" : name?.text().trim()) || parse(path).name,
     tags: fields.get("tags")?.texts() ?? [],
     body,
     references,

@@ -1,4 +1,4 @@
-import type { FlowVariable, Step } from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { FlowVariable, Step } from "../../../../gen/tapfleet/v1/flow_pb.js";
 import { type CommandReaders, type ReadingContext, readVariables } from "../command-reader.js";
 import { readCondition } from "../selector.js";
 import type { Fields } from "../yaml-value.js";

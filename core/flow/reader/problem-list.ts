@@ -1,5 +1,5 @@
-import { TapfleetError } from "../../core/error.js";
-import { plainText } from "../../core/plain-text.js";
+import { TapfleetError } from "../../error.js";
+import { plainText } from "../../plain-text.js";
 
 /** Gathers the mistakes in many files, so that one run reports them all. */
 export class ProblemList {

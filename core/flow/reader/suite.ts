@@ -1,9 +1,8 @@
-import { stat } from "node:fs/promises";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { invalid } from "../../core/error.js";
-import type { Flow } from "../../gen/tapfleet/v1/flow_pb.js";
+import { invalid } from "../../error.js";
+import type { Flow } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { type FolderConfig, isConfig, readConfig } from "./config.js";
 import { findOrderedFlows } from "./execution-order.js";
+import type { FileSystem } from "./file-system.js";
 import { type FlowFolder, isConfigPath, readFolder } from "./folder.js";
 import { ProblemList } from "./problem-list.js";
 import { describeFileError } from "./suite-file.js";
@@ -28,13 +27,17 @@ interface Input {
 }
 
 /** Reads flow files and folders. Throws one `invalid_argument` with a line for each bad file. */
-export async function loadSuite(paths: string[], options: LoadSuiteOptions = {}): Promise<Suite> {
+export async function readSuite(
+  files: FileSystem,
+  paths: string[],
+  options: LoadSuiteOptions = {},
+): Promise<Suite> {
   const problems = new ProblemList();
   const inputs: Input[] = [];
   for (const path of paths) {
-    await problems.collect(async () => inputs.push(await findInput(path)));
+    await problems.collect(async () => inputs.push(await findInput(files, path)));
   }
-  const workspace = new Workspace(chooseRoot(inputs));
+  const workspace = new Workspace(files, chooseRoot(files, inputs));
   const builder = new SuiteBuilder(options);
 
   for (const input of inputs) {
@@ -54,24 +57,25 @@ export async function loadSuite(paths: string[], options: LoadSuiteOptions = {})
   return builder.finish();
 }
 
-async function findInput(path: string): Promise<Input> {
+async function findInput(files: FileSystem, path: string): Promise<Input> {
   try {
-    return { path: resolve(path), isFolder: (await stat(path)).isDirectory() };
+    return { path: files.path.resolve(path), isFolder: (await files.stat(path)).isDirectory() };
   } catch (error) {
     throw invalid(path, `the file or folder ${describeFileError(error)}.`);
   }
 }
 
 /** The working folder if it holds every input, so that paths can be opened; else the nearest. */
-function chooseRoot(inputs: Input[]): string {
-  const folders = inputs.map(({ path, isFolder }) => (isFolder ? path : dirname(path)));
+function chooseRoot({ path: paths }: FileSystem, inputs: Input[]): string {
+  const folders = inputs.map(({ path, isFolder }) => (isFolder ? path : paths.dirname(path)));
   const holdsAll = (root: string): boolean =>
     folders.every((folder) => {
-      const path = relative(root, folder);
-      return path.split(sep)[0] !== ".." && !isAbsolute(path);
+      const path = paths.relative(root, folder);
+      return path.split(paths.sep)[0] !== ".." && !paths.isAbsolute(path);
     });
-  let root = holdsAll(process.cwd()) ? process.cwd() : (folders[0] ?? "");
-  while (!holdsAll(root) && dirname(root) !== root) root = dirname(root);
+  const working = paths.resolve();
+  let root = holdsAll(working) ? working : (folders[0] ?? "");
+  while (!holdsAll(root) && paths.dirname(root) !== root) root = paths.dirname(root);
   return root;
 }
 

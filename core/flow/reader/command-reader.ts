@@ -4,7 +4,7 @@ import {
   FlowVariableSchema,
   type Step,
   type StepSchema,
-} from "../../gen/tapfleet/v1/flow_pb.js";
+} from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Fields, YamlValue } from "./yaml-value.js";
 
 export type Command = NonNullable<MessageInitShape<typeof StepSchema>["command"]>;

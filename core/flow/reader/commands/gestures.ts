@@ -1,4 +1,4 @@
-import { Direction } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { Direction } from "../../../../gen/tapfleet/v1/flow_pb.js";
 import { type CommandReader, type CommandReaders, withoutArguments } from "../command-reader.js";
 import { matchingKeys, readSelector, selectorFrom, selectorKeys, stepKeys } from "../selector.js";
 

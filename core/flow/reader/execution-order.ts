@@ -1,7 +1,7 @@
-import { posix } from "node:path";
-import { quote } from "../../core/flow/excerpt.js";
-import { nearestWord } from "../../core/flow/suggestion.js";
-import type { Flow } from "../../gen/tapfleet/v1/flow_pb.js";
+import { parse } from "pathe";
+import { quote } from "../excerpt.js";
+import { nearestWord } from "../suggestion.js";
+import type { Flow } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { YamlValue } from "./yaml-value.js";
 
 /** Finds the flows that `flowsOrder` lists, by their name or else their file's. */
@@ -11,7 +11,7 @@ export function findOrderedFlows(order: readonly YamlValue[], flows: readonly Fl
     const name = item.text();
     let matches = flows.filter((flow) => isSame(flow.name, name));
     if (matches.length === 0) {
-      matches = flows.filter((flow) => isSame(posix.parse(flow.path).name, name));
+      matches = flows.filter((flow) => isSame(parse(flow.path).name, name));
     }
     const [flow, other] = matches;
     if (flow === undefined) {

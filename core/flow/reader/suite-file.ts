@@ -1,5 +1,5 @@
-import { readFile, stat } from "node:fs/promises";
-import { invalid } from "../../core/error.js";
+import { invalid } from "../../error.js";
+import type { FileSystem } from "./file-system.js";
 
 const fileProblems: Record<string, string> = {
   ENOENT: "does not exist. Check the path",
@@ -10,7 +10,7 @@ const fileProblems: Record<string, string> = {
 
 /** Puts a file system error in words, without the absolute path that its message holds. */
 export function describeFileError(error: unknown): string {
-  const code = (error as NodeJS.ErrnoException).code ?? "unknown error";
+  const code = (error as { code?: string }).code ?? "unknown error";
   return fileProblems[code] ?? `cannot be read (${code}). Check the path`;
 }
 
@@ -24,15 +24,16 @@ export interface FileRequest {
 
 /** Reads one file of a suite. What `decode` throws is reported like any other problem. */
 export async function readSuiteFile<T>(
+  files: FileSystem,
   { path, maxBytes, location, subject }: FileRequest,
-  decode: (bytes: Buffer) => T,
+  decode: (bytes: Uint8Array) => T,
 ): Promise<T> {
   let problem: string;
   try {
-    const stats = await stat(path);
+    const stats = await files.stat(path);
     if (!stats.isFile()) problem = "is not a regular file. Name a file";
     else if (stats.size > maxBytes) problem = `is over ${maxBytes} bytes. Make it smaller`;
-    else return decode(await readFile(path));
+    else return decode(await files.read(path));
   } catch (error) {
     problem = describeFileError(error);
   }

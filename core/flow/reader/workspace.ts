@@ -1,16 +1,15 @@
-import { existsSync } from "node:fs";
-import { dirname, relative, resolve, sep } from "node:path";
 import { create } from "@bufbuild/protobuf";
-import { invalid } from "../../core/error.js";
-import { quote } from "../../core/flow/excerpt.js";
-import { flowLimits } from "../../core/flow/limits.js";
-import { validateFlowShape } from "../../core/flow/validity.js";
+import { invalid } from "../../error.js";
+import { quote } from "../excerpt.js";
+import { flowLimits } from "../limits.js";
+import { validateFlowShape } from "../validity.js";
 import {
   type Flow,
   FlowImageSchema,
   FlowSchema,
   FlowScriptSchema,
-} from "../../gen/tapfleet/v1/flow_pb.js";
+} from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { FileSystem } from "./file-system.js";
 import { type FileReference, type ParsedFlowFile, readFlowFile } from "./flow-file.js";
 import { type FileRequest, readSuiteFile } from "./suite-file.js";
 import { parseYaml } from "./yaml-documents.js";
@@ -20,10 +19,14 @@ import type { YamlValue } from "./yaml-value.js";
 export class Workspace {
   private readonly flowFiles = new Map<string, Promise<ParsedFlowFile>>();
 
-  constructor(private readonly root: string) {}
+  constructor(
+    readonly files: FileSystem,
+    private readonly root: string,
+  ) {}
 
   pathOf(absolutePath: string): string {
-    return relative(this.root, absolutePath).split(sep).join("/");
+    const { path } = this.files;
+    return path.relative(this.root, absolutePath).split(path.sep).join("/");
   }
 
   async readYaml(path: string): Promise<YamlValue[]> {
@@ -50,7 +53,7 @@ export class Workspace {
         flow.scripts.push(create(FlowScriptSchema, { path: reference.path, source }));
       } else if (reference.kind === "image") {
         const request = this.requestFor(reference.path, flowLimits.encodedBytes, reference);
-        const png = await readSuiteFile(request, (bytes) => bytes);
+        const png = await readSuiteFile(this.files, request, (bytes) => bytes);
         flow.images.push(create(FlowImageSchema, { path: reference.path, png }));
       } else {
         const subflow = await this.readFlowFile(reference.path, reference);
@@ -73,16 +76,18 @@ export class Workspace {
   }
 
   private async parseFlowFile(text: string, path: string): Promise<ParsedFlowFile> {
-    const folder = dirname(resolve(this.root, path));
-    const locate = (written: string): string => resolve(folder, written.replaceAll("\\", "/"));
+    const paths = this.files.path;
+    const folder = paths.dirname(paths.resolve(this.root, path));
+    const locate = (written: string): string =>
+      paths.resolve(folder, written.replaceAll("\\", "/"));
     return readFlowFile(parseYaml(text, path), path, {
       resolve: (written) => this.pathOf(locate(written)),
-      exists: (written) => existsSync(locate(written)),
+      exists: (written) => this.files.exists(locate(written)),
     });
   }
 
   private readText(path: string, caller?: FileReference): Promise<string> {
-    return readSuiteFile(this.requestFor(path, flowLimits.fileBytes, caller), (bytes) =>
+    return readSuiteFile(this.files, this.requestFor(path, flowLimits.fileBytes, caller), (bytes) =>
       new TextDecoder("utf-8", { fatal: true }).decode(bytes),
     );
   }
@@ -90,7 +95,7 @@ export class Workspace {
   private requestFor(path: string, maxBytes: number, caller?: FileReference): FileRequest {
     const subject = caller ? `the ${caller.kind} ${quote(path)}` : "the file";
     return {
-      path: resolve(this.root, path),
+      path: this.files.path.resolve(this.root, path),
       maxBytes,
       location: caller?.location ?? path,
       subject,

@@ -1,8 +1,8 @@
-import { readdir } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename } from "pathe";
 import picomatch from "picomatch";
-import { invalid } from "../../core/error.js";
+import { invalid } from "../../error.js";
 import { type FolderConfig, readConfig } from "./config.js";
+import type { FileSystem } from "./file-system.js";
 import { describeFileError } from "./suite-file.js";
 import type { Workspace } from "./workspace.js";
 
@@ -21,12 +21,13 @@ export function isConfigPath(path: string): boolean {
 
 /** Finds the flows that a folder's config picks: by default, those at its top level. */
 export async function readFolder(folder: string, workspace: Workspace): Promise<FlowFolder> {
+  const { files } = workspace;
   const location = workspace.pathOf(folder) || basename(folder);
   const list = (recursive: boolean): Promise<string[]> =>
-    listYamlFiles(folder, recursive).catch((error: unknown) => {
+    listYamlFiles(files, folder, recursive).catch((error: unknown) => {
       throw invalid(location, `the folder, or one in it, ${describeFileError(error)}.`);
     });
-  const pathOf = (name: string): string => workspace.pathOf(join(folder, name));
+  const pathOf = (name: string): string => workspace.pathOf(files.path.join(folder, name));
 
   const topLevel = await list(false);
   const configName = configNames.find((name) => topLevel.includes(name));
@@ -48,14 +49,18 @@ export async function readFolder(folder: string, workspace: Workspace): Promise<
   return { config, paths: names.sort().map(pathOf) };
 }
 
-async function listYamlFiles(folder: string, recursive: boolean): Promise<string[]> {
+async function listYamlFiles(
+  files: FileSystem,
+  folder: string,
+  recursive: boolean,
+): Promise<string[]> {
   const names: string[] = [];
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
+  for (const entry of await files.list(folder)) {
     if (!entry.isDirectory()) {
       // macOS leaves a binary "._name" beside each file on other file systems.
       if (/\.ya?ml$/i.test(entry.name) && !entry.name.startsWith("._")) names.push(entry.name);
     } else if (recursive && !foldersLeftOut.includes(entry.name)) {
-      for (const name of await listYamlFiles(join(folder, entry.name), true)) {
+      for (const name of await listYamlFiles(files, files.path.join(folder, entry.name), true)) {
         names.push(`${entry.name}/${name}`);
       }
     }

@@ -1,7 +1,7 @@
-import { invalid, type TapfleetError } from "../../core/error.js";
-import { quote } from "../../core/flow/excerpt.js";
-import { nearestWord, suggestion } from "../../core/flow/suggestion.js";
-import { type ValueRule, wholeNumber } from "../../core/flow/values.js";
+import { invalid, type TapfleetError } from "../../error.js";
+import { quote } from "../excerpt.js";
+import { nearestWord, suggestion } from "../suggestion.js";
+import { type ValueRule, wholeNumber } from "../values.js";
 import type { YamlNode } from "./yaml-tree.js";
 
 const flags = { true: true, yes: true, on: true, false: false, no: false, off: false };

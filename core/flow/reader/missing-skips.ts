@@ -1,11 +1,11 @@
-import { TapfleetError } from "../../core/error.js";
+import { TapfleetError } from "../../error.js";
 import {
   describeSkip,
   findRequiredSkips,
   type RequiredSkip,
   skipFlags,
   validateSkipNames,
-} from "../../core/flow/skips.js";
+} from "../skips.js";
 import type { Suite } from "./suite.js";
 
 /** Every step of a suite that needs a skip, once however many flows share it. */

@@ -3,8 +3,8 @@ import {
   Appearance,
   type LaunchArgument,
   LaunchArgumentSchema,
-} from "../../../gen/tapfleet/v1/flow_pb.js";
-import { valueRules } from "../../../core/flow/values.js";
+} from "../../../../gen/tapfleet/v1/flow_pb.js";
+import { valueRules } from "../../values.js";
 import {
   type CommandReader,
   type CommandReaders,

@@ -1,12 +1,12 @@
 import { create } from "@bufbuild/protobuf";
-import { quote } from "../../core/flow/excerpt.js";
+import { quote } from "../excerpt.js";
 import {
   type ElementSelector,
   ElementSelectorSchema,
   ElementTrait,
   type StepCondition,
   StepConditionSchema,
-} from "../../gen/tapfleet/v1/flow_pb.js";
+} from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Fields, YamlValue } from "./yaml-value.js";
 
 export const matchingKeys = [

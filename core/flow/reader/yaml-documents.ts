@@ -1,7 +1,7 @@
 import { Composer, type CST, type Document, Lexer, LineCounter, Parser } from "yaml";
-import { invalid } from "../../core/error.js";
-import { shorten } from "../../core/flow/excerpt.js";
-import { plainText } from "../../core/plain-text.js";
+import { invalid } from "../../error.js";
+import { shorten } from "../excerpt.js";
+import { plainText } from "../../plain-text.js";
 import { YamlTreeBuilder, yamlLimits } from "./yaml-tree.js";
 import { YamlValue } from "./yaml-value.js";
 
