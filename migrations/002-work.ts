@@ -15,7 +15,8 @@ export async function up(knex: Knex): Promise<void> {
     .createTable("device_reports", (table) => {
       id(table);
       required(table, "epoch_id", "health", "health_reason", "vitals", "sample_key");
-      numbers(table, "probing", "beat", "sample_count", "reported_at");
+      numbers(table, "probing", "restartable", "beat", "sample_count", "reported_at");
+      optional(table, "restart_id");
     })
     .createTable("device_samples", (table) => {
       required(table, "id", "device_id", "tenant_id", "site_id", "epoch_id");

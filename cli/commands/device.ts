@@ -7,6 +7,7 @@ import { deviceColumns, printDevice, sampleColumns } from "../fleet/device-field
 import { printEpochs } from "../fleet/states.js";
 import { defineTransition } from "../fleet/transitions.js";
 import { collect, parsePairs, parseSelector, selectHelp } from "../options.js";
+import { print } from "../output.js";
 
 const rpc = FleetService.method;
 
@@ -86,6 +87,14 @@ function defineUpdates(device: Command): void {
     ({ fleet }, given: { state: string }) =>
       fleet.updateDevice({ ...given, maintenance: given.state === "on" }),
     printDevice,
+  );
+  defineCall(
+    device
+      .command("restart-wda <device>")
+      .description("have its agent restart WebDriverAgent, once its present work has finished"),
+    rpc.restartWda,
+    ({ fleet }, given) => fleet.restartWda(given),
+    (reply) => print(`WebDriverAgent on ${reply.device?.name} will restart as soon as it is free`),
   );
 }
 

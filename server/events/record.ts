@@ -15,7 +15,11 @@ export const eventTypes = {
     "user.signed_in",
     "user.signed_out",
     "user.sign_in_failed",
+    "user.link_created",
     "key.created",
+    "key.link_created",
+    "key.signed_in",
+    "key.signed_out",
     "key.revoked",
   ],
   enrollment: [
@@ -44,7 +48,13 @@ export const eventTypes = {
     "device.retired",
   ],
   fleet: ["host.renamed", "device.updated"],
-  hosts: ["host.process_started", "host.contested", "device.health_changed"],
+  hosts: [
+    "host.process_started",
+    "host.contested",
+    "device.health_changed",
+    "device.wda_restart_requested",
+    "device.wda_restarted",
+  ],
   dispatch: [
     "task.submitted",
     "task.started",

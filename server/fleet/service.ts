@@ -9,9 +9,11 @@ import { findSite, holdSite } from "../access/sites.js";
 import { createToken, type IssuedToken, provisionHost, revokeToken } from "../enrollment/issue.js";
 import { requireRotation } from "../enrollment/rotation.js";
 import { findToken, listTokens, toTokens } from "../enrollment/tokens.js";
+import { requestRestart } from "../hosts/wda-restart.js";
 import { moveDevice, reenrollDevice, transferDevice } from "../lifecycle/devices.js";
 import { endHost, ownerOf, resumeHost, suspendHost, transferHost } from "../lifecycle/hosts.js";
 import type { LifecycleEvent } from "../lifecycle/transitions.js";
+import { callOf, principalOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
 import type { Database } from "../storage/database.js";
 import type { HostRow } from "../storage/rows.js";
@@ -23,6 +25,7 @@ import { readHost, getHost, listHosts, renameHost } from "./hosts.js";
 import { getLease, listLeases, releaseLease } from "./leases.js";
 import { findDevice, findHost, lockDeviceInScope, lockHostInScope } from "./look-up.js";
 import { listDeviceSamples } from "./samples.js";
+import { watchDevices } from "./watch-devices.js";
 
 export type JoinAddress = Omit<Join, "token">;
 
@@ -79,6 +82,8 @@ export function createFleetService(
     }),
 
     listDevices: read(listDevices),
+    watchDevices: (_request, context) =>
+      watchDevices(database, principalOf(context), callOf(context).signal),
     getDevice: read(async (db, caller, request) => {
       const { id } = await findDevice(db, caller, request.device);
       return {
@@ -90,6 +95,11 @@ export function createFleetService(
     updateDevice: write(async (tx, caller, request) => {
       const { device } = await lockDeviceInScope(tx, caller, request.device);
       await updateDevice(tx, device, request);
+      return { device: await readDevice(tx, device.id) };
+    }),
+    restartWda: write(async (tx, caller, request) => {
+      const { device } = await lockDeviceInScope(tx, caller, request.device);
+      await requestRestart(tx, device, request.reason);
       return { device: await readDevice(tx, device.id) };
     }),
     suspendDevice: write(onDevice("suspend")),

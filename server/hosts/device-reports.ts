@@ -14,15 +14,19 @@ import { byId, storable } from "../storage/reader.js";
 import { type DeviceRow, flag, type HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { DeviceReportRow, SampleRow } from "../storage/work-rows.js";
+import { pendingRestart } from "./wda-restart.js";
 
 type Enrolled = DeviceRow & { epoch_id: string };
 
-/** Replaces what a host last said of itself and its devices, and gives the entries it refused. */
+/** Replaces what a host last said of itself and its devices, and gives what it has to act on. */
 export async function storeReports(
   tx: Transaction,
   host: HostRow,
   request: HeartbeatRequest,
-): Promise<{ deviceId: string; reason: string }[]> {
+): Promise<{
+  refusedDevices: { deviceId: string; reason: string }[];
+  restartIds: Record<string, string>;
+}> {
   const devices = byId(await tx.from("devices").where("host_id", host.id));
   const earlier = byId(await tx.from("device_reports").whereIn("id", [...devices.keys()]));
   const last = await tx.from("host_reports").where("id", host.id).first();
@@ -59,7 +63,10 @@ export async function storeReports(
   const wasOnline =
     last?.phase === phase && tx.nowMs - last.reported_at < tx.settings.offlineAfterMs;
   if (!wasOnline || readiness(previous) !== readiness(reports)) tx.hint("host", host.id);
-  return refused;
+  const restarts = reports.flatMap(({ id, restart_id }) =>
+    restart_id ? [[id, restart_id] as const] : [],
+  );
+  return { refusedDevices: refused, restartIds: Object.fromEntries(restarts) };
 }
 
 /** Gives the device, or why its entry is refused. */
@@ -91,6 +98,8 @@ function toReport(
     health,
     health_reason: storable(entry.healthReason, 500),
     probing: flag(entry.probing),
+    restartable: flag(entry.restartable),
+    restart_id: pendingRestart(tx, device, entry, before),
     vitals,
     beat,
     sample_key,

@@ -32,7 +32,7 @@ export async function heartbeat(
     evenSuspended: true,
   });
   return {
-    refusedDevices: await storeReports(tx, host, request),
+    ...(await storeReports(tx, host, request)),
     ...(await reviewLeases(tx, host, request.attemptIds)),
     streamNumber: host.stream_number,
     suspended: host.lifecycle === "suspended",

@@ -3,6 +3,7 @@ import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js"
 import { Health } from "../../gen/health/v1/health_pb.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
+import { ConsoleService } from "../../gen/tapfleet/v1/console_service_pb.js";
 import { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { EventService } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
@@ -82,9 +83,11 @@ const rules = new Map([
     retireHost: "lifecycle",
     transferHost: "lifecycle",
     listDevices: "read",
+    watchDevices: "read",
     getDevice: "read",
     listDeviceSamples: "read",
     updateDevice: "operate",
+    restartWda: "operate",
     suspendDevice: "operate",
     resumeDevice: "operate",
     unpairDevice: "lifecycle",
@@ -120,6 +123,11 @@ const rules = new Map([
     listApiKeys: "administer",
     getApiKey: "administer",
     revokeApiKey: "administer",
+  }),
+  ...rulesFor(ConsoleService, {
+    createSignInLink: "any user or key",
+    signInBrowser: "anyone",
+    signOutBrowser: "any user or key",
   }),
   ...rulesFor(EventService, {
     listEvents: "read",

@@ -19,6 +19,9 @@ export interface DeviceReportRow {
   health: string;
   health_reason: string;
   probing: Flag;
+  restartable: Flag;
+  /** A restart of WDA that was asked for, until the agent reports it done. */
+  restart_id: string | null;
   vitals: Json;
   beat: number;
   /** What the last sample held, and how many there have been. */

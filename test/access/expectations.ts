@@ -170,8 +170,10 @@ export const expectations: Record<string, [Answers, Request]> = {
   RetireHost: [lifecycle, aHost],
   TransferHost: [lifecycle, async (world) => ({ ...(await aHost(world)), site: world.bench })],
   ListDevices: [readers, ({ ids }) => ({ selector: { host: ids.host } })],
+  WatchDevices: [everyReader, nothing],
   GetDevice: [readers, naming("device")],
   ListDeviceSamples: [readers, naming("device")],
+  RestartWda: [insteadOfOk(operators, "failed_precondition"), naming("device")],
   UpdateDevice: [operators, ({ ids }) => ({ device: ids.device, setLabels: { team: "qa" } })],
   SuspendDevice: [operators, aDevice],
   ResumeDevice: [operators, aDeviceAfter("suspendDevice")],
@@ -218,6 +220,11 @@ export const expectations: Record<string, [Answers, Request]> = {
     admins,
     async (world) => ({ key: (await withKey(world.plane, newcomer(world))).id }),
   ],
+
+  CreateSignInLink: [everyKey, nothing],
+  // These callers are not the console's page.
+  SignInBrowser: [insteadOfOk(anyone, "permission_denied"), nothing],
+  SignOutBrowser: [{}, nothing],
 
   ListEvents: [readers, ({ ids }) => ({ filter: { host: ids.host } })],
   WatchEvents: [readers, ({ ids }) => ({ filter: { device: ids.device } })],

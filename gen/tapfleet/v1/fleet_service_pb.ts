@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tapfleet/v1/fleet_service.proto.
  */
 export const file_tapfleet_v1_fleet_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch90YXBmbGVldC92MS9mbGVldF9zZXJ2aWNlLnByb3RvEgt0YXBmbGVldC52MSIlChVHZXRGbGVldENvdW50c1JlcXVlc3QSDAoEc2l0ZRgBIAEoCSL4AQoWR2V0RmxlZXRDb3VudHNSZXNwb25zZRI9CgVob3N0cxgBIAMoCzIuLnRhcGZsZWV0LnYxLkdldEZsZWV0Q291bnRzUmVzcG9uc2UuSG9zdHNFbnRyeRJBCgdkZXZpY2VzGAIgAygLMjAudGFwZmxlZXQudjEuR2V0RmxlZXRDb3VudHNSZXNwb25zZS5EZXZpY2VzRW50cnkaLAoKSG9zdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBGi4KDERldmljZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBIlUKEExpc3RIb3N0c1JlcXVlc3QSDAoEc2l0ZRgBIAEoCRIUCgxpbmNsdWRlX2dvbmUYAiABKAgSDQoFbGltaXQYAyABKA0SDgoGY3Vyc29yGAQgASgJIkoKEUxpc3RIb3N0c1Jlc3BvbnNlEiAKBWhvc3RzGAEgAygLMhEudGFwZmxlZXQudjEuSG9zdBITCgtuZXh0X2N1cnNvchgCIAEoCSIeCg5HZXRIb3N0UmVxdWVzdBIMCgRob3N0GAEgASgJIrEBCg9HZXRIb3N0UmVzcG9uc2USHwoEaG9zdBgBIAEoCzIRLnRhcGZsZWV0LnYxLkhvc3QSIgoGZXBvY2hzGAIgAygLMhIudGFwZmxlZXQudjEuRXBvY2gSLAoLY3JlZGVudGlhbHMYAyADKAsyFy50YXBmbGVldC52MS5DcmVkZW50aWFsEisKBXRva2VuGAQgASgLMhwudGFwZmxlZXQudjEuRW5yb2xsbWVudFRva2VuIkgKEVJlbmFtZUhvc3RSZXF1ZXN0EgwKBGhvc3QYASABKAkSDAoEbmFtZRgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiNQoSUmVuYW1lSG9zdFJlc3BvbnNlEh8KBGhvc3QYASABKAsyES50YXBmbGVldC52MS5Ib3N0Ik8KFlJlcXVpcmVSb3RhdGlvblJlcXVlc3QSDAoEaG9zdBgBIAEoCRIOCgZyZWFzb24YAiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAMgASgJIjoKF1JlcXVpcmVSb3RhdGlvblJlc3BvbnNlEh8KBGhvc3QYASABKAsyES50YXBmbGVldC52MS5Ib3N0Io0BChRQcm92aXNpb25Ib3N0UmVxdWVzdBIMCgRuYW1lGAEgASgJEgwKBHNpdGUYAiABKAkSJgoDdHRsGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEGV4cGVjdGVkX21hY2hpbmUYBCABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAUgASgJIn8KFVByb3Zpc2lvbkhvc3RSZXNwb25zZRIfCgRob3N0GAEgASgLMhEudGFwZmxlZXQudjEuSG9zdBIrCgV0b2tlbhgCIAEoCzIcLnRhcGZsZWV0LnYxLkVucm9sbG1lbnRUb2tlbhIYCgtqb2luX3N0cmluZxgDIAEoCUIDgAEBIksKElN1c3BlbmRIb3N0UmVxdWVzdBIMCgRob3N0GAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiQgoTU3VzcGVuZEhvc3RSZXNwb25zZRIrCgp0cmFuc2l0aW9uGAEgASgLMhcudGFwZmxlZXQudjEuVHJhbnNpdGlvbiJKChFSZXN1bWVIb3N0UmVxdWVzdBIMCgRob3N0GAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiQQoSUmVzdW1lSG9zdFJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIkoKEVVucGFpckhvc3RSZXF1ZXN0EgwKBGhvc3QYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJBChJVbnBhaXJIb3N0UmVzcG9uc2USKwoKdHJhbnNpdGlvbhgBIAEoCzIXLnRhcGZsZWV0LnYxLlRyYW5zaXRpb24iSgoRUmV0aXJlSG9zdFJlcXVlc3QSDAoEaG9zdBgBIAEoCRIOCgZyZWFzb24YAiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAMgASgJIkEKElJldGlyZUhvc3RSZXNwb25zZRIrCgp0cmFuc2l0aW9uGAEgASgLMhcudGFwZmxlZXQudjEuVHJhbnNpdGlvbiJaChNUcmFuc2Zlckhvc3RSZXF1ZXN0EgwKBGhvc3QYASABKAkSDAoEc2l0ZRgCIAEoCRIOCgZyZWFzb24YAyABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAQgASgJIkMKFFRyYW5zZmVySG9zdFJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uInIKEkxpc3REZXZpY2VzUmVxdWVzdBInCghzZWxlY3RvchgBIAEoCzIVLnRhcGZsZWV0LnYxLlNlbGVjdG9yEhQKDGluY2x1ZGVfZ29uZRgCIAEoCBINCgVsaW1pdBgDIAEoDRIOCgZjdXJzb3IYBCABKAkiUAoTTGlzdERldmljZXNSZXNwb25zZRIkCgdkZXZpY2VzGAEgAygLMhMudGFwZmxlZXQudjEuRGV2aWNlEhMKC25leHRfY3Vyc29yGAIgASgJIiIKEEdldERldmljZVJlcXVlc3QSDgoGZGV2aWNlGAEgASgJIlwKEUdldERldmljZVJlc3BvbnNlEiMKBmRldmljZRgBIAEoCzITLnRhcGZsZWV0LnYxLkRldmljZRIiCgZlcG9jaHMYAiADKAsyEi50YXBmbGVldC52MS5FcG9jaCJJChhMaXN0RGV2aWNlU2FtcGxlc1JlcXVlc3QSDgoGZGV2aWNlGAEgASgJEg0KBWxpbWl0GAIgASgNEg4KBmN1cnNvchgDIAEoCSJcChlMaXN0RGV2aWNlU2FtcGxlc1Jlc3BvbnNlEioKB3NhbXBsZXMYASADKAsyGS50YXBmbGVldC52MS5EZXZpY2VTYW1wbGUSEwoLbmV4dF9jdXJzb3IYAiABKAkikgIKE1VwZGF0ZURldmljZVJlcXVlc3QSDgoGZGV2aWNlGAEgASgJEhEKBG5hbWUYAiABKAlIAIgBARJDCgpzZXRfbGFiZWxzGAMgAygLMi8udGFwZmxlZXQudjEuVXBkYXRlRGV2aWNlUmVxdWVzdC5TZXRMYWJlbHNFbnRyeRIVCg1yZW1vdmVfbGFiZWxzGAQgAygJEhgKC21haW50ZW5hbmNlGAUgASgISAGIAQESFwoPaWRlbXBvdGVuY3lfa2V5GAYgASgJGjAKDlNldExhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCBwoFX25hbWVCDgoMX21haW50ZW5hbmNlIjsKFFVwZGF0ZURldmljZVJlc3BvbnNlEiMKBmRldmljZRgBIAEoCzITLnRhcGZsZWV0LnYxLkRldmljZSJPChRTdXNwZW5kRGV2aWNlUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJEChVTdXNwZW5kRGV2aWNlUmVzcG9uc2USKwoKdHJhbnNpdGlvbhgBIAEoCzIXLnRhcGZsZWV0LnYxLlRyYW5zaXRpb24iTgoTUmVzdW1lRGV2aWNlUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJDChRSZXN1bWVEZXZpY2VSZXNwb25zZRIrCgp0cmFuc2l0aW9uGAEgASgLMhcudGFwZmxlZXQudjEuVHJhbnNpdGlvbiJOChNVbnBhaXJEZXZpY2VSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIOCgZyZWFzb24YAiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAMgASgJIkMKFFVucGFpckRldmljZVJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIk4KE1JldGlyZURldmljZVJlcXVlc3QSDgoGZGV2aWNlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiQwoUUmV0aXJlRGV2aWNlUmVzcG9uc2USKwoKdHJhbnNpdGlvbhgBIAEoCzIXLnRhcGZsZWV0LnYxLlRyYW5zaXRpb24icgoVVHJhbnNmZXJEZXZpY2VSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIMCgRob3N0GAIgASgJEhIKCmxvY2FsX25hbWUYAyABKAkSDgoGcmVhc29uGAQgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgFIAEoCSJFChZUcmFuc2ZlckRldmljZVJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIlAKFVJlZW5yb2xsRGV2aWNlUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJFChZSZWVucm9sbERldmljZVJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIlkKEUxpc3RMZWFzZXNSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIVCg1pbmNsdWRlX2VuZGVkGAIgASgIEg0KBWxpbWl0GAMgASgNEg4KBmN1cnNvchgEIAEoCSJNChJMaXN0TGVhc2VzUmVzcG9uc2USIgoGbGVhc2VzGAEgAygLMhIudGFwZmxlZXQudjEuTGVhc2USEwoLbmV4dF9jdXJzb3IYAiABKAkiIwoPR2V0TGVhc2VSZXF1ZXN0EhAKCGxlYXNlX2lkGAEgASgJIjUKEEdldExlYXNlUmVzcG9uc2USIQoFbGVhc2UYASABKAsyEi50YXBmbGVldC52MS5MZWFzZSJQChNSZWxlYXNlTGVhc2VSZXF1ZXN0EhAKCGxlYXNlX2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiOQoUUmVsZWFzZUxlYXNlUmVzcG9uc2USIQoFbGVhc2UYASABKAsyEi50YXBmbGVldC52MS5MZWFzZSKVAQocQ3JlYXRlRW5yb2xsbWVudFRva2VuUmVxdWVzdBIMCgRzaXRlGAEgASgJEgwKBGhvc3QYAiABKAkSJgoDdHRsGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEGV4cGVjdGVkX21hY2hpbmUYBCABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAUgASgJImYKHUNyZWF0ZUVucm9sbG1lbnRUb2tlblJlc3BvbnNlEisKBXRva2VuGAEgASgLMhwudGFwZmxlZXQudjEuRW5yb2xsbWVudFRva2VuEhgKC2pvaW5fc3RyaW5nGAIgASgJQgOAAQEiSgobTGlzdEVucm9sbG1lbnRUb2tlbnNSZXF1ZXN0EgwKBHNpdGUYASABKAkSDQoFbGltaXQYAiABKA0SDgoGY3Vyc29yGAMgASgJImEKHExpc3RFbnJvbGxtZW50VG9rZW5zUmVzcG9uc2USLAoGdG9rZW5zGAEgAygLMhwudGFwZmxlZXQudjEuRW5yb2xsbWVudFRva2VuEhMKC25leHRfY3Vyc29yGAIgASgJIi0KGUdldEVucm9sbG1lbnRUb2tlblJlcXVlc3QSEAoIdG9rZW5faWQYASABKAkiSQoaR2V0RW5yb2xsbWVudFRva2VuUmVzcG9uc2USKwoFdG9rZW4YASABKAsyHC50YXBmbGVldC52MS5FbnJvbGxtZW50VG9rZW4iSQocUmV2b2tlRW5yb2xsbWVudFRva2VuUmVxdWVzdBIQCgh0b2tlbl9pZBgBIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAiABKAkiTAodUmV2b2tlRW5yb2xsbWVudFRva2VuUmVzcG9uc2USKwoFdG9rZW4YASABKAsyHC50YXBmbGVldC52MS5FbnJvbGxtZW50VG9rZW4yyxMKDEZsZWV0U2VydmljZRJeCg5HZXRGbGVldENvdW50cxIiLnRhcGZsZWV0LnYxLkdldEZsZWV0Q291bnRzUmVxdWVzdBojLnRhcGZsZWV0LnYxLkdldEZsZWV0Q291bnRzUmVzcG9uc2UiA5ACARJPCglMaXN0SG9zdHMSHS50YXBmbGVldC52MS5MaXN0SG9zdHNSZXF1ZXN0Gh4udGFwZmxlZXQudjEuTGlzdEhvc3RzUmVzcG9uc2UiA5ACARJJCgdHZXRIb3N0EhsudGFwZmxlZXQudjEuR2V0SG9zdFJlcXVlc3QaHC50YXBmbGVldC52MS5HZXRIb3N0UmVzcG9uc2UiA5ACARJNCgpSZW5hbWVIb3N0Eh4udGFwZmxlZXQudjEuUmVuYW1lSG9zdFJlcXVlc3QaHy50YXBmbGVldC52MS5SZW5hbWVIb3N0UmVzcG9uc2USXAoPUmVxdWlyZVJvdGF0aW9uEiMudGFwZmxlZXQudjEuUmVxdWlyZVJvdGF0aW9uUmVxdWVzdBokLnRhcGZsZWV0LnYxLlJlcXVpcmVSb3RhdGlvblJlc3BvbnNlElYKDVByb3Zpc2lvbkhvc3QSIS50YXBmbGVldC52MS5Qcm92aXNpb25Ib3N0UmVxdWVzdBoiLnRhcGZsZWV0LnYxLlByb3Zpc2lvbkhvc3RSZXNwb25zZRJQCgtTdXNwZW5kSG9zdBIfLnRhcGZsZWV0LnYxLlN1c3BlbmRIb3N0UmVxdWVzdBogLnRhcGZsZWV0LnYxLlN1c3BlbmRIb3N0UmVzcG9uc2USTQoKUmVzdW1lSG9zdBIeLnRhcGZsZWV0LnYxLlJlc3VtZUhvc3RSZXF1ZXN0Gh8udGFwZmxlZXQudjEuUmVzdW1lSG9zdFJlc3BvbnNlEk0KClVucGFpckhvc3QSHi50YXBmbGVldC52MS5VbnBhaXJIb3N0UmVxdWVzdBofLnRhcGZsZWV0LnYxLlVucGFpckhvc3RSZXNwb25zZRJNCgpSZXRpcmVIb3N0Eh4udGFwZmxlZXQudjEuUmV0aXJlSG9zdFJlcXVlc3QaHy50YXBmbGVldC52MS5SZXRpcmVIb3N0UmVzcG9uc2USUwoMVHJhbnNmZXJIb3N0EiAudGFwZmxlZXQudjEuVHJhbnNmZXJIb3N0UmVxdWVzdBohLnRhcGZsZWV0LnYxLlRyYW5zZmVySG9zdFJlc3BvbnNlElUKC0xpc3REZXZpY2VzEh8udGFwZmxlZXQudjEuTGlzdERldmljZXNSZXF1ZXN0GiAudGFwZmxlZXQudjEuTGlzdERldmljZXNSZXNwb25zZSIDkAIBEk8KCUdldERldmljZRIdLnRhcGZsZWV0LnYxLkdldERldmljZVJlcXVlc3QaHi50YXBmbGVldC52MS5HZXREZXZpY2VSZXNwb25zZSIDkAIBEmcKEUxpc3REZXZpY2VTYW1wbGVzEiUudGFwZmxlZXQudjEuTGlzdERldmljZVNhbXBsZXNSZXF1ZXN0GiYudGFwZmxlZXQudjEuTGlzdERldmljZVNhbXBsZXNSZXNwb25zZSIDkAIBElMKDFVwZGF0ZURldmljZRIgLnRhcGZsZWV0LnYxLlVwZGF0ZURldmljZVJlcXVlc3QaIS50YXBmbGVldC52MS5VcGRhdGVEZXZpY2VSZXNwb25zZRJWCg1TdXNwZW5kRGV2aWNlEiEudGFwZmxlZXQudjEuU3VzcGVuZERldmljZVJlcXVlc3QaIi50YXBmbGVldC52MS5TdXNwZW5kRGV2aWNlUmVzcG9uc2USUwoMUmVzdW1lRGV2aWNlEiAudGFwZmxlZXQudjEuUmVzdW1lRGV2aWNlUmVxdWVzdBohLnRhcGZsZWV0LnYxLlJlc3VtZURldmljZVJlc3BvbnNlElMKDFVucGFpckRldmljZRIgLnRhcGZsZWV0LnYxLlVucGFpckRldmljZVJlcXVlc3QaIS50YXBmbGVldC52MS5VbnBhaXJEZXZpY2VSZXNwb25zZRJTCgxSZXRpcmVEZXZpY2USIC50YXBmbGVldC52MS5SZXRpcmVEZXZpY2VSZXF1ZXN0GiEudGFwZmxlZXQudjEuUmV0aXJlRGV2aWNlUmVzcG9uc2USWQoOVHJhbnNmZXJEZXZpY2USIi50YXBmbGVldC52MS5UcmFuc2ZlckRldmljZVJlcXVlc3QaIy50YXBmbGVldC52MS5UcmFuc2ZlckRldmljZVJlc3BvbnNlElkKDlJlZW5yb2xsRGV2aWNlEiIudGFwZmxlZXQudjEuUmVlbnJvbGxEZXZpY2VSZXF1ZXN0GiMudGFwZmxlZXQudjEuUmVlbnJvbGxEZXZpY2VSZXNwb25zZRJSCgpMaXN0TGVhc2VzEh4udGFwZmxlZXQudjEuTGlzdExlYXNlc1JlcXVlc3QaHy50YXBmbGVldC52MS5MaXN0TGVhc2VzUmVzcG9uc2UiA5ACARJMCghHZXRMZWFzZRIcLnRhcGZsZWV0LnYxLkdldExlYXNlUmVxdWVzdBodLnRhcGZsZWV0LnYxLkdldExlYXNlUmVzcG9uc2UiA5ACARJTCgxSZWxlYXNlTGVhc2USIC50YXBmbGVldC52MS5SZWxlYXNlTGVhc2VSZXF1ZXN0GiEudGFwZmxlZXQudjEuUmVsZWFzZUxlYXNlUmVzcG9uc2USbgoVQ3JlYXRlRW5yb2xsbWVudFRva2VuEikudGFwZmxlZXQudjEuQ3JlYXRlRW5yb2xsbWVudFRva2VuUmVxdWVzdBoqLnRhcGZsZWV0LnYxLkNyZWF0ZUVucm9sbG1lbnRUb2tlblJlc3BvbnNlEnAKFExpc3RFbnJvbGxtZW50VG9rZW5zEigudGFwZmxlZXQudjEuTGlzdEVucm9sbG1lbnRUb2tlbnNSZXF1ZXN0GikudGFwZmxlZXQudjEuTGlzdEVucm9sbG1lbnRUb2tlbnNSZXNwb25zZSIDkAIBEmoKEkdldEVucm9sbG1lbnRUb2tlbhImLnRhcGZsZWV0LnYxLkdldEVucm9sbG1lbnRUb2tlblJlcXVlc3QaJy50YXBmbGVldC52MS5HZXRFbnJvbGxtZW50VG9rZW5SZXNwb25zZSIDkAIBEm4KFVJldm9rZUVucm9sbG1lbnRUb2tlbhIpLnRhcGZsZWV0LnYxLlJldm9rZUVucm9sbG1lbnRUb2tlblJlcXVlc3QaKi50YXBmbGVldC52MS5SZXZva2VFbnJvbGxtZW50VG9rZW5SZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_duration, file_tapfleet_v1_fleet, file_tapfleet_v1_selector]);
+  fileDesc("Ch90YXBmbGVldC92MS9mbGVldF9zZXJ2aWNlLnByb3RvEgt0YXBmbGVldC52MSIlChVHZXRGbGVldENvdW50c1JlcXVlc3QSDAoEc2l0ZRgBIAEoCSL4AQoWR2V0RmxlZXRDb3VudHNSZXNwb25zZRI9CgVob3N0cxgBIAMoCzIuLnRhcGZsZWV0LnYxLkdldEZsZWV0Q291bnRzUmVzcG9uc2UuSG9zdHNFbnRyeRJBCgdkZXZpY2VzGAIgAygLMjAudGFwZmxlZXQudjEuR2V0RmxlZXRDb3VudHNSZXNwb25zZS5EZXZpY2VzRW50cnkaLAoKSG9zdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBGi4KDERldmljZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBIlUKEExpc3RIb3N0c1JlcXVlc3QSDAoEc2l0ZRgBIAEoCRIUCgxpbmNsdWRlX2dvbmUYAiABKAgSDQoFbGltaXQYAyABKA0SDgoGY3Vyc29yGAQgASgJIkoKEUxpc3RIb3N0c1Jlc3BvbnNlEiAKBWhvc3RzGAEgAygLMhEudGFwZmxlZXQudjEuSG9zdBITCgtuZXh0X2N1cnNvchgCIAEoCSIeCg5HZXRIb3N0UmVxdWVzdBIMCgRob3N0GAEgASgJIrEBCg9HZXRIb3N0UmVzcG9uc2USHwoEaG9zdBgBIAEoCzIRLnRhcGZsZWV0LnYxLkhvc3QSIgoGZXBvY2hzGAIgAygLMhIudGFwZmxlZXQudjEuRXBvY2gSLAoLY3JlZGVudGlhbHMYAyADKAsyFy50YXBmbGVldC52MS5DcmVkZW50aWFsEisKBXRva2VuGAQgASgLMhwudGFwZmxlZXQudjEuRW5yb2xsbWVudFRva2VuIkgKEVJlbmFtZUhvc3RSZXF1ZXN0EgwKBGhvc3QYASABKAkSDAoEbmFtZRgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiNQoSUmVuYW1lSG9zdFJlc3BvbnNlEh8KBGhvc3QYASABKAsyES50YXBmbGVldC52MS5Ib3N0Ik8KFlJlcXVpcmVSb3RhdGlvblJlcXVlc3QSDAoEaG9zdBgBIAEoCRIOCgZyZWFzb24YAiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAMgASgJIjoKF1JlcXVpcmVSb3RhdGlvblJlc3BvbnNlEh8KBGhvc3QYASABKAsyES50YXBmbGVldC52MS5Ib3N0Io0BChRQcm92aXNpb25Ib3N0UmVxdWVzdBIMCgRuYW1lGAEgASgJEgwKBHNpdGUYAiABKAkSJgoDdHRsGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEGV4cGVjdGVkX21hY2hpbmUYBCABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAUgASgJIn8KFVByb3Zpc2lvbkhvc3RSZXNwb25zZRIfCgRob3N0GAEgASgLMhEudGFwZmxlZXQudjEuSG9zdBIrCgV0b2tlbhgCIAEoCzIcLnRhcGZsZWV0LnYxLkVucm9sbG1lbnRUb2tlbhIYCgtqb2luX3N0cmluZxgDIAEoCUIDgAEBIksKElN1c3BlbmRIb3N0UmVxdWVzdBIMCgRob3N0GAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiQgoTU3VzcGVuZEhvc3RSZXNwb25zZRIrCgp0cmFuc2l0aW9uGAEgASgLMhcudGFwZmxlZXQudjEuVHJhbnNpdGlvbiJKChFSZXN1bWVIb3N0UmVxdWVzdBIMCgRob3N0GAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiQQoSUmVzdW1lSG9zdFJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIkoKEVVucGFpckhvc3RSZXF1ZXN0EgwKBGhvc3QYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJBChJVbnBhaXJIb3N0UmVzcG9uc2USKwoKdHJhbnNpdGlvbhgBIAEoCzIXLnRhcGZsZWV0LnYxLlRyYW5zaXRpb24iSgoRUmV0aXJlSG9zdFJlcXVlc3QSDAoEaG9zdBgBIAEoCRIOCgZyZWFzb24YAiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAMgASgJIkEKElJldGlyZUhvc3RSZXNwb25zZRIrCgp0cmFuc2l0aW9uGAEgASgLMhcudGFwZmxlZXQudjEuVHJhbnNpdGlvbiJaChNUcmFuc2Zlckhvc3RSZXF1ZXN0EgwKBGhvc3QYASABKAkSDAoEc2l0ZRgCIAEoCRIOCgZyZWFzb24YAyABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAQgASgJIkMKFFRyYW5zZmVySG9zdFJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uInIKEkxpc3REZXZpY2VzUmVxdWVzdBInCghzZWxlY3RvchgBIAEoCzIVLnRhcGZsZWV0LnYxLlNlbGVjdG9yEhQKDGluY2x1ZGVfZ29uZRgCIAEoCBINCgVsaW1pdBgDIAEoDRIOCgZjdXJzb3IYBCABKAkiUAoTTGlzdERldmljZXNSZXNwb25zZRIkCgdkZXZpY2VzGAEgAygLMhMudGFwZmxlZXQudjEuRGV2aWNlEhMKC25leHRfY3Vyc29yGAIgASgJIhUKE1dhdGNoRGV2aWNlc1JlcXVlc3QiYwoUV2F0Y2hEZXZpY2VzUmVzcG9uc2USJAoHZGV2aWNlcxgBIAMoCzITLnRhcGZsZWV0LnYxLkRldmljZRITCgtyZW1vdmVkX2lkcxgCIAMoCRIQCghjb21wbGV0ZRgDIAEoCCIiChBHZXREZXZpY2VSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCSJcChFHZXREZXZpY2VSZXNwb25zZRIjCgZkZXZpY2UYASABKAsyEy50YXBmbGVldC52MS5EZXZpY2USIgoGZXBvY2hzGAIgAygLMhIudGFwZmxlZXQudjEuRXBvY2giSQoYTGlzdERldmljZVNhbXBsZXNSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRINCgVsaW1pdBgCIAEoDRIOCgZjdXJzb3IYAyABKAkiXAoZTGlzdERldmljZVNhbXBsZXNSZXNwb25zZRIqCgdzYW1wbGVzGAEgAygLMhkudGFwZmxlZXQudjEuRGV2aWNlU2FtcGxlEhMKC25leHRfY3Vyc29yGAIgASgJIpICChNVcGRhdGVEZXZpY2VSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIRCgRuYW1lGAIgASgJSACIAQESQwoKc2V0X2xhYmVscxgDIAMoCzIvLnRhcGZsZWV0LnYxLlVwZGF0ZURldmljZVJlcXVlc3QuU2V0TGFiZWxzRW50cnkSFQoNcmVtb3ZlX2xhYmVscxgEIAMoCRIYCgttYWludGVuYW5jZRgFIAEoCEgBiAEBEhcKD2lkZW1wb3RlbmN5X2tleRgGIAEoCRowCg5TZXRMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgcKBV9uYW1lQg4KDF9tYWludGVuYW5jZSI7ChRVcGRhdGVEZXZpY2VSZXNwb25zZRIjCgZkZXZpY2UYASABKAsyEy50YXBmbGVldC52MS5EZXZpY2UiTAoRUmVzdGFydFdkYVJlcXVlc3QSDgoGZGV2aWNlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiOQoSUmVzdGFydFdkYVJlc3BvbnNlEiMKBmRldmljZRgBIAEoCzITLnRhcGZsZWV0LnYxLkRldmljZSJPChRTdXNwZW5kRGV2aWNlUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJEChVTdXNwZW5kRGV2aWNlUmVzcG9uc2USKwoKdHJhbnNpdGlvbhgBIAEoCzIXLnRhcGZsZWV0LnYxLlRyYW5zaXRpb24iTgoTUmVzdW1lRGV2aWNlUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJDChRSZXN1bWVEZXZpY2VSZXNwb25zZRIrCgp0cmFuc2l0aW9uGAEgASgLMhcudGFwZmxlZXQudjEuVHJhbnNpdGlvbiJOChNVbnBhaXJEZXZpY2VSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIOCgZyZWFzb24YAiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAMgASgJIkMKFFVucGFpckRldmljZVJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIk4KE1JldGlyZURldmljZVJlcXVlc3QSDgoGZGV2aWNlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiQwoUUmV0aXJlRGV2aWNlUmVzcG9uc2USKwoKdHJhbnNpdGlvbhgBIAEoCzIXLnRhcGZsZWV0LnYxLlRyYW5zaXRpb24icgoVVHJhbnNmZXJEZXZpY2VSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIMCgRob3N0GAIgASgJEhIKCmxvY2FsX25hbWUYAyABKAkSDgoGcmVhc29uGAQgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgFIAEoCSJFChZUcmFuc2ZlckRldmljZVJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIlAKFVJlZW5yb2xsRGV2aWNlUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSJFChZSZWVucm9sbERldmljZVJlc3BvbnNlEisKCnRyYW5zaXRpb24YASABKAsyFy50YXBmbGVldC52MS5UcmFuc2l0aW9uIlkKEUxpc3RMZWFzZXNSZXF1ZXN0Eg4KBmRldmljZRgBIAEoCRIVCg1pbmNsdWRlX2VuZGVkGAIgASgIEg0KBWxpbWl0GAMgASgNEg4KBmN1cnNvchgEIAEoCSJNChJMaXN0TGVhc2VzUmVzcG9uc2USIgoGbGVhc2VzGAEgAygLMhIudGFwZmxlZXQudjEuTGVhc2USEwoLbmV4dF9jdXJzb3IYAiABKAkiIwoPR2V0TGVhc2VSZXF1ZXN0EhAKCGxlYXNlX2lkGAEgASgJIjUKEEdldExlYXNlUmVzcG9uc2USIQoFbGVhc2UYASABKAsyEi50YXBmbGVldC52MS5MZWFzZSJQChNSZWxlYXNlTGVhc2VSZXF1ZXN0EhAKCGxlYXNlX2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAyABKAkiOQoUUmVsZWFzZUxlYXNlUmVzcG9uc2USIQoFbGVhc2UYASABKAsyEi50YXBmbGVldC52MS5MZWFzZSKVAQocQ3JlYXRlRW5yb2xsbWVudFRva2VuUmVxdWVzdBIMCgRzaXRlGAEgASgJEgwKBGhvc3QYAiABKAkSJgoDdHRsGAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEGV4cGVjdGVkX21hY2hpbmUYBCABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAUgASgJImYKHUNyZWF0ZUVucm9sbG1lbnRUb2tlblJlc3BvbnNlEisKBXRva2VuGAEgASgLMhwudGFwZmxlZXQudjEuRW5yb2xsbWVudFRva2VuEhgKC2pvaW5fc3RyaW5nGAIgASgJQgOAAQEiSgobTGlzdEVucm9sbG1lbnRUb2tlbnNSZXF1ZXN0EgwKBHNpdGUYASABKAkSDQoFbGltaXQYAiABKA0SDgoGY3Vyc29yGAMgASgJImEKHExpc3RFbnJvbGxtZW50VG9rZW5zUmVzcG9uc2USLAoGdG9rZW5zGAEgAygLMhwudGFwZmxlZXQudjEuRW5yb2xsbWVudFRva2VuEhMKC25leHRfY3Vyc29yGAIgASgJIi0KGUdldEVucm9sbG1lbnRUb2tlblJlcXVlc3QSEAoIdG9rZW5faWQYASABKAkiSQoaR2V0RW5yb2xsbWVudFRva2VuUmVzcG9uc2USKwoFdG9rZW4YASABKAsyHC50YXBmbGVldC52MS5FbnJvbGxtZW50VG9rZW4iSQocUmV2b2tlRW5yb2xsbWVudFRva2VuUmVxdWVzdBIQCgh0b2tlbl9pZBgBIAEoCRIXCg9pZGVtcG90ZW5jeV9rZXkYAiABKAkiTAodUmV2b2tlRW5yb2xsbWVudFRva2VuUmVzcG9uc2USKwoFdG9rZW4YASABKAsyHC50YXBmbGVldC52MS5FbnJvbGxtZW50VG9rZW4y8RQKDEZsZWV0U2VydmljZRJeCg5HZXRGbGVldENvdW50cxIiLnRhcGZsZWV0LnYxLkdldEZsZWV0Q291bnRzUmVxdWVzdBojLnRhcGZsZWV0LnYxLkdldEZsZWV0Q291bnRzUmVzcG9uc2UiA5ACARJPCglMaXN0SG9zdHMSHS50YXBmbGVldC52MS5MaXN0SG9zdHNSZXF1ZXN0Gh4udGFwZmxlZXQudjEuTGlzdEhvc3RzUmVzcG9uc2UiA5ACARJJCgdHZXRIb3N0EhsudGFwZmxlZXQudjEuR2V0SG9zdFJlcXVlc3QaHC50YXBmbGVldC52MS5HZXRIb3N0UmVzcG9uc2UiA5ACARJNCgpSZW5hbWVIb3N0Eh4udGFwZmxlZXQudjEuUmVuYW1lSG9zdFJlcXVlc3QaHy50YXBmbGVldC52MS5SZW5hbWVIb3N0UmVzcG9uc2USXAoPUmVxdWlyZVJvdGF0aW9uEiMudGFwZmxlZXQudjEuUmVxdWlyZVJvdGF0aW9uUmVxdWVzdBokLnRhcGZsZWV0LnYxLlJlcXVpcmVSb3RhdGlvblJlc3BvbnNlElYKDVByb3Zpc2lvbkhvc3QSIS50YXBmbGVldC52MS5Qcm92aXNpb25Ib3N0UmVxdWVzdBoiLnRhcGZsZWV0LnYxLlByb3Zpc2lvbkhvc3RSZXNwb25zZRJQCgtTdXNwZW5kSG9zdBIfLnRhcGZsZWV0LnYxLlN1c3BlbmRIb3N0UmVxdWVzdBogLnRhcGZsZWV0LnYxLlN1c3BlbmRIb3N0UmVzcG9uc2USTQoKUmVzdW1lSG9zdBIeLnRhcGZsZWV0LnYxLlJlc3VtZUhvc3RSZXF1ZXN0Gh8udGFwZmxlZXQudjEuUmVzdW1lSG9zdFJlc3BvbnNlEk0KClVucGFpckhvc3QSHi50YXBmbGVldC52MS5VbnBhaXJIb3N0UmVxdWVzdBofLnRhcGZsZWV0LnYxLlVucGFpckhvc3RSZXNwb25zZRJNCgpSZXRpcmVIb3N0Eh4udGFwZmxlZXQudjEuUmV0aXJlSG9zdFJlcXVlc3QaHy50YXBmbGVldC52MS5SZXRpcmVIb3N0UmVzcG9uc2USUwoMVHJhbnNmZXJIb3N0EiAudGFwZmxlZXQudjEuVHJhbnNmZXJIb3N0UmVxdWVzdBohLnRhcGZsZWV0LnYxLlRyYW5zZmVySG9zdFJlc3BvbnNlElUKC0xpc3REZXZpY2VzEh8udGFwZmxlZXQudjEuTGlzdERldmljZXNSZXF1ZXN0GiAudGFwZmxlZXQudjEuTGlzdERldmljZXNSZXNwb25zZSIDkAIBElUKDFdhdGNoRGV2aWNlcxIgLnRhcGZsZWV0LnYxLldhdGNoRGV2aWNlc1JlcXVlc3QaIS50YXBmbGVldC52MS5XYXRjaERldmljZXNSZXNwb25zZTABEk8KCUdldERldmljZRIdLnRhcGZsZWV0LnYxLkdldERldmljZVJlcXVlc3QaHi50YXBmbGVldC52MS5HZXREZXZpY2VSZXNwb25zZSIDkAIBEmcKEUxpc3REZXZpY2VTYW1wbGVzEiUudGFwZmxlZXQudjEuTGlzdERldmljZVNhbXBsZXNSZXF1ZXN0GiYudGFwZmxlZXQudjEuTGlzdERldmljZVNhbXBsZXNSZXNwb25zZSIDkAIBElMKDFVwZGF0ZURldmljZRIgLnRhcGZsZWV0LnYxLlVwZGF0ZURldmljZVJlcXVlc3QaIS50YXBmbGVldC52MS5VcGRhdGVEZXZpY2VSZXNwb25zZRJNCgpSZXN0YXJ0V2RhEh4udGFwZmxlZXQudjEuUmVzdGFydFdkYVJlcXVlc3QaHy50YXBmbGVldC52MS5SZXN0YXJ0V2RhUmVzcG9uc2USVgoNU3VzcGVuZERldmljZRIhLnRhcGZsZWV0LnYxLlN1c3BlbmREZXZpY2VSZXF1ZXN0GiIudGFwZmxlZXQudjEuU3VzcGVuZERldmljZVJlc3BvbnNlElMKDFJlc3VtZURldmljZRIgLnRhcGZsZWV0LnYxLlJlc3VtZURldmljZVJlcXVlc3QaIS50YXBmbGVldC52MS5SZXN1bWVEZXZpY2VSZXNwb25zZRJTCgxVbnBhaXJEZXZpY2USIC50YXBmbGVldC52MS5VbnBhaXJEZXZpY2VSZXF1ZXN0GiEudGFwZmxlZXQudjEuVW5wYWlyRGV2aWNlUmVzcG9uc2USUwoMUmV0aXJlRGV2aWNlEiAudGFwZmxlZXQudjEuUmV0aXJlRGV2aWNlUmVxdWVzdBohLnRhcGZsZWV0LnYxLlJldGlyZURldmljZVJlc3BvbnNlElkKDlRyYW5zZmVyRGV2aWNlEiIudGFwZmxlZXQudjEuVHJhbnNmZXJEZXZpY2VSZXF1ZXN0GiMudGFwZmxlZXQudjEuVHJhbnNmZXJEZXZpY2VSZXNwb25zZRJZCg5SZWVucm9sbERldmljZRIiLnRhcGZsZWV0LnYxLlJlZW5yb2xsRGV2aWNlUmVxdWVzdBojLnRhcGZsZWV0LnYxLlJlZW5yb2xsRGV2aWNlUmVzcG9uc2USUgoKTGlzdExlYXNlcxIeLnRhcGZsZWV0LnYxLkxpc3RMZWFzZXNSZXF1ZXN0Gh8udGFwZmxlZXQudjEuTGlzdExlYXNlc1Jlc3BvbnNlIgOQAgESTAoIR2V0TGVhc2USHC50YXBmbGVldC52MS5HZXRMZWFzZVJlcXVlc3QaHS50YXBmbGVldC52MS5HZXRMZWFzZVJlc3BvbnNlIgOQAgESUwoMUmVsZWFzZUxlYXNlEiAudGFwZmxlZXQudjEuUmVsZWFzZUxlYXNlUmVxdWVzdBohLnRhcGZsZWV0LnYxLlJlbGVhc2VMZWFzZVJlc3BvbnNlEm4KFUNyZWF0ZUVucm9sbG1lbnRUb2tlbhIpLnRhcGZsZWV0LnYxLkNyZWF0ZUVucm9sbG1lbnRUb2tlblJlcXVlc3QaKi50YXBmbGVldC52MS5DcmVhdGVFbnJvbGxtZW50VG9rZW5SZXNwb25zZRJwChRMaXN0RW5yb2xsbWVudFRva2VucxIoLnRhcGZsZWV0LnYxLkxpc3RFbnJvbGxtZW50VG9rZW5zUmVxdWVzdBopLnRhcGZsZWV0LnYxLkxpc3RFbnJvbGxtZW50VG9rZW5zUmVzcG9uc2UiA5ACARJqChJHZXRFbnJvbGxtZW50VG9rZW4SJi50YXBmbGVldC52MS5HZXRFbnJvbGxtZW50VG9rZW5SZXF1ZXN0GicudGFwZmxlZXQudjEuR2V0RW5yb2xsbWVudFRva2VuUmVzcG9uc2UiA5ACARJuChVSZXZva2VFbnJvbGxtZW50VG9rZW4SKS50YXBmbGVldC52MS5SZXZva2VFbnJvbGxtZW50VG9rZW5SZXF1ZXN0GioudGFwZmxlZXQudjEuUmV2b2tlRW5yb2xsbWVudFRva2VuUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_duration, file_tapfleet_v1_fleet, file_tapfleet_v1_selector]);
 
 /**
  * @generated from message tapfleet.v1.GetFleetCountsRequest
@@ -606,6 +606,50 @@ export const ListDevicesResponseSchema: GenMessage<ListDevicesResponse> = /*@__P
   messageDesc(file_tapfleet_v1_fleet_service, 23);
 
 /**
+ * @generated from message tapfleet.v1.WatchDevicesRequest
+ */
+export type WatchDevicesRequest = Message<"tapfleet.v1.WatchDevicesRequest"> & {
+};
+
+/**
+ * Describes the message tapfleet.v1.WatchDevicesRequest.
+ * Use `create(WatchDevicesRequestSchema)` to create a new message.
+ */
+export const WatchDevicesRequestSchema: GenMessage<WatchDevicesRequest> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_fleet_service, 24);
+
+/**
+ * @generated from message tapfleet.v1.WatchDevicesResponse
+ */
+export type WatchDevicesResponse = Message<"tapfleet.v1.WatchDevicesResponse"> & {
+  /**
+   * @generated from field: repeated tapfleet.v1.Device devices = 1;
+   */
+  devices: Device[];
+
+  /**
+   * Devices that the caller may no longer see.
+   *
+   * @generated from field: repeated string removed_ids = 2;
+   */
+  removedIds: string[];
+
+  /**
+   * The caller now has every device. It comes once a heartbeat, and so serves as a keepalive.
+   *
+   * @generated from field: bool complete = 3;
+   */
+  complete: boolean;
+};
+
+/**
+ * Describes the message tapfleet.v1.WatchDevicesResponse.
+ * Use `create(WatchDevicesResponseSchema)` to create a new message.
+ */
+export const WatchDevicesResponseSchema: GenMessage<WatchDevicesResponse> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_fleet_service, 25);
+
+/**
  * @generated from message tapfleet.v1.GetDeviceRequest
  */
 export type GetDeviceRequest = Message<"tapfleet.v1.GetDeviceRequest"> & {
@@ -620,7 +664,7 @@ export type GetDeviceRequest = Message<"tapfleet.v1.GetDeviceRequest"> & {
  * Use `create(GetDeviceRequestSchema)` to create a new message.
  */
 export const GetDeviceRequestSchema: GenMessage<GetDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 24);
+  messageDesc(file_tapfleet_v1_fleet_service, 26);
 
 /**
  * @generated from message tapfleet.v1.GetDeviceResponse
@@ -642,7 +686,7 @@ export type GetDeviceResponse = Message<"tapfleet.v1.GetDeviceResponse"> & {
  * Use `create(GetDeviceResponseSchema)` to create a new message.
  */
 export const GetDeviceResponseSchema: GenMessage<GetDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 25);
+  messageDesc(file_tapfleet_v1_fleet_service, 27);
 
 /**
  * @generated from message tapfleet.v1.ListDeviceSamplesRequest
@@ -669,7 +713,7 @@ export type ListDeviceSamplesRequest = Message<"tapfleet.v1.ListDeviceSamplesReq
  * Use `create(ListDeviceSamplesRequestSchema)` to create a new message.
  */
 export const ListDeviceSamplesRequestSchema: GenMessage<ListDeviceSamplesRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 26);
+  messageDesc(file_tapfleet_v1_fleet_service, 28);
 
 /**
  * @generated from message tapfleet.v1.ListDeviceSamplesResponse
@@ -691,7 +735,7 @@ export type ListDeviceSamplesResponse = Message<"tapfleet.v1.ListDeviceSamplesRe
  * Use `create(ListDeviceSamplesResponseSchema)` to create a new message.
  */
 export const ListDeviceSamplesResponseSchema: GenMessage<ListDeviceSamplesResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 27);
+  messageDesc(file_tapfleet_v1_fleet_service, 29);
 
 /**
  * @generated from message tapfleet.v1.UpdateDeviceRequest
@@ -733,7 +777,7 @@ export type UpdateDeviceRequest = Message<"tapfleet.v1.UpdateDeviceRequest"> & {
  * Use `create(UpdateDeviceRequestSchema)` to create a new message.
  */
 export const UpdateDeviceRequestSchema: GenMessage<UpdateDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 28);
+  messageDesc(file_tapfleet_v1_fleet_service, 30);
 
 /**
  * @generated from message tapfleet.v1.UpdateDeviceResponse
@@ -750,7 +794,55 @@ export type UpdateDeviceResponse = Message<"tapfleet.v1.UpdateDeviceResponse"> &
  * Use `create(UpdateDeviceResponseSchema)` to create a new message.
  */
 export const UpdateDeviceResponseSchema: GenMessage<UpdateDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 29);
+  messageDesc(file_tapfleet_v1_fleet_service, 31);
+
+/**
+ * @generated from message tapfleet.v1.RestartWdaRequest
+ */
+export type RestartWdaRequest = Message<"tapfleet.v1.RestartWdaRequest"> & {
+  /**
+   * An id or a name.
+   *
+   * @generated from field: string device = 1;
+   */
+  device: string;
+
+  /**
+   * For the audit log.
+   *
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: string idempotency_key = 3;
+   */
+  idempotencyKey: string;
+};
+
+/**
+ * Describes the message tapfleet.v1.RestartWdaRequest.
+ * Use `create(RestartWdaRequestSchema)` to create a new message.
+ */
+export const RestartWdaRequestSchema: GenMessage<RestartWdaRequest> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_fleet_service, 32);
+
+/**
+ * @generated from message tapfleet.v1.RestartWdaResponse
+ */
+export type RestartWdaResponse = Message<"tapfleet.v1.RestartWdaResponse"> & {
+  /**
+   * @generated from field: tapfleet.v1.Device device = 1;
+   */
+  device?: Device | undefined;
+};
+
+/**
+ * Describes the message tapfleet.v1.RestartWdaResponse.
+ * Use `create(RestartWdaResponseSchema)` to create a new message.
+ */
+export const RestartWdaResponseSchema: GenMessage<RestartWdaResponse> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_fleet_service, 33);
 
 /**
  * @generated from message tapfleet.v1.SuspendDeviceRequest
@@ -777,7 +869,7 @@ export type SuspendDeviceRequest = Message<"tapfleet.v1.SuspendDeviceRequest"> &
  * Use `create(SuspendDeviceRequestSchema)` to create a new message.
  */
 export const SuspendDeviceRequestSchema: GenMessage<SuspendDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 30);
+  messageDesc(file_tapfleet_v1_fleet_service, 34);
 
 /**
  * @generated from message tapfleet.v1.SuspendDeviceResponse
@@ -794,7 +886,7 @@ export type SuspendDeviceResponse = Message<"tapfleet.v1.SuspendDeviceResponse">
  * Use `create(SuspendDeviceResponseSchema)` to create a new message.
  */
 export const SuspendDeviceResponseSchema: GenMessage<SuspendDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 31);
+  messageDesc(file_tapfleet_v1_fleet_service, 35);
 
 /**
  * @generated from message tapfleet.v1.ResumeDeviceRequest
@@ -821,7 +913,7 @@ export type ResumeDeviceRequest = Message<"tapfleet.v1.ResumeDeviceRequest"> & {
  * Use `create(ResumeDeviceRequestSchema)` to create a new message.
  */
 export const ResumeDeviceRequestSchema: GenMessage<ResumeDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 32);
+  messageDesc(file_tapfleet_v1_fleet_service, 36);
 
 /**
  * @generated from message tapfleet.v1.ResumeDeviceResponse
@@ -838,7 +930,7 @@ export type ResumeDeviceResponse = Message<"tapfleet.v1.ResumeDeviceResponse"> &
  * Use `create(ResumeDeviceResponseSchema)` to create a new message.
  */
 export const ResumeDeviceResponseSchema: GenMessage<ResumeDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 33);
+  messageDesc(file_tapfleet_v1_fleet_service, 37);
 
 /**
  * @generated from message tapfleet.v1.UnpairDeviceRequest
@@ -865,7 +957,7 @@ export type UnpairDeviceRequest = Message<"tapfleet.v1.UnpairDeviceRequest"> & {
  * Use `create(UnpairDeviceRequestSchema)` to create a new message.
  */
 export const UnpairDeviceRequestSchema: GenMessage<UnpairDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 34);
+  messageDesc(file_tapfleet_v1_fleet_service, 38);
 
 /**
  * @generated from message tapfleet.v1.UnpairDeviceResponse
@@ -882,7 +974,7 @@ export type UnpairDeviceResponse = Message<"tapfleet.v1.UnpairDeviceResponse"> &
  * Use `create(UnpairDeviceResponseSchema)` to create a new message.
  */
 export const UnpairDeviceResponseSchema: GenMessage<UnpairDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 35);
+  messageDesc(file_tapfleet_v1_fleet_service, 39);
 
 /**
  * @generated from message tapfleet.v1.RetireDeviceRequest
@@ -909,7 +1001,7 @@ export type RetireDeviceRequest = Message<"tapfleet.v1.RetireDeviceRequest"> & {
  * Use `create(RetireDeviceRequestSchema)` to create a new message.
  */
 export const RetireDeviceRequestSchema: GenMessage<RetireDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 36);
+  messageDesc(file_tapfleet_v1_fleet_service, 40);
 
 /**
  * @generated from message tapfleet.v1.RetireDeviceResponse
@@ -926,7 +1018,7 @@ export type RetireDeviceResponse = Message<"tapfleet.v1.RetireDeviceResponse"> &
  * Use `create(RetireDeviceResponseSchema)` to create a new message.
  */
 export const RetireDeviceResponseSchema: GenMessage<RetireDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 37);
+  messageDesc(file_tapfleet_v1_fleet_service, 41);
 
 /**
  * @generated from message tapfleet.v1.TransferDeviceRequest
@@ -965,7 +1057,7 @@ export type TransferDeviceRequest = Message<"tapfleet.v1.TransferDeviceRequest">
  * Use `create(TransferDeviceRequestSchema)` to create a new message.
  */
 export const TransferDeviceRequestSchema: GenMessage<TransferDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 38);
+  messageDesc(file_tapfleet_v1_fleet_service, 42);
 
 /**
  * @generated from message tapfleet.v1.TransferDeviceResponse
@@ -982,7 +1074,7 @@ export type TransferDeviceResponse = Message<"tapfleet.v1.TransferDeviceResponse
  * Use `create(TransferDeviceResponseSchema)` to create a new message.
  */
 export const TransferDeviceResponseSchema: GenMessage<TransferDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 39);
+  messageDesc(file_tapfleet_v1_fleet_service, 43);
 
 /**
  * @generated from message tapfleet.v1.ReenrollDeviceRequest
@@ -1009,7 +1101,7 @@ export type ReenrollDeviceRequest = Message<"tapfleet.v1.ReenrollDeviceRequest">
  * Use `create(ReenrollDeviceRequestSchema)` to create a new message.
  */
 export const ReenrollDeviceRequestSchema: GenMessage<ReenrollDeviceRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 40);
+  messageDesc(file_tapfleet_v1_fleet_service, 44);
 
 /**
  * @generated from message tapfleet.v1.ReenrollDeviceResponse
@@ -1026,7 +1118,7 @@ export type ReenrollDeviceResponse = Message<"tapfleet.v1.ReenrollDeviceResponse
  * Use `create(ReenrollDeviceResponseSchema)` to create a new message.
  */
 export const ReenrollDeviceResponseSchema: GenMessage<ReenrollDeviceResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 41);
+  messageDesc(file_tapfleet_v1_fleet_service, 45);
 
 /**
  * @generated from message tapfleet.v1.ListLeasesRequest
@@ -1060,7 +1152,7 @@ export type ListLeasesRequest = Message<"tapfleet.v1.ListLeasesRequest"> & {
  * Use `create(ListLeasesRequestSchema)` to create a new message.
  */
 export const ListLeasesRequestSchema: GenMessage<ListLeasesRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 42);
+  messageDesc(file_tapfleet_v1_fleet_service, 46);
 
 /**
  * @generated from message tapfleet.v1.ListLeasesResponse
@@ -1082,7 +1174,7 @@ export type ListLeasesResponse = Message<"tapfleet.v1.ListLeasesResponse"> & {
  * Use `create(ListLeasesResponseSchema)` to create a new message.
  */
 export const ListLeasesResponseSchema: GenMessage<ListLeasesResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 43);
+  messageDesc(file_tapfleet_v1_fleet_service, 47);
 
 /**
  * @generated from message tapfleet.v1.GetLeaseRequest
@@ -1099,7 +1191,7 @@ export type GetLeaseRequest = Message<"tapfleet.v1.GetLeaseRequest"> & {
  * Use `create(GetLeaseRequestSchema)` to create a new message.
  */
 export const GetLeaseRequestSchema: GenMessage<GetLeaseRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 44);
+  messageDesc(file_tapfleet_v1_fleet_service, 48);
 
 /**
  * @generated from message tapfleet.v1.GetLeaseResponse
@@ -1116,7 +1208,7 @@ export type GetLeaseResponse = Message<"tapfleet.v1.GetLeaseResponse"> & {
  * Use `create(GetLeaseResponseSchema)` to create a new message.
  */
 export const GetLeaseResponseSchema: GenMessage<GetLeaseResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 45);
+  messageDesc(file_tapfleet_v1_fleet_service, 49);
 
 /**
  * @generated from message tapfleet.v1.ReleaseLeaseRequest
@@ -1143,7 +1235,7 @@ export type ReleaseLeaseRequest = Message<"tapfleet.v1.ReleaseLeaseRequest"> & {
  * Use `create(ReleaseLeaseRequestSchema)` to create a new message.
  */
 export const ReleaseLeaseRequestSchema: GenMessage<ReleaseLeaseRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 46);
+  messageDesc(file_tapfleet_v1_fleet_service, 50);
 
 /**
  * @generated from message tapfleet.v1.ReleaseLeaseResponse
@@ -1160,7 +1252,7 @@ export type ReleaseLeaseResponse = Message<"tapfleet.v1.ReleaseLeaseResponse"> &
  * Use `create(ReleaseLeaseResponseSchema)` to create a new message.
  */
 export const ReleaseLeaseResponseSchema: GenMessage<ReleaseLeaseResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 47);
+  messageDesc(file_tapfleet_v1_fleet_service, 51);
 
 /**
  * @generated from message tapfleet.v1.CreateEnrollmentTokenRequest
@@ -1201,7 +1293,7 @@ export type CreateEnrollmentTokenRequest = Message<"tapfleet.v1.CreateEnrollment
  * Use `create(CreateEnrollmentTokenRequestSchema)` to create a new message.
  */
 export const CreateEnrollmentTokenRequestSchema: GenMessage<CreateEnrollmentTokenRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 48);
+  messageDesc(file_tapfleet_v1_fleet_service, 52);
 
 /**
  * @generated from message tapfleet.v1.CreateEnrollmentTokenResponse
@@ -1225,7 +1317,7 @@ export type CreateEnrollmentTokenResponse = Message<"tapfleet.v1.CreateEnrollmen
  * Use `create(CreateEnrollmentTokenResponseSchema)` to create a new message.
  */
 export const CreateEnrollmentTokenResponseSchema: GenMessage<CreateEnrollmentTokenResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 49);
+  messageDesc(file_tapfleet_v1_fleet_service, 53);
 
 /**
  * @generated from message tapfleet.v1.ListEnrollmentTokensRequest
@@ -1252,7 +1344,7 @@ export type ListEnrollmentTokensRequest = Message<"tapfleet.v1.ListEnrollmentTok
  * Use `create(ListEnrollmentTokensRequestSchema)` to create a new message.
  */
 export const ListEnrollmentTokensRequestSchema: GenMessage<ListEnrollmentTokensRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 50);
+  messageDesc(file_tapfleet_v1_fleet_service, 54);
 
 /**
  * @generated from message tapfleet.v1.ListEnrollmentTokensResponse
@@ -1274,7 +1366,7 @@ export type ListEnrollmentTokensResponse = Message<"tapfleet.v1.ListEnrollmentTo
  * Use `create(ListEnrollmentTokensResponseSchema)` to create a new message.
  */
 export const ListEnrollmentTokensResponseSchema: GenMessage<ListEnrollmentTokensResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 51);
+  messageDesc(file_tapfleet_v1_fleet_service, 55);
 
 /**
  * @generated from message tapfleet.v1.GetEnrollmentTokenRequest
@@ -1291,7 +1383,7 @@ export type GetEnrollmentTokenRequest = Message<"tapfleet.v1.GetEnrollmentTokenR
  * Use `create(GetEnrollmentTokenRequestSchema)` to create a new message.
  */
 export const GetEnrollmentTokenRequestSchema: GenMessage<GetEnrollmentTokenRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 52);
+  messageDesc(file_tapfleet_v1_fleet_service, 56);
 
 /**
  * @generated from message tapfleet.v1.GetEnrollmentTokenResponse
@@ -1308,7 +1400,7 @@ export type GetEnrollmentTokenResponse = Message<"tapfleet.v1.GetEnrollmentToken
  * Use `create(GetEnrollmentTokenResponseSchema)` to create a new message.
  */
 export const GetEnrollmentTokenResponseSchema: GenMessage<GetEnrollmentTokenResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 53);
+  messageDesc(file_tapfleet_v1_fleet_service, 57);
 
 /**
  * @generated from message tapfleet.v1.RevokeEnrollmentTokenRequest
@@ -1330,7 +1422,7 @@ export type RevokeEnrollmentTokenRequest = Message<"tapfleet.v1.RevokeEnrollment
  * Use `create(RevokeEnrollmentTokenRequestSchema)` to create a new message.
  */
 export const RevokeEnrollmentTokenRequestSchema: GenMessage<RevokeEnrollmentTokenRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 54);
+  messageDesc(file_tapfleet_v1_fleet_service, 58);
 
 /**
  * @generated from message tapfleet.v1.RevokeEnrollmentTokenResponse
@@ -1347,7 +1439,7 @@ export type RevokeEnrollmentTokenResponse = Message<"tapfleet.v1.RevokeEnrollmen
  * Use `create(RevokeEnrollmentTokenResponseSchema)` to create a new message.
  */
 export const RevokeEnrollmentTokenResponseSchema: GenMessage<RevokeEnrollmentTokenResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_fleet_service, 55);
+  messageDesc(file_tapfleet_v1_fleet_service, 59);
 
 /**
  * Hosts, devices, their leases and their lifecycle. A `host`, `device` or `site` is an id or a name.
@@ -1477,6 +1569,17 @@ export const FleetService: GenService<{
     output: typeof ListDevicesResponseSchema;
   },
   /**
+   * Sends every device, unpaired and retired ones too, then each again when it changes. A heartbeat
+   * that changes nothing else is no change, so `last_heartbeat_at` is not kept up.
+   *
+   * @generated from rpc tapfleet.v1.FleetService.WatchDevices
+   */
+  watchDevices: {
+    methodKind: "server_streaming";
+    input: typeof WatchDevicesRequestSchema;
+    output: typeof WatchDevicesResponseSchema;
+  },
+  /**
    * Gives one device with its epochs.
    *
    * @generated from rpc tapfleet.v1.FleetService.GetDevice
@@ -1505,6 +1608,16 @@ export const FleetService: GenService<{
     methodKind: "unary";
     input: typeof UpdateDeviceRequestSchema;
     output: typeof UpdateDeviceResponseSchema;
+  },
+  /**
+   * Has the device's agent restart WDA once the present holder, if any, has finished.
+   *
+   * @generated from rpc tapfleet.v1.FleetService.RestartWda
+   */
+  restartWda: {
+    methodKind: "unary";
+    input: typeof RestartWdaRequestSchema;
+    output: typeof RestartWdaResponseSchema;
   },
   /**
    * Ends the device's leases and gives it no work until it is resumed.
