@@ -99,7 +99,7 @@ export class Handover {
     try {
       // A stuck phone fails this in seconds, where a command would wait a minute.
       await driver.probe(caller.signal);
-      await resetPhone(driver.control(caller), () => this.#traces?.apps ?? [], this.#log);
+      await resetPhone(driver.control(caller), this.#traces?.apps ?? [], this.#log);
     } catch (error) {
       return `the phone could not be reset after its last holder: ${messageOf(error)}`;
     }

@@ -22,19 +22,17 @@ export function canStop(bundleId: string): boolean {
  * Undoes what a holder left, as far as WDA can. Rejects if WDA does not answer. A step that it
  * refuses, as iOS before 16.4 does the location, is passed over.
  */
-export async function resetPhone(
-  phone: Phone,
-  launchedApps: () => string[],
-  log: Logger,
-): Promise<void> {
+export async function resetPhone(phone: Phone, launchedApps: string[], log: Logger): Promise<void> {
   // First, since the holder's own session may be tied to an app, or answer alerts by itself.
   await phone.renewSession();
   if (await phone.isLocked()) await unlessRefused(phone.unlock());
+  // Before anything is read, since a frozen app would hang that.
+  for (const bundleId of launchedApps) await unlessRefused(phone.terminateApp(bundleId));
   // Under a system alert, iOS may name the home screen as the app in front.
   await unlessRefused(dismissAlerts(phone));
-  await phone.activeApp();
+  const inFront = await phone.activeApp();
+  if (canStop(inFront)) await unlessRefused(phone.terminateApp(inFront));
   await unlessRefused(phone.setOrientation("PORTRAIT"));
-  for (const bundleId of launchedApps()) await unlessRefused(phone.terminateApp(bundleId));
   await unlessRefused(phone.clearLocation());
   await unlessRefused(phone.goHome());
   if (!(await unlessRefused(dismissAlerts(phone))))

@@ -156,6 +156,8 @@ function defineDriving(session: Command): void {
     },
     ({ result }) => {
       if (result?.message) remark(result.message);
+      if (result?.files.length)
+        remark("Screenshots are not saved here; use `tapfleet session screen --screenshot`.");
       if (result?.screen) print(...screenLines(result.screen));
     },
   );

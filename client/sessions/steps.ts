@@ -9,7 +9,10 @@ const path = "steps";
 
 /** Reads a YAML list of steps that has no header, and so no app of its own and no files. */
 export function compileSteps(yaml: string): Flow {
-  const documents = [...parseYaml("appId: none", path), ...parseYaml(yaml, path)];
+  const written = parseYaml(yaml, path);
+  if (written[0]?.kind !== "list")
+    throw invalid(path, 'give a list with no header, such as "- tapOn: Sign in"');
+  const documents = [...parseYaml("appId: none", path), ...written];
   const { body } = readFlowFile(documents, path, {
     exists: () => false,
     resolve() {

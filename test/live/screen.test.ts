@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { PNG } from "pngjs";
+import { assert, expect, onTestFinished, test } from "vitest";
+import { createWdaDriver } from "../../agent/driver/index.js";
+import { readScreen } from "../../agent/live/screen/read.js";
+import { screenLines } from "../../client/index.js";
+import { startPhone } from "../support/agent.js";
+
+async function read(phone: { url: string }, screenshot = false) {
+  const driver = createWdaDriver({ url: phone.url });
+  onTestFinished(() => driver.close());
+  const { signal } = new AbortController();
+  return readScreen(driver.control({ signal }), { elements: true, screenshot } as never, {
+    signal,
+  });
+}
+
+test.each(["iPhone 16 Pro", "iPhone SE"] as const)(
+  "on an %s a screenshot and the tree share one space",
+  async (model) => {
+    const phone = await startPhone({ model });
+    phone.openApp("dev.tapfleet.signin");
+    const { width, height, screenshot, elements } = await read(phone, true);
+    const picture = PNG.sync.read(Buffer.from(screenshot));
+    expect([picture.width, picture.height]).toEqual([width, height]);
+
+    const button = elements.find(({ id }) => id === "submit") ?? assert.fail();
+    const colourAt = (x: number) =>
+      picture.data.readUInt32BE(((button.y + button.height / 2) * width + x) * 4);
+    expect(colourAt(button.x - 3)).toBe(colourAt(1));
+    expect(colourAt(button.x + 3)).not.toBe(colourAt(1));
+  },
+);
+
+test("the text holds every visible label and a system alert, in a tenth of the page source", async () => {
+  const screenXml = readFileSync("test/simulator/fixtures/captured-screen.xml", "utf8");
+  for (const phone of [await startPhone({ screenXml }), await startPhone()]) {
+    if (phone.state.runningApps.length === 0) phone.openApp("dev.tapfleet.list");
+    const text = screenLines(await read(phone)).join("\n");
+    const { value: source } = (await (await fetch(`${phone.url}/source`)).json()) as {
+      value: string;
+    };
+    expect(
+      phone
+        .visibleTexts()
+        .slice(1)
+        .filter((label) => !text.includes(JSON.stringify(label))),
+    ).toEqual([]);
+    expect(text.length).toBeLessThan(source.length / 10);
+
+    phone.faults.showSystemAlert();
+    expect(screenLines(await read(phone))).toContain(
+      'Alert "Software Update" buttons: "Later" "Install Now"',
+    );
+  }
+});
+
+test("a huge screen is cut short, and says so", async () => {
+  const frame = 'enabled="true" visible="true" x="0" y="0" width="390" height="844"';
+  const node = (type: string, label: string, inner = "") =>
+    `<XCUIElementType${type} type="XCUIElementType${type}" label="${label}" ${frame}>${inner}</XCUIElementType${type}>`;
+  const texts = Array.from({ length: 600 }, (_, index) =>
+    node("StaticText", `${index} ${"x".repeat(index ? 1 : 5000)}`),
+  );
+  const screen = await read(
+    await startPhone({ screenXml: node("Application", "Big", texts.join("")) }),
+  );
+  expect(screen.truncated).toBe(true);
+  expect(screen.elements).toHaveLength(500);
+  expect(screen.elements[0]?.label).toHaveLength(1000);
+});

@@ -1,0 +1,140 @@
+import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { assert, expect, onTestFinished, test } from "vitest";
+import { loadSuite } from "../../client/flows/index.js";
+import { Folder } from "../../client/mcp/folder.js";
+import { startFleet } from "../live/rig.js";
+import { untilIdle } from "../support/agent.js";
+import { scratchFolder } from "../support/databases.js";
+import { ended, submit } from "../support/flows.js";
+
+async function startMcp(...flags: string[]) {
+  const fleet = await startFleet({ agent: { timings: { lookupMs: 1500 } } });
+  const cwd = await scratchFolder();
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [resolve("dist/cli/main.js"), "mcp", ...flags],
+    env: { ...fleet.callerEnv, HOME: cwd },
+    cwd,
+  });
+  const client = new Client({ name: "a test", version: "1" });
+  onTestFinished(() => client.close());
+  await client.connect(transport);
+  const attempt = async (name: string, input = {}) => {
+    const reply = await client.callTool({ name, arguments: input });
+    const [{ text }, image] = reply.content as [{ text: string }, { mimeType: string }?];
+    return { text, image, isError: reply.isError === true };
+  };
+  const call = async (name: string, input = {}) => {
+    const reply = await attempt(name, input);
+    expect(reply).toMatchObject({ isError: false, text: reply.isError ? "" : reply.text });
+    return reply.text;
+  };
+  const latestSession = async () =>
+    (await fleet.admin.sessions.listSessions({ includeEnded: true })).sessions[0]?.id ?? "";
+  return { ...fleet, cwd, client, transport, attempt, call, latestSession };
+}
+
+test("the SDK's client signs in, its saved flow replays, and the phone is released when it goes", async () => {
+  const { admin, phone, cwd, client, call, attempt, endOf, latestSession } = await startMcp();
+  const email = "a+b.*(${1+1})\\${x}@example.com";
+  expect(await call("list_phones")).toMatch(/^phone-1 .*iOS 18.5, idle/);
+  expect(await attempt("observe")).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("acquire_phone"),
+  });
+  expect(await call("acquire_phone", { ios: "18" })).toContain('Icon "Sign In"');
+  expect(await call("open_app", { app_id: "dev.tapfleet.signin" })).toMatch(
+    /^Button "Sign in" #submit @\d+,\d+$/m,
+  );
+  expect(await attempt("tap", { text: "Sign.*" })).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("#submit"),
+  });
+  expect(await attempt("tap", { point: { x: 603, y: 900 } })).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("off the screen"),
+  });
+  expect(phone.taps).toEqual([]);
+
+  await call("type_text", { into: { id: "email" }, text: email });
+  expect(
+    await call("type_text", { into: { text: "Password" }, text: "correct-horse" }),
+  ).not.toContain("horse");
+  expect(await call("tap", { text: "Sign in" })).toContain("Signed in as");
+  await call("wait_for", { text: `Signed in as ${email}` });
+  expect(await call("tap", { id: "sign-out" })).toContain('buttons: "Cancel" "Sign out"');
+  await call("answer_alert", { button: "cancel" });
+  expect((await attempt("observe", { screenshot: true })).image?.mimeType).toBe("image/png");
+  expect(await call("save_flow", { path: "flows/in.yaml" })).toContain(
+    "needs the variables PASSWORD.",
+  );
+  expect(await readFile(join(cwd, "flows/in.yaml"), "utf8")).not.toContain("horse");
+
+  await call("run_flow", { path: "flows/in.yaml", variables: { PASSWORD: "correct-horse" } });
+  await client.close();
+  expect(await endOf(await latestSession())).toMatch(/its MCP client went away/);
+
+  const { flows } = await loadSuite([join(cwd, "flows/in.yaml")]);
+  const task = await ended(
+    admin,
+    await submit(admin, { flows, secrets: { PASSWORD: "correct-horse" } }),
+  );
+  expect(task.state).toBe("succeeded");
+  expect(phone.state.signIn).toMatchObject({ email, status: "signed in" });
+});
+
+test("the other tools act, the phone is kept between them, and a killed server frees it", async () => {
+  const { admin, phone, transport, call, attempt, endOf, latestSession } = await startMcp(
+    "--grace",
+    "1500ms",
+  );
+  await call("acquire_phone");
+  expect(await call("open_link", { url: "tapfleet-list://row/7" })).toContain("Details for Row 7");
+  await call("open_app", { app_id: "dev.tapfleet.list" });
+  expect(await call("swipe", { direction: "up" })).not.toContain('"Row 1"');
+  expect(await attempt("answer_alert", { button: "Row 20" })).toMatchObject({ isError: true });
+  phone.faults.showSystemAlert({ buttons: ["Don’t Allow", "Allow"] });
+  expect(await call("answer_alert", { button: "Don't Allow" })).not.toContain("Alert");
+
+  const since = Date.now();
+  await expect.poll(() => Date.now() - since).toBeGreaterThan(2000);
+  expect(await call("press_key", { key: "Home" })).toMatch(/^com.apple.springboard/);
+  process.kill(transport.pid ?? assert.fail(), "SIGKILL");
+  expect(await endOf(await latestSession())).toBe("it was idle for 1.5s");
+  await untilIdle(admin, 1);
+});
+
+test("a phone that no tool uses is released, and the model is told why", async () => {
+  const { call, attempt, endOf, latestSession } = await startMcp(
+    "--grace",
+    "2s",
+    "--idle-timeout",
+    "100ms",
+  );
+  await call("acquire_phone");
+  await endOf(await latestSession());
+  expect((await attempt("observe")).text).toMatch(/no tool had used it.*acquire_phone/);
+});
+
+test("files are read and written only within the working folder", async () => {
+  const outer = await scratchFolder();
+  const root = join(outer, "root");
+  await mkdir(root);
+  await writeFile(join(outer, "other.yaml"), "appId: a\n---\n- launchApp");
+  await writeFile(join(root, "calls.yaml"), "appId: a\n---\n- runFlow: ../other.yaml");
+  await symlink(outer, join(root, "link"));
+  await symlink(join(outer, "new.yaml"), join(root, "dangling.yaml"));
+  const folder = new Folder(root);
+
+  for (const path of ["../other.yaml", join(outer, "other.yaml"), "link/other.yaml", "calls.yaml"])
+    await expect(async () => folder.readFlow(path)).rejects.toThrow(/outside the folder/);
+  for (const path of ["../new.yaml", "link/deep/new.yaml"])
+    await expect(folder.writeFlow(path, "", true)).rejects.toThrow(/outside the folder/);
+  await expect(folder.writeFlow("calls.yaml", "", false)).rejects.toThrow(/exists/);
+  await expect(folder.writeFlow("package.json", "", true)).rejects.toThrow(/must end in .yaml/);
+  await folder.writeFlow("dangling.yaml", "", true);
+  expect((await readdir(outer)).toSorted()).toEqual(["other.yaml", "root"]);
+});
