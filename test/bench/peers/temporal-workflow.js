@@ -1,0 +1,7 @@
+import { proxyActivities } from "@temporalio/workflow";
+
+const { pressHome } = proxyActivities({ startToCloseTimeout: "1m", retry: { maximumAttempts: 1 } });
+
+export function oneStep() {
+  return pressHome();
+}

@@ -1,0 +1,25 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const undoings: (() => unknown)[] = [];
+
+/** Runs when the innermost `scoped` ends, newest first. */
+export function defer(undo: () => unknown) {
+  undoings.push(undo);
+}
+
+export async function scoped<T>(work: () => Promise<T>) {
+  const depth = undoings.length;
+  try {
+    return await work();
+  } finally {
+    while (undoings.length > depth) await undoings.pop()?.();
+  }
+}
+
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "tapfleet-bench-"));
+  defer(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
