@@ -1,0 +1,28 @@
+import type { z } from "zod";
+import type { DrivenSession } from "../driven-session.js";
+import { check } from "../errors.js";
+import type { Reply } from "../exchange.js";
+
+/** `input` is a request's body or a script's argument. `parts` are the variable parts of the path. */
+export type Command = (
+  session: DrivenSession,
+  input: unknown,
+  ...parts: string[]
+) => Promise<Reply>;
+
+/** A command whose input has to fit a shape. */
+export function taking<T>(
+  shape: z.ZodType<T>,
+  run: (session: DrivenSession, input: T, ...parts: string[]) => Promise<Reply>,
+): Command {
+  return (session, input, ...parts) => run(session, check(shape, input), ...parts);
+}
+
+export function reading(path: string): Command {
+  return (session) => session.get(path);
+}
+
+/** For input that WDA takes as Appium does. Only the fields of the shape are sent. */
+export function posting(path: string, shape?: z.ZodType): Command {
+  return (session, input) => session.post(path, shape && check(shape, input));
+}
