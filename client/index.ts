@@ -8,4 +8,7 @@ export { type ErrorCode, TapfleetError } from "../core/error.js";
 export { type CallOptions, type ClientOptions, type TapfleetClient } from "./client.js";
 export { createTapfleetClient } from "./client.js";
 export { pages } from "./pages.js";
+export { loadSuite, type Suite } from "./flows/index.js";
+export { htmlReport, junitReport } from "./reports/index.js";
+export { collectResults, followRun, type RunResults, type TaskResult } from "./runs/index.js";
 export * from "./sessions/index.js";
