@@ -16,9 +16,13 @@ import { defer, scratchFolder } from "./cleanup.js";
 import { freshDatabase } from "./postgres.js";
 import { startProgram, until } from "./processes.js";
 
-export const databases = ["PostgreSQL", "SQLite"] as const;
+const databases = ["PostgreSQL", "SQLite"] as const;
 export type DatabaseName = (typeof databases)[number];
 export type Server = Awaited<ReturnType<typeof startServer>>;
+
+export function chosenDatabases() {
+  return databases.filter((name) => name.includes(process.env["BENCH_ONLY"] ?? ""));
+}
 
 /** `BENCH_NODE_FLAGS=--cpu-prof` profiles the server and the agent. */
 export const tapfleet = [
