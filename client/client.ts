@@ -2,6 +2,7 @@ import type { DescMethod, DescService, MessageInitShape, MessageShape } from "@b
 import { checkServerUrl } from "../core/address.js";
 import { AccessService } from "../gen/tapfleet/v1/access_service_pb.js";
 import { ArtifactService } from "../gen/tapfleet/v1/artifact_service_pb.js";
+import { ConsoleService } from "../gen/tapfleet/v1/console_service_pb.js";
 import { EnrollmentService } from "../gen/tapfleet/v1/enrollment_service_pb.js";
 import { EventService } from "../gen/tapfleet/v1/event_service_pb.js";
 import { FleetService } from "../gen/tapfleet/v1/fleet_service_pb.js";
@@ -35,6 +36,7 @@ export interface TapfleetClient {
   readonly sessions: ServiceClient<typeof SessionService>;
   readonly fleet: ServiceClient<typeof FleetService>;
   readonly access: ServiceClient<typeof AccessService>;
+  readonly console: ServiceClient<typeof ConsoleService>;
   readonly events: ServiceClient<typeof EventService>;
   readonly artifacts: ServiceClient<typeof ArtifactService>;
   readonly enrollment: ServiceClient<typeof EnrollmentService>;
@@ -53,6 +55,7 @@ export function createTapfleetClient(options: ClientOptions): TapfleetClient {
     sessions: bind(SessionService, transport),
     fleet: bind(FleetService, transport),
     access: bind(AccessService, transport),
+    console: bind(ConsoleService, transport),
     events: bind(EventService, transport),
     artifacts: bind(ArtifactService, transport),
     enrollment: bind(EnrollmentService, transport),

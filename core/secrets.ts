@@ -2,6 +2,7 @@ import { hash, randomBytes } from "node:crypto";
 
 /** The prefixes let people and secret scanners tell what they have found. */
 const prefixes = {
+  browser: "tfb",
   enrollment: "tfe",
   host: "tfh",
   key: "tfk",

@@ -2,10 +2,14 @@ import type { Knex } from "knex";
 import * as ownership from "./001-ownership.js";
 import * as work from "./002-work.js";
 import * as sessions from "./003-sessions.js";
+import * as browsers from "./004-console.js";
+import * as installation from "./005-installation.js";
 
 /** In order. A name is stored in the database once it has run, so it never changes. */
 export const migrations: Record<string, Knex.Migration> = {
   "001-ownership": ownership,
   "002-work": work,
   "003-sessions": sessions,
+  "004-console": browsers,
+  "005-installation": installation,
 };

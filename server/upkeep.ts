@@ -2,10 +2,13 @@ import type { Logger } from "pino";
 import { messageOf } from "../core/error.js";
 import { pause } from "../core/wakeup.js";
 import { pruneThrottles } from "./access/throttle.js";
-import { pruneArtifacts } from "./artifacts/retention.js";
+import { pruneArtifacts, pruneOrphans } from "./artifacts/retention.js";
 import type { ArtifactStore } from "./artifacts/store.js";
+import { pruneBrowserSecrets } from "./console/browser-secrets.js";
 import { expireLeases, expireQueue } from "./dispatch/expiry.js";
 import { placeEvents } from "./events/place.js";
+import { checkInstallation } from "./operations/installation.js";
+import { pruneRuns, pruneSessions } from "./operations/retention.js";
 import { pruneIdempotencyKeys } from "./rpc/idempotency.js";
 import { type Database, serverOrigin } from "./storage/database.js";
 
@@ -13,10 +16,14 @@ import { type Database, serverOrigin } from "./storage/database.js";
 export interface Chore {
   name: string;
   everyMs: number;
-  run(): Promise<unknown>;
+  run(signal: AbortSignal): Promise<unknown>;
 }
 
-export function storageChores(database: Database, artifacts: ArtifactStore): Chore[] {
+const hourMs = 3_600_000;
+/** Also how old a backup must be for its restore to be noticed after a crash. */
+const markEveryMs = 30_000;
+
+export function storageChores(database: Database, artifacts: ArtifactStore, log: Logger): Chore[] {
   const { pollMs } = database.settings;
   return [
     {
@@ -31,14 +38,31 @@ export function storageChores(database: Database, artifacts: ArtifactStore): Cho
     { name: "placing events", everyMs: pollMs, run: () => placeEvents(database) },
     {
       name: "pruning",
-      everyMs: 60 * pollMs,
-      async run() {
-        await pruneArtifacts(database, artifacts);
+      everyMs: Math.min(60 * pollMs, hourMs),
+      async run(signal) {
         await database.write(serverOrigin("server"), async (tx) => {
           await pruneIdempotencyKeys(tx);
           await pruneThrottles(tx);
+          await pruneBrowserSecrets(tx);
         });
+        for (const pruneBatch of [
+          () => database.write(serverOrigin("server"), pruneRuns),
+          () => database.write(serverOrigin("server"), pruneSessions),
+          () => pruneArtifacts(database, artifacts),
+        ]) {
+          while (!signal.aborted && (await pruneBatch()));
+        }
       },
+    },
+    {
+      name: "pruning orphaned artifacts",
+      everyMs: 6 * hourMs,
+      run: (signal) => pruneOrphans(database, artifacts, signal),
+    },
+    {
+      name: "marking the artifact store",
+      everyMs: markEveryMs,
+      run: () => checkInstallation(database, artifacts, log),
     },
   ];
 }
@@ -48,8 +72,9 @@ export async function repeat(chore: Chore, log: Logger, signal: AbortSignal): Pr
     await pause(chore.everyMs, signal);
     if (signal.aborted) return;
     try {
-      await chore.run();
+      await chore.run(signal);
     } catch (error) {
+      if (signal.aborted) return;
       log.error(
         { chore: chore.name, cause: messageOf(error) },
         "upkeep failed; it will be tried again",

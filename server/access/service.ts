@@ -32,8 +32,14 @@ export function createAccessService(
     },
     getCaller: read(async (db, caller) => {
       const refOf = await ownerNames(db, [{ tenant_id: caller.tenantId }]);
-      const { id, name } = caller;
-      return { caller: { id, name }, tenant: refOf(caller.tenantId), access: toAccess(caller) };
+      const { id, name, permissions } = caller;
+      return {
+        caller: { id, name },
+        tenant: refOf(caller.tenantId),
+        access: toAccess(caller),
+        permissions,
+        isKey: caller.kind === "key",
+      };
     }),
 
     createTenant: write(async (tx, _caller, request) => {

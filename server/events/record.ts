@@ -66,6 +66,7 @@ export const eventTypes = {
     "lease.released",
   ],
   sessions: ["session.requested", "session.started", "session.extended", "session.ended"],
+  operations: ["server.restored", "server.recovered"],
 } as const;
 
 export type EventType = (typeof eventTypes)[keyof typeof eventTypes][number];

@@ -21,6 +21,8 @@ export interface DeviceView extends DeviceRow {
   probing: Flag | null;
   vitals: Json | null;
   lease_id: string | null;
+  holder_id: string | null;
+  holder_name: string | null;
 }
 
 /** A device as the rules of dispatch see it. */
@@ -41,6 +43,7 @@ export function deviceViews(db: Reader): Query<DeviceView> {
     )
     .joinRaw("left join leases on leases.device_id = devices.id and leases.ended_at is null")
     .select("devices.*", "sites.isolated", "leases.id as lease_id")
+    .select("leases.caller_id as holder_id", "leases.caller_name as holder_name")
     .select(
       "hosts.name as host_name",
       "hosts.tenant_id as host_tenant_id",

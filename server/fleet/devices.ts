@@ -90,7 +90,7 @@ export async function devicesOfHost(db: Reader, hostId: string): Promise<Device[
   return toDevices(db, await query.whereNot("devices.lifecycle", "retired"));
 }
 
-async function toDevices(db: Reader, views: DeviceView[]): Promise<Device[]> {
+export async function toDevices(db: Reader, views: DeviceView[]): Promise<Device[]> {
   const refOf = await ownerNames(db, views);
   return views.map((view) =>
     create(DeviceSchema, {
@@ -116,6 +116,7 @@ async function toDevices(db: Reader, views: DeviceView[]): Promise<Device[]> {
       vitals: JSON.parse(view.vitals ?? "{}") as StoredVitals,
       labels: JSON.parse(view.labels) as Labels,
       leaseId: view.lease_id ?? "",
+      holder: view.holder_id ? { id: view.holder_id, name: view.holder_name ?? "" } : undefined,
     }),
   );
 }

@@ -3,6 +3,7 @@ import { TapfleetError } from "../../core/error.js";
 import { digestOf } from "../../core/secrets.js";
 import { authenticate, type Caller } from "../access/authenticate.js";
 import { requirePermission } from "../access/scope.js";
+import { authenticateBrowser } from "../console/browser-secrets.js";
 import { hostSuspended } from "../hosts/host-caller.js";
 import { liveServers } from "../relay/peers.js";
 import type { Database } from "../storage/database.js";
@@ -11,6 +12,8 @@ import { ruleOf } from "./rules.js";
 export interface Knock {
   method: DescMethod;
   authorization: string | null;
+  /** The console's sign-in. It counts only where there is no `authorization`. */
+  browserSecret?: string | undefined;
   correlationId: string;
 }
 
@@ -21,19 +24,13 @@ export async function authorize(database: Database, knock: Knock): Promise<Calle
   if (rule === "anyone" || (rule === "anyone or enroll" && !knock.authorization)) return undefined;
 
   const [, secret] = /^Bearer +(\S+)$/i.exec(knock.authorization ?? "") ?? [];
-  if (!secret) {
-    throw new TapfleetError(
-      "unauthenticated",
-      "no credential was given; run `tapfleet login`, set TAPFLEET_TOKEN or send `authorization: Bearer KEY`",
-    );
-  }
   if (rule === "server") {
-    if (await liveServers(database.read()).where("digest", digestOf(secret)).first())
+    if (secret && (await liveServers(database.read()).where("digest", digestOf(secret)).first()))
       return undefined;
-    await authenticate(database, secret, knock.correlationId);
+    await identify(database, knock, secret);
     throw new TapfleetError("permission_denied", `only a server may call ${knock.method.name}`);
   }
-  const caller = await authenticate(database, secret, knock.correlationId);
+  const caller = await identify(database, knock, secret);
 
   if (rule === "active host" || rule === "any host") {
     if (caller.kind !== "host") {
@@ -46,4 +43,13 @@ export async function authorize(database: Database, knock: Knock): Promise<Calle
     requirePermission(caller, rule === "anyone or enroll" ? "enroll" : rule);
   }
   return caller;
+}
+
+async function identify(database: Database, knock: Knock, bearer?: string): Promise<Caller> {
+  if (bearer) return authenticate(database, bearer, knock.correlationId);
+  if (knock.browserSecret) return authenticateBrowser(database.read(), knock.browserSecret);
+  throw new TapfleetError(
+    "unauthenticated",
+    "no credential was given; run `tapfleet login`, set TAPFLEET_TOKEN or send `authorization: Bearer KEY`",
+  );
 }

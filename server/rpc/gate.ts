@@ -4,6 +4,8 @@ import type { Interceptor } from "@connectrpc/connect";
 import type { Logger } from "pino";
 import { invalid, TapfleetError } from "../../core/error.js";
 import type { Caller } from "../access/authenticate.js";
+import { browserSecretOf } from "../console/cookie.js";
+import { addressKey } from "../limits/client-address.js";
 import type { Database } from "../storage/database.js";
 import { authorize, type Knock } from "./authorize.js";
 import { callKey } from "./call.js";
@@ -22,10 +24,10 @@ export function createGate(database: Database, log: Logger): Interceptor {
       if (given !== null && !isWellFormed) {
         throw invalid("x-correlation-id", "takes up to 100 letters, digits and _ . : -");
       }
-      const authorization = request.header.get("authorization");
-      const knock = { method: request.method, authorization, correlationId };
+      const knock = knockOf(request.method, request.header, correlationId);
       const caller = await authorize(database, knock);
-      const origin = { actor: caller ?? anonymous, correlationId };
+      const address = request.contextValues.get(addressKey);
+      const origin = { actor: caller ?? anonymous, correlationId, address };
 
       if (request.method.methodKind !== "server_streaming") {
         request.contextValues.set(callKey, { caller, origin, signal: request.signal });
@@ -47,6 +49,11 @@ export function createGate(database: Database, log: Logger): Interceptor {
       throw explain(error);
     }
   };
+}
+
+export function knockOf(method: Knock["method"], header: Headers, correlationId: string): Knock {
+  const authorization = header.get("authorization");
+  return { method, authorization, browserSecret: browserSecretOf(header), correlationId };
 }
 
 async function* mapErrors<T>(

@@ -4,6 +4,7 @@ import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js"
 import { Health } from "../../gen/health/v1/health_pb.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
+import { ConsoleService } from "../../gen/tapfleet/v1/console_service_pb.js";
 import { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { EventService } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
@@ -14,11 +15,14 @@ import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { createAccessService } from "../access/service.js";
 import { createArtifactService } from "../artifacts/service.js";
 import type { ArtifactStore } from "../artifacts/store.js";
+import { createConsoleService } from "../console/service.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
 import { createEnrollmentService } from "../enrollment/service.js";
 import { createEventService } from "../events/service.js";
 import { createFleetService, type JoinAddress } from "../fleet/service.js";
 import { createHostService } from "../hosts/service.js";
+import type { Metrics } from "../operations/metrics.js";
+import type { Readiness } from "../operations/readiness.js";
 import type { Relays } from "../relay/relays.js";
 import { createPeerService } from "../relay/service.js";
 import { createSessionService } from "../sessions/service.js";
@@ -32,6 +36,8 @@ export interface Parts {
   relays: Relays;
   artifacts: ArtifactStore;
   authorityPem: string;
+  readiness: Readiness;
+  metrics: Metrics;
   /** Known only once the server listens. */
   joinAddress: () => JoinAddress;
 }
@@ -54,6 +60,11 @@ export function addRoutes(router: ConnectRouter, parts: Parts): void {
     .service(PeerService, createPeerService(relays), bulk)
     .service(FleetService, createFleetService(database, parts.joinAddress), small)
     .service(AccessService, createAccessService(database, parts.authorityPem), small)
+    .service(
+      ConsoleService,
+      createConsoleService(database, () => parts.joinAddress().url),
+      small,
+    )
     .service(EventService, createEventService(database), small)
     .service(ArtifactService, createArtifactService(database, artifacts), small);
 
@@ -62,7 +73,7 @@ export function addRoutes(router: ConnectRouter, parts: Parts): void {
     Health,
     ServerReflection,
   ];
-  const isReady = async (): Promise<boolean> => !relays.shutdown.aborted && database.isReachable();
+  const isReady = async (): Promise<boolean> => !(await parts.readiness.problem());
   router
     .service(Health, createHealthService(services, isReady), small)
     .service(ServerReflection, createReflectionService(services), small);

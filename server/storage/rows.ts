@@ -108,6 +108,14 @@ export interface EpochRow extends Owned {
   ended_by: string | null;
 }
 
+export interface BrowserSecretRow {
+  /** The secret's digest. */
+  id: string;
+  credential_id: string;
+  kind: "link" | "cookie";
+  expires_at: number;
+}
+
 export interface CredentialRow {
   id: string;
   digest: string;
@@ -158,7 +166,20 @@ export interface EventRow {
   correlation_id: string;
 }
 
+/** The one row of what all servers on a database agree on. */
+export interface InstallationRow {
+  id: string;
+  /** Of the servers' own certificate authority. Empty until one has it. */
+  authority_pin: string;
+  /** Where these rows were first served from. Anywhere else they are a restored copy. */
+  home: string;
+  /** The numbers of the marks that servers leave in the artifact store. */
+  mark_issued: number;
+  mark_confirmed: number;
+}
+
 export interface OwnershipTables {
+  installation: InstallationRow;
   counters: { id: "event_position" | "serving_at" | "grace_until"; value: number };
   tenants: TenantRow;
   sites: SiteRow;
@@ -168,6 +189,7 @@ export interface OwnershipTables {
   local_names: LocalNameRow;
   epochs: EpochRow;
   credentials: CredentialRow;
+  browser_secrets: BrowserSecretRow;
   enrollment_tokens: TokenRow;
   throttles: { id: string; count: number; ends_at: number };
   idempotency_keys: {

@@ -26,7 +26,9 @@ export async function retryRun(
     );
   }
   const unitOf = (task: TaskRow): string => task.sequence_id ?? task.id;
-  const failed = new Set(all.filter((task) => task.state !== "succeeded").map(unitOf));
+  const failed = new Set(
+    all.filter((task) => request.all || task.state !== "succeeded").map(unitOf),
+  );
   if (failed.size === 0) {
     throw new TapfleetError(
       "failed_precondition",
