@@ -9,7 +9,7 @@ import { readSettings, type Setting, type SettingSource, text, toggle } from "..
 import type { Logins } from "./logins.js";
 import { addSettings, settingSource } from "./options.js";
 
-const callerSettings = {
+export const callerSettings = {
   url: { env: "TAPFLEET_URL", flag: "--url <url>", help: "the server", parse: checkServerUrl },
   token: { env: "TAPFLEET_TOKEN", flag: "--token <key>", help: "an API key", parse: text },
   ca: {

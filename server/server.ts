@@ -1,21 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { isIPv6 } from "node:net";
 import { hostname } from "node:os";
-import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Code, ConnectError } from "@connectrpc/connect";
 import type { Logger } from "pino";
-import { TapfleetError } from "../core/error.js";
-import { type FileLock, tryFileLock } from "../core/files/file-lock.js";
 import { pinOf } from "../core/pin.js";
-import { createFolderStore } from "./artifacts/store.js";
+import { openStore } from "./artifacts/store.js";
 import { bootstrap } from "./bootstrap.js";
 import { Dispatcher } from "./dispatch/dispatcher.js";
 import type { JoinAddress } from "./fleet/service.js";
+import { checkInstallation } from "./operations/installation.js";
+import { Metrics } from "./operations/metrics.js";
+import { Readiness } from "./operations/readiness.js";
 import { Peers } from "./relay/peers.js";
 import type { Relays } from "./relay/relays.js";
 import { createHttpHandler } from "./rpc/http.js";
 import { listen } from "./rpc/listener.js";
 import type { Settings } from "./settings.js";
+import { lockSqlite } from "./storage/connection.js";
 import { Database, type DatabaseOptions } from "./storage/database.js";
 import { exchangeHints } from "./storage/hint-exchange.js";
 import { openCertificates } from "./tls/certificates.js";
@@ -29,8 +31,14 @@ export interface Server extends JoinAddress {
   close(): Promise<void>;
 }
 
+/** A database or store that does not answer holds up a shutdown no longer than this. */
+const farewellMs = 5000;
+
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const lock = await lockSqlite(options.settings);
+  const lock = await lockSqlite(
+    options.settings.database,
+    "stop it, give this one its own --data-dir, or put both on PostgreSQL",
+  );
   let database: Database | undefined;
   const release = async (): Promise<void> => {
     await database?.close();
@@ -48,11 +56,18 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
 async function serve(database: Database, log: Logger): Promise<Server> {
   const { settings } = database;
+  const artifacts = await openStore(settings);
+  await checkInstallation(database, artifacts, log);
   await bootstrap(database, log);
-  const certificates = await openCertificates(settings, database.read().nowMs);
+  const certificates = await openCertificates(database);
   const authorityPem = certificates?.authorityPem ?? "";
-  const artifacts = createFolderStore(join(settings.dataDir, "artifacts"));
+  const readiness = new Readiness(database);
+  const metrics = await Metrics.open(database);
   const dispatcher = new Dispatcher(database, log);
+  dispatcher.onPass = (durationMs) => {
+    readiness.noteDispatch();
+    metrics.dispatchSeconds.observe(durationMs / 1000);
+  };
   const shutdown = new AbortController();
   // Every open call listens to it.
   setMaxListeners(0, shutdown.signal);
@@ -72,6 +87,8 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     relays,
     artifacts,
     authorityPem,
+    readiness,
+    metrics,
     joinAddress: () => address,
   };
   const listener = await listen({
@@ -87,7 +104,7 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     peers.announce(settings.peerUrl ?? ownUrl, certificate?.cert);
   await announce();
 
-  const chores: Chore[] = storageChores(database, artifacts);
+  const chores: Chore[] = storageChores(database, artifacts, log);
   chores.push({ name: "announcing this server", everyMs: settings.heartbeatMs, run: announce });
   if (certificates) {
     chores.push({
@@ -105,30 +122,29 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     ...chores.map((chore) => repeat(chore, log, shutdown.signal)),
   ];
   if (settings.database.dialect === "postgres" && settings.notifications) {
-    loops.push(exchangeHints(settings.database.url, database.hints, log, shutdown.signal));
+    const url = settings.notificationsUrl ?? settings.database.url;
+    loops.push(exchangeHints(url, database.hints, log, shutdown.signal));
   }
 
   return {
     ...address,
     port: listener.port,
     async close() {
+      readiness.isStopping = true;
+      if (settings.drainMs) await sleep(settings.drainMs);
       shutdown.abort(new ConnectError("the server is shutting down", Code.Unavailable));
-      await Promise.all([listener.close(), ...loops]);
-      // If the database is away, the entry simply ages.
-      await peers.leave().catch(() => {});
+      const closed = listener.close();
+      // If this fails the entry simply ages, and the last mark is a little older.
+      const farewell = Promise.all([closed, ...loops])
+        .then(() => peers.leave())
+        .then(() => checkInstallation(database, artifacts, log))
+        .catch(() => {});
+      await Promise.all([
+        closed,
+        Promise.race([farewell, sleep(farewellMs, undefined, { ref: false })]),
+      ]);
     },
   };
-}
-
-/** Two servers on one SQLite file would not hear of each other's work. */
-async function lockSqlite({ database }: Settings): Promise<FileLock | undefined> {
-  if (database.dialect !== "sqlite") return undefined;
-  const lock = await tryFileLock(`${database.path}.lock`);
-  if (lock) return lock;
-  throw new TapfleetError(
-    "failed_precondition",
-    `another server is using ${database.path}; stop it, give this one its own --data-dir, or put both on PostgreSQL`,
-  );
 }
 
 function ownUrlOf(settings: Settings, port: number): string {

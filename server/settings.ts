@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { checkServerUrl, isLoopback } from "../core/address.js";
-import { formatDuration } from "../core/duration.js";
+import { formatDuration, parseDurationMs } from "../core/duration.js";
 import { invalid } from "../core/error.js";
 import { homePath } from "../core/files/home.js";
 import { parseJson } from "../core/files/json-file.js";
@@ -17,6 +17,8 @@ import {
   text,
   toggle,
 } from "../core/settings.js";
+import { parseS3Url, type S3Location } from "./artifacts/s3-location.js";
+import { oldestAgentVersion, parseOldestAgent } from "./operations/agent-versions.js";
 import type { DatabaseLocation } from "./storage/connection.js";
 
 const weakSecret = "must be at least 16 characters with no spaces; try `openssl rand -hex 32`";
@@ -82,7 +84,7 @@ export const serverSettings = {
     flag: "--data-dir <dir>",
     help: "holds the database, artifacts, certificates and admin-token",
     fallback: homePath("server"),
-    parse: (_, path) => resolve(path),
+    parse: folder,
   },
   databaseUrl: {
     env: "CLOUD_DATABASE_URL",
@@ -96,6 +98,55 @@ export const serverSettings = {
     help: "use PostgreSQL's LISTEN to hear of other servers' commits at once",
     fallback: "true",
     parse: toggle,
+  },
+  notificationsUrl: {
+    env: "CLOUD_NOTIFICATIONS_URL",
+    flag: "--notifications-url <url>",
+    help: "a direct address for LISTEN, where --database-url is a pool such as PgBouncer",
+    parse: parsePostgresUrl,
+  },
+  databaseTimeoutMs: duration(
+    "CLOUD_DATABASE_TIMEOUT",
+    "--database-timeout",
+    "30s",
+    "how long PostgreSQL may leave a statement unanswered",
+  ),
+  artifactDir: {
+    env: "CLOUD_ARTIFACT_DIR",
+    flag: "--artifact-dir <dir>",
+    help: "holds artifacts; by default artifacts/ in the data folder",
+    parse: folder,
+  },
+  s3Url: {
+    env: "CLOUD_S3_URL",
+    flag: "--s3-url <url>",
+    help: "keep artifacts at https://ENDPOINT/BUCKET/PREFIX, not in a folder",
+    parse: parseS3Url,
+  },
+  s3Region: {
+    env: "CLOUD_S3_REGION",
+    flag: "--s3-region <region>",
+    help: "the bucket's region",
+    fallback: "us-east-1",
+    parse: text,
+  },
+  s3AccessKeyId: {
+    env: "CLOUD_S3_ACCESS_KEY_ID",
+    flag: "--s3-access-key-id <id>",
+    help: "a key that may put, get, list and delete there",
+    parse: text,
+  },
+  s3SecretAccessKey: {
+    env: "CLOUD_S3_SECRET_ACCESS_KEY",
+    flag: "--s3-secret-access-key <secret>",
+    help: "its secret",
+    parse: text,
+  },
+  caDir: {
+    env: "CLOUD_CA_DIR",
+    flag: "--ca-dir <dir>",
+    help: "holds the server's own authority; by default the data folder",
+    parse: folder,
   },
   tlsCert: {
     env: "CLOUD_TLS_CERT",
@@ -122,7 +173,13 @@ export const serverSettings = {
     env: "CLOUD_ADMIN_TOKEN",
     flag: "--admin-token <token>",
     help: "the administrator's key, in place of the admin-token file",
-    parse: (field, token) => parseJson(field, JSON.stringify(token), secret, "then start again"),
+    parse: parseSecret,
+  },
+  metricsTokenDigest: {
+    env: "CLOUD_METRICS_TOKEN",
+    flag: "--metrics-token <token>",
+    help: "the bearer token that opens /metrics, which is closed without one",
+    parse: parseSecret,
   },
   listedTokens: {
     env: "CLOUD_ENROLLMENT_TOKENS_JSON",
@@ -234,10 +291,50 @@ export const serverSettings = {
     "30d",
     "how long artifacts are kept",
   ),
+  historyTtlMs: duration(
+    "CLOUD_HISTORY_TTL",
+    "--history-ttl",
+    "90d",
+    "how long runs and sessions are kept after they end",
+  ),
+  drainMs: {
+    env: "CLOUD_DRAIN",
+    flag: "--drain <duration>",
+    help: "how long a stopping server fails /readyz while it still serves",
+    parse: parseDurationMs,
+  },
+  oldestAgent: {
+    env: "CLOUD_MIN_AGENT_VERSION",
+    flag: "--min-agent-version <version>",
+    help: "the oldest agent to serve",
+    fallback: oldestAgentVersion,
+    parse: parseOldestAgent,
+  },
+  maxQueuedTasks: count(
+    "CLOUD_MAX_QUEUED_TASKS",
+    "--max-queued-tasks",
+    "100000",
+    "the most tasks that one tenant may have queued",
+  ),
+  maxStreams: count(
+    "CLOUD_MAX_STREAMS",
+    "--max-streams",
+    "500",
+    "the most streams that one user or key may hold on one server",
+  ),
+  maxWaitingAcquires: count(
+    "CLOUD_MAX_WAITING_ACQUIRES",
+    "--max-waiting-acquires",
+    "250",
+    "the most sessions that one user or key may be waiting for",
+  ),
 } as const satisfies Record<string, Setting>;
 
 export type Settings = SettingValues<typeof serverSettings> & {
   database: DatabaseLocation;
+  artifactDir: string;
+  caDir: string;
+  s3: S3Location | undefined;
   tls: "none" | "given" | "own";
   /** The digests of every secret that the settings list. */
   listedDigests: ReadonlySet<string>;
@@ -261,6 +358,9 @@ export function readServerSettings(source: SettingSource): Settings {
       dialect: "sqlite",
       path: join(values.dataDir, "tapfleet.db"),
     },
+    artifactDir: values.artifactDir ?? join(values.dataDir, "artifacts"),
+    caDir: values.caDir ?? values.dataDir,
+    s3: chooseS3(values),
     tls: chooseTls(values),
     listedDigests: new Set(digests),
   };
@@ -272,6 +372,7 @@ function checkTiming(values: SettingValues<typeof serverSettings>): void {
     ["holdMs", 2 * values.heartbeatMs, "two heartbeats"],
     ["leaseMs", values.holdMs + values.heartbeatMs, "--lease-hold and one heartbeat"],
     ["reconnectMaxMs", values.reconnectMinMs, "--reconnect-min"],
+    ["historyTtlMs", values.artifactTtlMs, "--artifact-ttl"],
   ] as const;
   for (const [key, floorMs, meaning] of floors) {
     if (values[key] < floorMs) {
@@ -284,11 +385,14 @@ function checkTiming(values: SettingValues<typeof serverSettings>): void {
     "keepaliveMs",
     "reconnectMaxMs",
     "pollMs",
+    "databaseTimeoutMs",
+    "drainMs",
     "runTimeoutMs",
     "sessionIdleMs",
     "sessionMaxAgeMs",
   ] as const) {
-    if (values[key] > 86_400_000) throw invalid(nameOf(serverSettings[key]), "must be at most 1d");
+    if ((values[key] ?? 0) > 86_400_000)
+      throw invalid(nameOf(serverSettings[key]), "must be at most 1d");
   }
 }
 
@@ -311,6 +415,18 @@ function chooseTls(values: SettingValues<typeof serverSettings>): Settings["tls"
   return ownTls || !isLoopback(values.listen.host) ? "own" : "none";
 }
 
+function chooseS3(values: SettingValues<typeof serverSettings>): S3Location | undefined {
+  const { s3Url, s3Region: region, s3AccessKeyId: accessKeyId } = values;
+  const { s3SecretAccessKey: secretAccessKey } = values;
+  if (!s3Url && !accessKeyId && !secretAccessKey) return undefined;
+  if (!s3Url || !accessKeyId || !secretAccessKey) {
+    const names = "CLOUD_S3_URL, CLOUD_S3_ACCESS_KEY_ID, CLOUD_S3_SECRET_ACCESS_KEY";
+    throw invalid(names, "give all three, or none");
+  }
+  if (values.artifactDir) throw invalid("CLOUD_S3_URL, CLOUD_ARTIFACT_DIR", "give only one");
+  return { ...s3Url, region, accessKeyId, secretAccessKey };
+}
+
 function parseListen(field: string, address: string): { host: string; port: number } {
   const [, bracketed, plain, port] = /^(?:\[(.+)]|([^:]*)):(\d{1,5})$/.exec(address) ?? [];
   if (port === undefined || Number(port) > 65_535) {
@@ -324,4 +440,30 @@ function parseDatabaseUrl(field: string, url: string): DatabaseLocation {
   const [, path] = /^sqlite:(?:\/\/)?(.+)$/.exec(url) ?? [];
   if (!path) throw invalid(field, "must be postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE");
   return { dialect: "sqlite", path: resolve(path) };
+}
+
+function parsePostgresUrl(field: string, url: string): string {
+  if (/^postgres(ql)?:\/\//.test(url)) return url;
+  throw invalid(field, "must be postgres://USER:PASSWORD@HOST/DATABASE");
+}
+
+function parseSecret(field: string, token: string): string {
+  return parseJson(field, JSON.stringify(token), secret, "then start again");
+}
+
+function folder(_field: string, path: string): string {
+  return resolve(path);
+}
+
+function count(
+  env: string,
+  flag: string,
+  fallback: string,
+  help: string,
+): Setting<number> & { fallback: string } {
+  const parse = (field: string, written: string): number => {
+    if (/^[1-9]\d{0,8}$/.test(written)) return Number(written);
+    throw invalid(field, `"${written}" is not a whole number above 0`);
+  };
+  return { env, flag: `${flag} <count>`, help, fallback, parse };
 }

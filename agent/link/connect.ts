@@ -6,7 +6,7 @@ import { ensureEnrolled } from "../enrollment/enroll.js";
 import { askServer } from "../enrollment/membership.js";
 import type { AgentSettings } from "../settings.js";
 import { initialTiming, Link } from "./link.js";
-import { finishRotation } from "./rotation.js";
+import { finishRotation, repeatRotation } from "./rotation.js";
 
 /** What a server that is down, restarting or behind a confused proxy gives. The rest are answers. */
 const passingCodes: ErrorCode[] = [
@@ -37,6 +37,7 @@ export async function connect(
       await link.startProcess(displayName, signal);
       return link;
     } catch (error) {
+      if (link && (await repeatRotation(link, error, signal))) continue;
       link?.close();
       if (!(error instanceof TapfleetError && passingCodes.includes(error.code))) throw error;
       if (error.message !== lastCause && !signal.aborted)

@@ -10,13 +10,14 @@ import type { Holdings } from "../work/holdings.js";
 import { now } from "../work/moment.js";
 import type { Assignments } from "./assignments.js";
 import type { Link } from "./link.js";
-import { beginRotation, finishRotation } from "./rotation.js";
+import { beginRotation, finishRotation, repeatRotation } from "./rotation.js";
 
 /** The refusals that end the agent. After any other, it keeps trying for ever. */
 const fatalReasons = [
   ErrorReason.CREDENTIAL_REVOKED,
   ErrorReason.SECRET_REPLACED,
   ErrorReason.PROCESS_SUPERSEDED,
+  ErrorReason.AGENT_UNSUPPORTED,
 ];
 
 /** Changes that come in a burst go out together. */
@@ -55,6 +56,7 @@ export class Heartbeat {
         failures = 0;
       } catch (error) {
         if (hasReason(error, ...fatalReasons)) throw error;
+        await repeatRotation(link, error, signal);
         if (++failures === 1 && !signal.aborted)
           link.log.warn({ cause: messageOf(error) }, "a heartbeat failed; retrying");
       }
@@ -84,6 +86,7 @@ export class Heartbeat {
     link.timing = reply.timing ?? link.timing;
     holdings.review(reply, sentAt);
     devices.refuse(reply.refusedDevices);
+    devices.restartWda(reply.restartIds);
     liveViews.open(reply.watchedDeviceIds);
     if (reply.streamNumber !== streamNumber)
       assignments.drop(streamNumber, "the server has a newer one");

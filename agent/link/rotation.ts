@@ -4,9 +4,11 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { hasReason } from "../enrollment/membership.js";
 import type { Link } from "./link.js";
 
+const earlierKept = 4;
+
 /** Makes the next secret, and saves it before anyone hears of it. */
 export async function beginRotation({ membership }: Link): Promise<void> {
-  const secrets = { current: membership.secrets.current, next: newSecret("host") };
+  const secrets = { ...membership.secrets, next: newSecret("host") };
   await membership.saveSecrets?.(secrets);
   membership.secrets = secrets;
 }
@@ -38,7 +40,34 @@ export async function finishRotation(link: Link, signal: AbortSignal): Promise<v
     if (hasReason(error, ErrorReason.CREDENTIAL_REVOKED)) return;
     throw error;
   }
-  membership.secrets = { current: next };
+  const { current, earlier = [] } = membership.secrets;
+  membership.secrets = { current: next, earlier: [current, ...earlier].slice(0, earlierKept) };
   await membership.saveSecrets?.(membership.secrets);
   link.log.info("rotated the host's secret");
+}
+
+/**
+ * A server that was restored from a backup may know only an earlier secret. If `refusal` says that
+ * the present one is unknown, this rotates to it once more. Gives whether to try the call again.
+ */
+export async function repeatRotation(
+  link: Link,
+  refusal: unknown,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const isUnknown =
+    hasReason(refusal, ErrorReason.UNSPECIFIED) &&
+    (refusal as TapfleetError).code === "unauthenticated";
+  const { current, earlier = [] } = link.membership.secrets;
+  for (const token of isUnknown ? earlier : []) {
+    try {
+      const options = { ...link.options(signal), token };
+      await link.client.enrollment.rotateSecret({ secretDigest: digestOf(current) }, options);
+      link.log.warn("the server had forgotten this host's secret, and has been given it again");
+      return true;
+    } catch {
+      // This one is as unknown, or was already dead when the backup was made.
+    }
+  }
+  return false;
 }

@@ -9,6 +9,8 @@ const secretsShape = z.object({
   current: z.string().min(1),
   /** Saved before the server hears of it, and until the server has taken it. */
   next: z.string().optional(),
+  /** Dead, unless the server is restored from a backup that knows no newer one. */
+  earlier: z.array(z.string()).optional(),
 });
 
 const fileShape = z.object({

@@ -8,6 +8,7 @@ import type {
   LoginResponseSchema,
 } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { record } from "../events/record.js";
+import { countSignIn, noteSignedIn } from "../limits/failed-tries.js";
 import type { Database } from "../storage/database.js";
 import type { PrincipalRow } from "../storage/rows.js";
 import { timestampOf } from "../storage/times.js";
@@ -18,9 +19,6 @@ import { hashPassword, verifyPassword } from "./passwords.js";
 import { toUsers } from "./principal-replies.js";
 import type { Principal } from "./scope.js";
 import { defaultName } from "./tenants.js";
-import { countTry, forgetTries, type Throttle } from "./throttle.js";
-
-const passwordTries: Throttle = { what: "wrong passwords", max: 10, windowMs: 15 * 60_000 };
 
 export async function login(
   database: Database,
@@ -75,7 +73,6 @@ export async function setPassword(
 ): Promise<void> {
   await tx.from("principals").where("id", user.id).update({ password_hash: hash });
   await revokeCredentials(tx, { principal_id: user.id }, { except: keptCredentialId });
-  await forgetTries(tx, passwordTries, keyOf(user));
   record(tx, "user.password_changed", user);
 }
 
@@ -91,8 +88,9 @@ async function withPassword<T>(
 ): Promise<T> {
   const match = { ...account, kind: "user", disabled_at: null } as const;
   const known = await database.write(origin, async (tx) => {
-    await countTry(tx, passwordTries, keyOf(account));
-    return tx.from("principals").where(match).first();
+    const user = await tx.from("principals").where(match).first();
+    await countSignIn(tx, keyOf(account, user));
+    return user;
   });
   const isRight = await verifyPassword(password, known?.password_hash ?? null);
 
@@ -105,15 +103,15 @@ async function withPassword<T>(
       return undefined;
     }
     tx.origin = { ...origin, actor: user };
-    await forgetTries(tx, passwordTries, keyOf(account));
+    await noteSignedIn(tx, keyOf(account, user));
     return { result: await work(tx, user) };
   });
   if (!outcome) throw new TapfleetError("unauthenticated", "wrong user name or password");
   return outcome.result;
 }
 
-function keyOf(account: Account): string {
-  return `${account.tenant_id}/${account.name}`;
+function keyOf(account: Account, user: PrincipalRow | undefined): string {
+  return `${account.tenant_id}/${account.name}/${user?.password_hash}`;
 }
 
 function requireUser(caller: Principal): void {

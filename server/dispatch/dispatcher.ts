@@ -22,6 +22,8 @@ const hostsPerPoll = 1000;
  * nothing. Hints make it quick; its poll makes it certain, and repeats offers that got no answer.
  */
 export class Dispatcher {
+  /** Hears of each pass that succeeds. */
+  onPass: ((durationMs: number) => void) | undefined;
   readonly #database: Database;
   readonly #log: Logger;
   readonly #streams = new Map<string, AssignmentStream>();
@@ -72,7 +74,9 @@ export class Dispatcher {
         pollAt = performance.now() + pollMs;
       }
       try {
+        const startedAt = performance.now();
         await this.#pass();
+        this.onPass?.(performance.now() - startedAt);
       } catch (error) {
         this.#log.error({ cause: messageOf(error) }, "dispatch failed; trying again");
         await pause(pollMs, signal);

@@ -7,22 +7,18 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { insertCredential } from "../access/credentials.js";
 import type { Principal } from "../access/scope.js";
 import { chooseSite, holdSite, insertSite } from "../access/sites.js";
-import { countTry, type Throttle } from "../access/throttle.js";
+import { countTry } from "../access/throttle.js";
 import { record } from "../events/record.js";
 import { lockHostById } from "../fleet/look-up.js";
 import { hostRevoked } from "../hosts/host-caller.js";
 import { activateHost, newHost, ownerOf } from "../lifecycle/hosts.js";
 import { transition } from "../lifecycle/transitions.js";
+import { throttles } from "../limits/failed-tries.js";
 import type { HostRow, MethodName, Owned, TokenRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { siteFromSettings, tenantFromSettings } from "./from-settings.js";
 import { tokenStatus } from "./tokens.js";
 
-const selfServiceRate: Throttle = {
-  what: "self-service enrollments",
-  max: 30,
-  windowMs: 10 * 60_000,
-};
 const newTokenAdvice = "get a new one with `tapfleet token create`";
 
 /** `user` is whoever signed the call, if anyone did. Nothing else in the request proves anything. */
@@ -176,7 +172,8 @@ async function selfServiceSite(
       { reason: ErrorReason.SELF_SERVICE_DISABLED },
     );
   }
-  await countTry(tx, selfServiceRate, "");
+  await countTry(tx, throttles.selfServiceAtAddress, tx.origin.address ?? "");
+  await countTry(tx, throttles.selfService, "");
   if (tx.settings.selfServiceSite) {
     const site = await siteFromSettings(tx, "selfServiceSite", tx.settings.selfServiceSite);
     return ownerOf(await holdSite(tx, site.id));

@@ -5,6 +5,7 @@ import { devicesOfHost } from "../fleet/devices.js";
 import { readHost } from "../fleet/hosts.js";
 import { lockOwnHost } from "../hosts/host-caller.js";
 import { endHost } from "../lifecycle/hosts.js";
+import { limitEnrollment } from "../limits/failed-tries.js";
 import { callOf, hostOf, principalOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
 import type { Database } from "../storage/database.js";
@@ -17,11 +18,13 @@ export function createEnrollmentService(database: Database): ServiceImpl<typeof 
   return {
     enrollHost(request, context) {
       const { caller, origin } = callOf(context);
-      return database.write(origin, async (tx) => {
-        if (caller) await holdAccess(tx, caller);
-        const { id } = await enrollHost(tx, caller && principalOf(context), request);
-        return { host: await readHost(tx, id) };
-      });
+      return limitEnrollment(database, { origin, token: request.token }, () =>
+        database.write(origin, async (tx) => {
+          if (caller) await holdAccess(tx, caller);
+          const { id } = await enrollHost(tx, caller && principalOf(context), request);
+          return { host: await readHost(tx, id) };
+        }),
+      );
     },
     enrollDevice: hostWrite(enrollDevice),
     async getEnrollment(_request, context) {

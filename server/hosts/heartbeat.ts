@@ -7,6 +7,7 @@ import {
   RenewalVerdict,
 } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { loseLeases, openLeases, renewLeases } from "../dispatch/leases.js";
+import { requireServableAgent } from "../operations/agent-versions.js";
 import { watchedDeviceIds } from "../relay/frames.js";
 import type { HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -31,6 +32,8 @@ export async function heartbeat(
     processNumber: request.processNumber,
     evenSuspended: true,
   });
+  // The server may have been upgraded since this agent started.
+  requireServableAgent(host.agent_version, tx.settings.oldestAgent);
   return {
     ...(await storeReports(tx, host, request)),
     ...(await reviewLeases(tx, host, request.attemptIds)),

@@ -21,6 +21,9 @@ export interface HostLockOptions {
   exclusive?: boolean;
 }
 
+/** Stands for a host's process after a restore, when its agent may have a newer number. */
+export const restoredProcessKey = "restored";
+
 /**
  * Every host call begins here. It takes the lock that guards the host's devices and leases, and
  * checks again under it what authentication saw, before anything is written.
@@ -37,8 +40,12 @@ export async function lockOwnHost(
     throw new TapfleetError("aborted", "this host's epoch ended during the call; try again");
   }
   if (options.processNumber === 0) throw invalid("process_number", "call StartProcess first");
-  if ((options.processNumber ?? host.process_number) !== host.process_number)
-    throw processSuperseded();
+  const process_number = options.processNumber ?? host.process_number;
+  if (process_number > host.process_number && host.process_key === restoredProcessKey) {
+    await tx.from("hosts").where("id", host.id).update({ process_number });
+    host.process_number = process_number;
+  }
+  if (process_number !== host.process_number) throw processSuperseded();
   if (host.lifecycle === "suspended" && !options.evenSuspended) throw hostSuspended();
   return host;
 }

@@ -9,6 +9,7 @@ import {
 } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { record } from "../events/record.js";
 import { renameHost } from "../fleet/hosts.js";
+import { requireServableAgent } from "../operations/agent-versions.js";
 import type { Settings } from "../settings.js";
 import type { Transaction } from "../storage/transaction.js";
 import { type HostCaller, lockOwnHost } from "./host-caller.js";
@@ -23,6 +24,7 @@ export async function startProcess(
   const process_key = checkLine("process_key", request.processKey);
   if (!process_key) throw invalid("process_key", "give a random key, new for each start");
   const agent_version = checkLine("agent_version", request.agentVersion);
+  requireServableAgent(agent_version, tx.settings.oldestAgent);
   const platform = checkLine("platform", request.platform);
   const host = await lockOwnHost(tx, caller, { evenSuspended: true });
   const timing = timingOf(tx.settings);

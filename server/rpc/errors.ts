@@ -5,8 +5,10 @@ import { ErrorDetailSchema } from "../../gen/tapfleet/v1/error_pb.js";
 import { storable } from "../storage/reader.js";
 
 /** PostgreSQL's codes for a lost connection, no resources and shutdown, and the socket's own. */
-const outageCodes = /^(08...|53...|57P0.|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_BUSY|SQLITE_FULL|ENOSPC)$/;
-const outageMessages = /Connection terminated|Timeout acquiring a connection|not queryable/;
+const outageCodes =
+  /^(08...|53...|57P0.|25P03|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_BUSY|SQLITE_FULL|ENOSPC)$/;
+const outageMessages =
+  /Connection terminated|Timeout acquiring a connection|not queryable|timeout expired/;
 /** What Knex says once its pool is closed. A call whose caller has gone can outlast the listener. */
 const closedMessages = /^(aborted|Unable to acquire a connection)$/;
 const nulInTextCode = "22021";
@@ -15,12 +17,24 @@ const maxMessageLength = 2000;
 
 /** What a caller gets for an error. One that was not thrown on purpose is logged, and not shown. */
 export function toConnectError(cause: unknown, log: Logger, correlationId: string): ConnectError {
-  if (cause instanceof ConnectError) return cause;
+  if (cause instanceof ConnectError) {
+    const better = unreadableBody(cause.rawMessage);
+    return better ? toConnectError(better, log, correlationId) : cause;
+  }
   const error = cause instanceof TapfleetError ? cause : explain(cause, log, correlationId);
   const code = (errorCodes.indexOf(error.code) + 1) as Code;
   const detail = { desc: ErrorDetailSchema, value: { reason: error.reason, field: error.field } };
   const message = storable(error.message, maxMessageLength);
   return new ConnectError(message, code, { "x-correlation-id": correlationId }, [detail]);
+}
+
+/** Connect calls a malformed binary request internal, and quotes a malformed JSON one. */
+export function unreadableBody(connectSays: string): TapfleetError | undefined {
+  if (connectSays.includes("parse binary"))
+    return invalid("request", "cannot decode it, since it is not this method's protobuf message");
+  if (connectSays.includes("is not valid JSON"))
+    return invalid("request", "cannot decode it, since it is not JSON");
+  return undefined;
 }
 
 function explain(cause: unknown, log: Logger, correlationId: string): TapfleetError {

@@ -8,6 +8,7 @@ import type { Principal } from "../access/scope.js";
 import { demandOf, requireMatch } from "../dispatch/demand.js";
 import { enqueue, ranks } from "../dispatch/queue.js";
 import { record } from "../events/record.js";
+import { admitAcquire } from "../limits/waiting-work.js";
 import type { Database } from "../storage/database.js";
 import { storable } from "../storage/reader.js";
 import type { SessionRow } from "../storage/session-rows.js";
@@ -33,6 +34,7 @@ export async function requestSession(
   const max_age_ms = requestedMs("max_age", request.maxAge, { defaultMs: maxMs, maxMs });
   const demand = await demandOf(tx, caller, request);
   await requireMatch(tx, demand, request.selector);
+  await admitAcquire(tx, caller.id);
 
   const session: SessionRow = {
     id: newId("ses"),

@@ -1,8 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { dirname } from "node:path";
 import knex, { type Knex } from "knex";
 import pg from "pg";
 import type { Logger } from "pino";
+import { messageOf, TapfleetError } from "../../core/error.js";
+import { type FileLock, tryFileLock } from "../../core/files/file-lock.js";
 
 export type DatabaseLocation =
   | { dialect: "postgres"; url: string }
@@ -21,8 +24,11 @@ const sqlitePragmas = `
   pragma secure_delete = on;
 `;
 
-/** The only place that names a driver. */
-export function openKnex(location: DatabaseLocation, log: Logger): Knex {
+const closeTimeoutMs = 1000;
+const socketsOf = new WeakMap<Knex, Set<Socket>>();
+
+/** The only place that names a driver. With no `timeoutMs`, a statement may take any time. */
+export function openKnex(location: DatabaseLocation, log: Logger, timeoutMs?: number): Knex {
   const common: Knex.Config = {
     // Otherwise a failed statement's message would quote its values, secrets among them.
     compileSqlOnError: false,
@@ -32,18 +38,7 @@ export function openKnex(location: DatabaseLocation, log: Logger): Knex {
       error: (message: unknown) => log.debug({ message }, "database error"),
     },
   };
-  if (location.dialect === "postgres") {
-    const types = new pg.TypeOverrides();
-    types.setTypeParser(pg.types.builtins.INT8, Number);
-    const connection = {
-      connectionString: location.url,
-      application_name: "tapfleet",
-      connectionTimeoutMillis: 10_000,
-      keepAlive: true,
-      types,
-    } as Knex.PgConnectionConfig;
-    return knex({ ...common, client: "pg", connection, pool: { min: 0, max: 16 } });
-  }
+  if (location.dialect === "postgres") return openPostgres(location.url, common, timeoutMs);
 
   // SQLite gives its side files the mode of the database, so make that private first.
   mkdirSync(dirname(location.path), { recursive: true, mode: 0o700 });
@@ -60,4 +55,71 @@ export function openKnex(location: DatabaseLocation, log: Logger): Knex {
         connection.exec(sqlitePragmas, done),
     },
   });
+}
+
+function openPostgres(url: string, common: Knex.Config, timeoutMs: number | undefined): Knex {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  const sockets = new Set<Socket>();
+  const connection = {
+    connectionString: url,
+    application_name: "tapfleet",
+    connectionTimeoutMillis: Math.min(timeoutMs ?? Infinity, 10_000),
+    keepAlive: true,
+    types,
+    stream() {
+      const socket = new Socket().once("close", () => sockets.delete(socket));
+      sockets.add(socket);
+      return socket;
+    },
+  } as Knex.PgConnectionConfig;
+  const afterCreate = (client: pg.Client, done: (error?: Error) => void): void =>
+    timeoutMs ? limitSilence(client, timeoutMs, done) : done();
+  const opened = knex({
+    ...common,
+    client: "pg",
+    connection,
+    pool: { min: 0, max: 16, afterCreate },
+  });
+  socketsOf.set(opened, sockets);
+  return opened;
+}
+
+/** Each side gives up on the other: a frozen database hangs no call, a frozen server holds no lock. */
+function limitSilence(client: pg.Client, timeoutMs: number, done: (error?: Error) => void): void {
+  // The driver's own `query_timeout` would put the stuck connection back in the pool.
+  const socket = client.connection.stream as Socket;
+  socket.setTimeout(timeoutMs).on("timeout", () => {
+    if (!(client as { readyForQuery?: boolean }).readyForQuery) cut(socket);
+  });
+  client.query(`set idle_in_transaction_session_timeout = ${timeoutMs}`, done);
+}
+
+function cut(socket: Socket): void {
+  socket.destroy(Object.assign(new Error("the database does not answer"), { code: "ETIMEDOUT" }));
+}
+
+/** Cuts the connections that do not close by themselves. */
+export async function closeKnex(opened: Knex): Promise<void> {
+  const timer = setTimeout(() => socketsOf.get(opened)?.forEach(cut), closeTimeoutMs);
+  await opened.destroy().finally(() => clearTimeout(timer));
+}
+
+export function cannotOpen(cause: unknown): TapfleetError {
+  const message = `cannot open the database (${messageOf(cause)}); check --database-url or CLOUD_DATABASE_URL`;
+  return new TapfleetError("unavailable", message, { cause });
+}
+
+/** Gives no lock on PostgreSQL. Two servers on one SQLite file would not hear of each other's work. */
+export async function lockSqlite(
+  location: DatabaseLocation,
+  remedy: string,
+): Promise<FileLock | undefined> {
+  if (location.dialect !== "sqlite") return undefined;
+  const lock = await tryFileLock(`${location.path}.lock`);
+  if (lock) return lock;
+  throw new TapfleetError(
+    "failed_precondition",
+    `another server is using ${location.path}; ${remedy}`,
+  );
 }

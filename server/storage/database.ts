@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Knex } from "knex";
 import type { Logger } from "pino";
-import { messageOf, TapfleetError } from "../../core/error.js";
+import { TapfleetError } from "../../core/error.js";
 import type { Settings } from "../settings.js";
-import { openKnex } from "./connection.js";
+import { cannotOpen, closeKnex, openKnex } from "./connection.js";
 import { Hints } from "./hints.js";
 import { migrate } from "./migrate.js";
 import { Reader } from "./reader.js";
@@ -30,7 +30,7 @@ export class Database {
 
   private constructor(options: DatabaseOptions) {
     this.settings = options.settings;
-    this.#knex = openKnex(options.settings.database, options.log);
+    this.#knex = openKnex(this.settings.database, options.log, this.settings.databaseTimeoutMs);
     this.#clockSkewMs = options.clockSkewMs ?? (() => 0);
   }
 
@@ -43,9 +43,7 @@ export class Database {
       return database;
     } catch (cause) {
       await database.close();
-      if (cause instanceof TapfleetError) throw cause;
-      const message = `cannot open the database (${messageOf(cause)}); check --database-url or CLOUD_DATABASE_URL`;
-      throw new TapfleetError("unavailable", message, { cause });
+      throw cause instanceof TapfleetError ? cause : cannotOpen(cause);
     }
   }
 
@@ -90,7 +88,7 @@ export class Database {
   }
 
   close(): Promise<void> {
-    return this.#knex.destroy();
+    return closeKnex(this.#knex);
   }
 
   #nowMs(): number {

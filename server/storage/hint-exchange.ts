@@ -39,6 +39,9 @@ export async function exchangeHints(
       connectionTimeoutMillis: echoMs,
       query_timeout: echoMs,
     });
+    // A database that does not answer must not hold up a shutdown.
+    const cut = (): void => void client.connection.stream.destroy();
+    signal.addEventListener("abort", cut);
     let heardAt = performance.now();
     client.on("error", () => wakeup.wake());
     client.on("notification", ({ payload = "" }) => {
@@ -58,10 +61,12 @@ export async function exchangeHints(
         await pause(coalesceMs, signal);
       }
     } catch (error) {
+      if (signal.aborted) return;
       log.warn({ cause: messageOf(error) }, "notifications are down; polling until they are back");
       await pause(1000, signal);
     } finally {
-      await client.end();
+      signal.removeEventListener("abort", cut);
+      cut();
     }
   }
 }

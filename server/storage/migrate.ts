@@ -23,10 +23,23 @@ export async function migrate(knex: Knex, direction: "up" | "down"): Promise<voi
   });
 }
 
+/** In the order in which they ran. */
+export async function appliedMigrations(knex: Knex): Promise<string[]> {
+  if (!(await knex.schema.hasTable("knex_migrations"))) return [];
+  return knex("knex_migrations").orderBy("id").pluck("name");
+}
+
+export async function requireCurrentSchema(knex: Knex): Promise<void> {
+  await refuseNewerSchema(knex);
+  if ((await appliedMigrations(knex)).length === Object.keys(migrations).length) return;
+  throw new TapfleetError(
+    "failed_precondition",
+    "the database is empty or out of date; check that it is the right one, then run `tapfleet migrate up`",
+  );
+}
+
 async function refuseNewerSchema(knex: Knex): Promise<void> {
-  if (!(await knex.schema.hasTable("knex_migrations"))) return;
-  const applied: string[] = await knex("knex_migrations").pluck("name");
-  const unknown = applied.find((name) => !Object.hasOwn(migrations, name));
+  const unknown = (await appliedMigrations(knex)).find((name) => !Object.hasOwn(migrations, name));
   if (unknown) {
     throw new TapfleetError(
       "failed_precondition",

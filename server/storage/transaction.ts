@@ -8,6 +8,8 @@ import type { EventRow } from "./rows.js";
 export interface Origin {
   actor: { id: string; name: string };
   correlationId: string;
+  /** Where the call came from, by which failed tries are counted. */
+  address?: string;
 }
 
 type Column<Name extends TableName> = keyof Tables[Name] & string;

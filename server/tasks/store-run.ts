@@ -4,6 +4,7 @@ import { limits } from "../../core/limits.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Principal } from "../access/scope.js";
 import { record } from "../events/record.js";
+import { admitTasks } from "../limits/waiting-work.js";
 import { flag } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { RunRow, TaskRow } from "../storage/work-rows.js";
@@ -53,6 +54,7 @@ export async function storeRun(
   plan: RunPlan,
 ): Promise<{ run: Run; taskIds: string[] }> {
   checkVariables(plan);
+  await admitTasks(tx, plan.tenantId, plan.tasks.length);
   const owner = { tenant_id: plan.tenantId, caller_id: caller.id, caller_name: caller.name };
   const run: RunRow = {
     ...owner,

@@ -2,10 +2,12 @@ import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { createSecureContext } from "node:tls";
-import { invalid, messageOf } from "../../core/error.js";
+import { invalid, messageOf, TapfleetError } from "../../core/error.js";
 import { readTextIfPresent, writeDurably } from "../../core/files/durable-file.js";
 import { withFileLock } from "../../core/files/file-lock.js";
+import { pinOf } from "../../core/pin.js";
 import type { Settings } from "../settings.js";
+import { type Database, serverOrigin } from "../storage/database.js";
 import type { Certificate } from "./authority.js";
 
 export type { Certificate };
@@ -17,16 +19,20 @@ export interface CertificateSource {
   current(nowMs: number): Promise<Certificate>;
 }
 
-export async function openCertificates(
-  settings: Settings,
-  nowMs: number,
-): Promise<CertificateSource | undefined> {
+export const authorityFiles = ["ca-key.pem", "ca.pem"] as const;
+
+/**
+ * The authority's key stays in a file, which replicas are given a copy of. The database holds only
+ * its pin, by which a server with another authority is refused.
+ */
+export async function openCertificates(database: Database): Promise<CertificateSource | undefined> {
+  const { settings } = database;
   if (settings.tls === "none") return undefined;
   if (settings.tls === "given") return { authorityPem: "", current: () => readGiven(settings) };
 
   const { createAuthority, issueCertificate } = await import("./authority.js");
-  const certPath = join(settings.dataDir, "ca.pem");
-  const keyPath = join(settings.dataDir, "ca-key.pem");
+  const certPath = join(settings.caDir, authorityFiles[1]);
+  const keyPath = join(settings.caDir, authorityFiles[0]);
   const authority = await withFileLock(join(settings.dataDir, "ca.lock"), async () => {
     const [cert, key] = [await readTextIfPresent(certPath), await readTextIfPresent(keyPath)];
     if (cert !== undefined)
@@ -34,12 +40,21 @@ export async function openCertificates(
         cert,
         key: key ?? "-",
       });
-    const made = await createAuthority(nowMs);
+    const db = database.read();
+    if (await db.from("installation").whereNot("authority_pin", "").first())
+      throw otherAuthority(settings);
+    const made = await createAuthority(db.nowMs);
     // The certificate is written last, so that one without its key is never a mere crash.
     await writeDurably(keyPath, made.key);
     await writeDurably(certPath, made.cert);
     return made;
   });
+
+  const authority_pin = pinOf(authority.cert);
+  const agreed = await database.write(serverOrigin("server"), (tx) =>
+    tx.from("installation").whereIn("authority_pin", ["", authority_pin]).update({ authority_pin }),
+  );
+  if (agreed === 0) throw otherAuthority(settings);
 
   const publicHost = new URL(settings.publicUrl ?? "https://localhost").hostname.replace(
     /^\[|]$/g,
@@ -52,6 +67,13 @@ export async function openCertificates(
     authorityPem: authority.cert,
     current: (atMs) => issueCertificate(authority, hosts, atMs),
   };
+}
+
+function otherAuthority({ caDir }: Settings): TapfleetError {
+  return new TapfleetError(
+    "failed_precondition",
+    `${caDir} lacks the certificate authority that this database's hosts have pinned; copy ca.pem and ca-key.pem there from another server or a backup, or if they are gone for good, run \`tapfleet recover authority\``,
+  );
 }
 
 async function readGiven({ tlsCert = "", tlsKey = "" }: Settings): Promise<Certificate> {

@@ -76,8 +76,10 @@ onEachDatabase((dialect) => {
     for (const { name } of tables.rows ?? tables) {
       places[name] = (await plane.sql(name)).flatMap(Object.values).map(String).join("\n");
     }
-    for (const name of await readdir(plane.settings.dataDir)) {
-      places[name] = await readFile(join(plane.settings.dataDir, name), "latin1");
+    const everything = { recursive: true, withFileTypes: true } as const;
+    for (const entry of await readdir(plane.settings.dataDir, everything)) {
+      if (entry.isFile())
+        places[entry.name] = await readFile(join(entry.parentPath, entry.name), "latin1");
     }
     // The scan reads bytes too: this is in a stored reply.
     expect(places["idempotency_keys"]).toContain(host.id);

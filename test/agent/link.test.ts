@@ -229,7 +229,10 @@ test.each([
     expect(
       (await ended(plane.admin, await submit(plane.admin, { selector: { site: "berlin" } }))).state,
     ).toBe("succeeded");
-    expect(await secrets()).toEqual({ current: expect.not.stringContaining(old ?? "") });
+    expect(await secrets()).toEqual({
+      current: expect.not.stringContaining(old ?? ""),
+      earlier: [old],
+    });
     await expect(plane.as(old).enrollment.getEnrollment({})).rejects.toMatchObject({
       reason: ErrorReason.SECRET_REPLACED,
     });

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { digestOf } from "../../core/secrets.js";
 import { startControlPlane } from "../support/control-plane.js";
@@ -16,8 +15,7 @@ onEachDatabase((dialect) => {
     const { attemptId } = await host.claim();
     const files = async () =>
       (await readdir(plane.settings.dataDir, { recursive: true, withFileTypes: true })).filter(
-        (entry) =>
-          entry.isFile() && entry.parentPath.startsWith(join(plane.settings.dataDir, "artifacts")),
+        (entry) => entry.isFile() && entry.name.startsWith("art_"),
       );
     return { plane, host, attemptId, files };
   };

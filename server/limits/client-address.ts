@@ -1,0 +1,21 @@
+import { createContextKey } from "@connectrpc/connect";
+import ipaddr from "ipaddr.js";
+import type { HttpRequest } from "../rpc/listener.js";
+
+export const addressKey = createContextKey("");
+
+/**
+ * Where a call comes from, as far as limits care. Behind a proxy that is the last entry of
+ * X-Forwarded-For, the one that the proxy added; the caller wrote the others.
+ */
+export function clientAddress(request: HttpRequest, behindProxy: boolean): string {
+  const forwarded = behindProxy ? request.headers["x-forwarded-for"] : undefined;
+  const last = forwarded?.toString().split(",").at(-1)?.trim();
+  const text = last && ipaddr.isValid(last) ? last : (request.socket.remoteAddress ?? "");
+  if (!text.includes(":")) return text;
+  const address = ipaddr.process(text);
+  if (!(address instanceof ipaddr.IPv6) || address.range() === "loopback")
+    return address.toString();
+  // One subscriber has a whole /64 to choose from.
+  return `${new ipaddr.IPv6([...address.parts.slice(0, 4), 0, 0, 0, 0]).toString()}/64`;
+}
