@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import { Agent, type Dispatcher } from "undici";
 import { z } from "zod";
 import { TapfleetError } from "../../core/error.js";
@@ -6,6 +7,7 @@ import type { RouteName } from "./routes.js";
 import { loadWebdriverClient } from "./webdriver-client.js";
 
 const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+const NOT_CONNECTED = "TAPFLEET_NOT_CONNECTED";
 
 /** Failures to connect, after which it is certain that WDA received nothing. */
 const connectFailures: Record<string, string> = {
@@ -17,6 +19,13 @@ const connectFailures: Record<string, string> = {
 
 const envelope = z.object({ value: z.unknown(), sessionId: z.string().nullish() });
 const refusal = z.object({ error: z.string(), message: z.string().catch("") });
+
+export interface ConnectionOptions {
+  /** Gives a socket to WDA, in place of one to the URL's host. Its errors are shown as they are. */
+  connect?: () => Promise<Socket>;
+  /** Takes out of WDA's error messages what must not leave the host. */
+  redact?: (text: string) => string;
+}
 
 export interface Caller {
   signal?: AbortSignal | undefined;
@@ -59,13 +68,32 @@ export interface WdaReply {
 
 /** The sockets to one phone's WDA. Each request is sent once. */
 export class WdaConnection {
-  private readonly dispatcher = new Agent({
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    maxResponseSize: MAX_REPLY_BYTES,
-  });
+  private readonly dispatcher: Agent;
+  /** Why `connect` last failed. Only an error's code survives the way back through webdriverio. */
+  private connectFailure: unknown;
 
-  constructor(private readonly url: URL) {}
+  constructor(
+    private readonly url: URL,
+    private readonly options: ConnectionOptions = {},
+  ) {
+    const { connect } = options;
+    this.dispatcher = new Agent({
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      maxResponseSize: MAX_REPLY_BYTES,
+      connect:
+        connect &&
+        ((_target, done) => {
+          connect().then(
+            (socket) => done(null, socket),
+            (error: unknown) => {
+              this.connectFailure = error;
+              done(Object.assign(new Error("not connected"), { code: NOT_CONNECTED }), null);
+            },
+          );
+        }),
+    });
+  }
 
   async send(request: WdaRequest): Promise<WdaReply> {
     const client = await loadWebdriverClient();
@@ -79,7 +107,10 @@ export class WdaConnection {
         signal,
         timeoutMs: request.timeoutMs + 1000,
       });
-      return readReply(body);
+      const reply = readReply(body);
+      const { redact } = this.options;
+      if (reply.refusal && redact) reply.refusal.message = redact(reply.refusal.message);
+      return reply;
     });
   }
 
@@ -122,6 +153,7 @@ export class WdaConnection {
     } catch (error) {
       // webdriverio's error holds the request, typed text and all, so it is not kept as a cause.
       const { code = "", statusCode } = error as { code?: string; statusCode?: number };
+      if (code === NOT_CONNECTED) throw this.connectFailure;
       const connectFailure = connectFailures[code];
       if (connectFailure) throw unavailable(`cannot be reached: ${connectFailure}`);
       request.onUnanswered?.();

@@ -1,6 +1,7 @@
+import { z } from "zod";
 import { invalid } from "../../core/error.js";
 import { Camera } from "./camera.js";
-import { type Caller, WdaConnection } from "./connection.js";
+import { type Caller, type ConnectionOptions, valueOf, WdaConnection } from "./connection.js";
 import { type PhoneFacts, readFacts, readVendorId } from "./facts.js";
 import { Phone } from "./phone.js";
 import { WdaSession } from "./session.js";
@@ -9,7 +10,16 @@ import type { ConnectVideo } from "./video.js";
 const DEFAULT_COMMAND_TIMEOUT_MS = 60_000;
 const DEFAULT_PROBE_TIMEOUT_MS = 10_000;
 
-export interface WdaDriverOptions {
+const descriptionShape = z.object({
+  os: z.object({ version: z.string() }),
+  build: z.object({ version: z.string().optional() }).optional(),
+  /** The phone's address on Wi-Fi, whether or not WDA listens there. */
+  ios: z.object({ ip: z.string().nullish() }).optional(),
+});
+
+export type WdaDescription = z.infer<typeof descriptionShape>;
+
+export interface WdaDriverOptions extends ConnectionOptions {
   /** Where WebDriverAgent listens, such as `http://127.0.0.1:8100`. */
   url: string;
   /** Reaches this phone's MJPEG port. Without it, the live view is made of screenshots. */
@@ -33,6 +43,8 @@ export interface Driver {
   identify(signal?: AbortSignal): Promise<string | undefined>;
   /** Makes a WDA session if the driver has none, as the battery needs one. */
   inspect(signal?: AbortSignal): Promise<PhoneFacts>;
+  /** What WDA says of itself. It needs no session, and proves nothing of the main queue. */
+  describe(signal?: AbortSignal): Promise<WdaDescription>;
   /** True from a command that got no answer, and so may still run, until a later probe passes. */
   readonly hasUnansweredCommand: boolean;
   /** The phone's commands, for one holder. */
@@ -46,7 +58,7 @@ export interface Driver {
 export function createWdaDriver(options: WdaDriverOptions): Driver {
   const { commandTimeoutMs = DEFAULT_COMMAND_TIMEOUT_MS } = options;
   const { probeTimeoutMs = DEFAULT_PROBE_TIMEOUT_MS } = options;
-  const connection = new WdaConnection(parseUrl(options.url));
+  const connection = new WdaConnection(parseUrl(options.url), options);
   const session = new WdaSession(connection);
   return {
     async probe(signal) {
@@ -56,6 +68,11 @@ export function createWdaDriver(options: WdaDriverOptions): Driver {
       readVendorId((route) => session.send({ route, signal, timeoutMs: probeTimeoutMs })),
     inspect: (signal) =>
       readFacts((route) => session.send({ route, signal, timeoutMs: probeTimeoutMs })),
+    describe: async (signal) =>
+      valueOf(
+        await session.send({ route: "status", signal, timeoutMs: probeTimeoutMs }),
+        descriptionShape,
+      ),
     get hasUnansweredCommand() {
       return session.hasUnansweredCommand;
     },

@@ -1,19 +1,26 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { isLoopback } from "../../core/address.js";
 import { invalid, TapfleetError } from "../../core/error.js";
 import { withFileLock } from "../../core/files/file-lock.js";
 import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
 import { limits } from "../../core/limits.js";
 import { checkLabels, checkLine, checkName, tidyName } from "../../core/names.js";
+import { launcherShape } from "./launcher.js";
+import { checkAddress } from "./device-address.js";
 
 const deviceShape = z.strictObject({
   name: z.string(),
-  wdaUrl: z.string(),
+  /** A phone is reached either through usbmuxd, at these ports of its own, or at a URL. */
+  udid: z.string().optional(),
+  wdaPort: z.int().optional(),
+  mjpegPort: z.int().optional(),
+  wdaUrl: z.string().optional(),
   /** Where its video port is forwarded to. Never guessed, as that could show another phone. */
   mjpegUrl: z.string().optional(),
+  /** Without one, someone else keeps its WDA running. */
+  launcher: launcherShape.optional(),
   labels: z.record(z.string(), z.string()).default({}),
-  /** WDA calls every model just "iPhone". */
+  /** In place of what the phone says, which at a URL is just "iPhone". */
   model: z.string().optional(),
   /** The server's id for it. Only a note: the agent asks again at every start. */
   deviceId: z.string().optional(),
@@ -88,23 +95,7 @@ function update(
 
 function checkDevice(written: LocalDevice, others: LocalDevice[], prefix: string): LocalDevice {
   const name = checkName(`${prefix}name`, written.name);
-  const urlField = prefix ? `${prefix}wdaUrl` : "--wda-url";
-  const url = URL.parse(written.wdaUrl.trim());
-  if (!url || !/^https?:$/.test(url.protocol)) {
-    throw invalid(urlField, "is not an http URL; write one such as http://127.0.0.1:8100");
-  }
-  const twin = others.find((other) => addressOf(new URL(other.wdaUrl)) === addressOf(url));
-  if (twin)
-    throw invalid(
-      urlField,
-      `is already the address of "${twin.name}"; a phone can be added only once`,
-    );
-  if (written.mjpegUrl !== undefined && URL.parse(written.mjpegUrl)?.protocol !== "http:") {
-    throw invalid(
-      prefix ? `${prefix}mjpegUrl` : "--mjpeg-url",
-      "is not an http URL; write one such as http://127.0.0.1:9100",
-    );
-  }
+  const address = checkAddress(written, others, prefix);
   if (others.some((other) => other.name === name))
     throw invalid(`${prefix}name`, `"${name}" stands twice`);
   if (others.length >= limits.devicesPerHost) {
@@ -113,19 +104,10 @@ function checkDevice(written: LocalDevice, others: LocalDevice[], prefix: string
   return {
     ...written,
     name,
-    wdaUrl: url.href.replace(/\/$/, ""),
+    ...address,
     labels: checkLabels(`${prefix}labels`, written.labels),
     model: written.model && checkLine(`${prefix}model`, written.model),
   };
-}
-
-function addressOf(url: URL): string {
-  const isLocalAlias = isLoopback(url.hostname) && !/^127\.(?!0\.0\.1$)/.test(url.hostname);
-  return [
-    isLocalAlias ? "localhost" : url.hostname,
-    url.port,
-    url.pathname.replace(/\/$/, ""),
-  ].join(" ");
 }
 
 function pathOf(stateDir: string): string {

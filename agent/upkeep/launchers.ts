@@ -1,31 +1,13 @@
 import { join } from "node:path";
-import { z } from "zod";
+import type { UsbAddress } from "../state/device-address.js";
+import type { Launcher } from "../state/launcher.js";
 import { launchWithGoIos } from "./go-ios.js";
 import type { Launch } from "./launch.js";
-
-const bundleId = z.string().regex(/^[A-Za-z\d][A-Za-z\d.-]{0,200}$/, "is not a bundle id");
-
-export const launcherShape = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("go-ios"), bundleId: bundleId.optional() }),
-  z.strictObject({
-    kind: z.literal("xcodebuild"),
-    project: z.string().regex(/^\/.*\.xcodeproj$/s, "is not the whole path of an .xcodeproj"),
-    team: z
-      .string()
-      .regex(/^[A-Z\d]{10}$/, "is not a team id, which has ten capitals and digits")
-      .optional(),
-    bundleId: bundleId.optional(),
-  }),
-  z.strictObject({ kind: z.literal("command"), command: z.string().trim().min(1, "is empty") }),
-]);
-
-/** How the agent starts a phone's WDA. */
-export type Launcher = z.infer<typeof launcherShape>;
 
 export interface LaunchTarget {
   launcher: Launcher;
   /** Absent for a phone that is reached by URL, which only a command can start. */
-  usb?: { udid: string; wdaPort: number; mjpegPort: number };
+  usb?: UsbAddress;
 }
 
 /** Xcode adds it to the bundle id of the app that runs a UI test. */

@@ -129,7 +129,7 @@ export class Supervisor {
     launch.signal.addEventListener("abort", () => this.#wait(launch.cause, stop.aborted));
     const over = once(launch.signal, "abort");
     this.#enter({ is: "starting", launch, since: performance.now() });
-    this.#failures++;
+    if (this.#failures++ === 0) this.failure = undefined;
     log.info("starting WDA");
     const started = mkdir(folder, { recursive: true, mode: 0o700 })
       .then(() => startWda(launch, this.#options))

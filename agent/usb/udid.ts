@@ -9,6 +9,6 @@ export function checkUdid(field: string, written: string): string {
 }
 
 /** For text from a phone or a tool that is bound for the server, which is not told the UDID. */
-export function hideUdid(text: string, udid: string | undefined): string {
-  return udid ? text.replace(new RegExp(udid.replace("-", "-?"), "gi"), "<udid>") : text;
+export function hideUdid(text: string, udid: string): string {
+  return text.replace(new RegExp(udid.replace("-", "-?"), "gi"), "<udid>");
 }

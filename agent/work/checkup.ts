@@ -11,6 +11,7 @@ import {
   VitalsSchema,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { Driver, PhoneFacts } from "../driver/index.js";
+import type { Upkeep } from "../upkeep/upkeep.js";
 
 /** What the last look at a phone found. */
 export interface Checkup {
@@ -39,6 +40,7 @@ const findings: [applies: (phone: PhoneFacts) => boolean, health: Health, reason
 ];
 
 export interface CheckOptions {
+  upkeep: Upkeep;
   before: Checkup;
   /** Reads the phone's state too, which costs several calls. A phone that is unwell always gets that. */
   thorough: boolean;
@@ -49,9 +51,9 @@ export interface CheckOptions {
 
 /** Health comes from WDA's main queue: `/status` can say "ready" while that is wedged. */
 export async function checkPhone(driver: Driver, options: CheckOptions): Promise<Checkup> {
-  const { before, signal } = options;
+  const { upkeep, before, signal } = options;
   try {
-    await driver.probe(signal);
+    await upkeep.probe(signal);
     if (!options.thorough && before.health === Health.HEALTHY) return before;
     const twin = options.claimPhone(await driver.identify(signal));
     if (twin) {
@@ -63,7 +65,8 @@ export async function checkPhone(driver: Driver, options: CheckOptions): Promise
     const phone = await driver.inspect(signal);
     const [, health = Health.HEALTHY, reason = ""] =
       findings.find(([applies]) => applies(phone)) ?? [];
-    return { health, reason, facts: factsOf(phone), vitals: vitalsOf(phone) };
+    const model = (await upkeep.model()) ?? phone.model;
+    return { health, reason, facts: factsOf({ ...phone, model }), vitals: vitalsOf(phone) };
   } catch (error) {
     return { ...before, health: Health.ERROR, reason: messageOf(error) };
   }

@@ -4,14 +4,12 @@ import { Wakeup } from "../../core/wakeup.js";
 import { Driver as DriverType, Health } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { type DeviceReport, DeviceReportSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
-import {
-  createWdaDriver,
-  type Driver,
-  videoPortAt,
-  type WdaDriverOptions,
-} from "../driver/index.js";
+import { createWdaDriver, type Driver, type WdaDriverOptions } from "../driver/index.js";
 import { Handover } from "../live/handover.js";
 import type { LocalDevice } from "../state/devices.js";
+import type { UpkeepTimings } from "../upkeep/timings.js";
+import { Upkeep } from "../upkeep/upkeep.js";
+import { reach } from "../usb/reach.js";
 import { checkPhone, type Checkup, notCheckedYet } from "./checkup.js";
 import type { Holdings } from "./holdings.js";
 import { takeTurn, type TurnServices } from "./turn.js";
@@ -21,7 +19,7 @@ export interface WorkerServices extends TurnServices {
   /** Once it aborts, this process may no longer touch a phone. */
   cancel: AbortSignal;
   holdings: Holdings;
-  driverTimeouts?: Omit<WdaDriverOptions, "url">;
+  driverTimeouts?: Omit<WdaDriverOptions, "url"> & Partial<UpkeepTimings>;
   /** Gives the name of the other device that is this same phone, if there is one. */
   claimPhone(worker: DeviceWorker, vendorId: string | undefined): string | undefined;
   onMetadataChange(): void;
@@ -41,7 +39,10 @@ export class DeviceWorker {
   readonly driver: Driver;
   readonly handover: Handover;
   readonly #services: WorkerServices;
+  readonly #upkeep: Upkeep;
   readonly #wakeup = new Wakeup();
+  readonly #restart = { askedId: "", doneId: "" };
+  #isCheckWanted = false;
   #offered = false;
   /** WDA still runs a queued tap after its caller has gone, so idle has to be proved by a probe. */
   #probing = true;
@@ -55,10 +56,22 @@ export class DeviceWorker {
     this.handover = new Handover(services.stateDir, config.name, services.link.log);
     this.driver = createWdaDriver({
       ...services.driverTimeouts,
-      url: config.wdaUrl,
-      connectVideo: config.mjpegUrl ? videoPortAt(config.mjpegUrl) : undefined,
+      ...reach(config),
       onApp: (bundleId) => this.handover.noteApp(bundleId),
     });
+    this.#upkeep = new Upkeep(config, this.driver, {
+      stateDir: services.stateDir,
+      log: services.link.log,
+      timings: services.driverTimeouts,
+      onChange: () => this.#checkSoon(),
+    });
+  }
+
+  /** It is carried out by the next check, and so never under a holder. */
+  requestRestart(restartId: string): void {
+    if (restartId === this.#restart.askedId) return;
+    this.#restart.askedId = restartId;
+    this.#checkSoon();
   }
 
   /** An offer can arrive just before the device is free, so it is kept until then. */
@@ -78,26 +91,43 @@ export class DeviceWorker {
       // A release ends the lease at once, and must not leave the phone looking idle.
       probing: this.#probing || this.handover.needsReset,
       vitals,
+      restartable: this.#upkeep.supervisor?.canRestart,
+      restartId: this.#restart.doneId,
     });
   }
 
   /** Once `retire` aborts, it finishes the attempt that it is running and returns. */
   async run(retire: AbortSignal): Promise<void> {
     await this.handover.load();
+    // WDA has to outlast the work that is being finished.
+    const finished = new AbortController();
+    const supervised = this.#upkeep.supervisor?.run(finished.signal);
     while (!retire.aborted) {
       const untilCheckMs = this.#checkAt - performance.now();
-      if (untilCheckMs <= 0) await this.#check(retire);
+      if (untilCheckMs <= 0 || this.#isCheckWanted) await this.#check(retire);
       else if (this.#offered && this.deviceId && this.checkup.health !== Health.ERROR)
         await this.#work(this.deviceId, retire);
       else await this.#wakeup.wait(retire, untilCheckMs);
     }
-    await this.driver.close();
+    finished.abort();
+    await Promise.all([supervised, this.driver.close()]);
+  }
+
+  #checkSoon(): void {
+    this.#isCheckWanted = true;
+    this.#wakeup.wake();
   }
 
   async #check(signal: AbortSignal): Promise<void> {
     const { link } = this.#services;
     const before = this.checkup;
+    this.#isCheckWanted = false;
+    if (this.#restart.doneId !== this.#restart.askedId) {
+      this.#restart.doneId = this.#restart.askedId;
+      this.#upkeep.supervisor?.restart("WDA is being restarted on request");
+    }
     let after = await checkPhone(this.driver, {
+      upkeep: this.#upkeep,
       before,
       thorough: this.#probing || ++this.#checks % checksPerInspection === 0,
       claimPhone: (vendorId) => this.#services.claimPhone(this, vendorId),
@@ -131,6 +161,9 @@ export class DeviceWorker {
 
     const turn = { lease, driver: this.driver, handover: this.handover, deviceId, retire };
     const result = await takeTurn(turn, this.config.name, this.#services);
+    // Work that was stopped from outside says nothing of the phone.
+    if (lease.grant.work.case === "task" && !lease.stop)
+      this.#upkeep.noteAttempt(result.state === TaskState.ERRORED);
     const { needsReset } = this.handover;
     if (needsReset || result.state === TaskState.ERRORED || this.driver.hasUnansweredCommand) {
       this.#probing = true;

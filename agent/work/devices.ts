@@ -1,6 +1,7 @@
 import { messageOf } from "../../core/error.js";
 import { pause, Wakeup } from "../../core/wakeup.js";
 import type { DeviceReport, RefusedDevice } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { isSameAddress, placeOf } from "../state/device-address.js";
 import { type LocalDevice, noteDeviceIds, readDevices } from "../state/devices.js";
 import { DeviceWorker, type WorkerServices } from "./device-worker.js";
 
@@ -49,6 +50,11 @@ export class Devices {
     this.find(deviceId)?.offer();
   }
 
+  restartWda(restartIds: Record<string, string>): void {
+    for (const [deviceId, id] of Object.entries(restartIds))
+      this.find(deviceId)?.requestRestart(id);
+  }
+
   /** A refused id is forgotten. Enrolling the device again then gives the right one, or the reason. */
   refuse(refused: RefusedDevice[]): void {
     for (const worker of refused.map(({ deviceId }) => this.find(deviceId))) {
@@ -91,8 +97,7 @@ export class Devices {
   #apply(devices: LocalDevice[]): void {
     for (const [name, { worker, retire }] of this.#running) {
       const wanted = devices.find((device) => device.name === name);
-      if (wanted?.wdaUrl !== worker.config.wdaUrl || wanted.mjpegUrl !== worker.config.mjpegUrl)
-        retire.abort();
+      if (!wanted || !isSameAddress(wanted, worker.config)) retire.abort();
       else if (
         JSON.stringify([wanted.labels, wanted.model]) !==
         JSON.stringify([worker.config.labels, worker.config.model])
@@ -103,7 +108,7 @@ export class Devices {
     }
     for (const device of devices) {
       const isTaken = this.workers().some(
-        ({ config }) => config.name === device.name || config.wdaUrl === device.wdaUrl,
+        ({ config }) => config.name === device.name || placeOf(config) === placeOf(device),
       );
       if (!isTaken) this.#start(device);
     }

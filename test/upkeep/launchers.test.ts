@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Diagnosis } from "../../agent/upkeep/diagnosis.js";
 import { Launch } from "../../agent/upkeep/launch.js";
-import { type Launcher, startWda } from "../../agent/upkeep/launchers.js";
+import type { Launcher } from "../../agent/state/launcher.js";
+import { startWda } from "../../agent/upkeep/launchers.js";
 import { scratchFolder } from "../support/databases.js";
 import { startUsb } from "../usb/rig.js";
 import { goIosLog, runwdaFailure, standInFor } from "./tools.js";
@@ -17,7 +18,7 @@ async function startRig(iosVersion = "18.5") {
   const start = (launcher: Launcher) => startWda(launch, { launcher, usb });
   const untilUp = () => expect.poll(() => cable.phone.isWdaRunning).toBe(true);
   const lines = () => tools.calls.map(({ words }) => words.join(" "));
-  return { ...cable, tools, folder, launch, output, start, untilUp, lines };
+  return { udid: cable.udid, tools, folder, launch, output, start, untilUp, lines };
 }
 
 test("go-ios gets a tunnel of its own, mounts the image, and binds WDA to loopback", async () => {

@@ -1,31 +1,65 @@
 import type { Command } from "commander";
-import { addDevice, readDevices, removeDevice } from "../../../agent/state/devices.js";
-import { collect, parsePairs } from "../../options.js";
+import {
+  addDevice,
+  type LocalDevice,
+  readDevices,
+  removeDevice,
+} from "../../../agent/state/devices.js";
+import { requireTrust } from "../../../agent/usb/usbmuxd.js";
+import { messageOf } from "../../../core/error.js";
+import { wholeNumber } from "../../options.js";
 import { formatLabels, print, printTable, remark } from "../../output.js";
+import { defineDiscover } from "./discover.js";
 import { addAgentFlags, settingsOf, suggest } from "./flags.js";
+import { addPhoneFlags, labelsOf, launcherOf, type PhoneFlags } from "./phone-flags.js";
 
-interface AddOptions {
-  wdaUrl: string;
-  label?: string[];
+interface AddOptions extends PhoneFlags {
+  udid?: string;
+  wdaPort?: number;
+  mjpegPort?: number;
+  wdaUrl?: string;
+  mjpegUrl?: string;
   model?: string;
 }
 
 export function defineDevice(device: Command): void {
+  defineDiscover(
+    device.command("discover").description("list the phones on USB, and add those that you choose"),
+  );
+
   const add = device
     .command("add <name>")
     .description("add a phone, or change one; a running agent picks it up")
-    .requiredOption("--wda-url <url>", "where its WebDriverAgent listens")
-    .option("--label <key=value>", "a label for selectors", collect)
-    .option("--model <model>", 'its model, since WebDriverAgent says only "iPhone"');
-  addAgentFlags(add, ["stateDir"]).action(
-    async (name: string, { wdaUrl, label, model }: AddOptions) => {
+    .option("--udid <udid>", "reach it through usbmuxd")
+    .option(
+      "--wda-port <port>",
+      "WebDriverAgent's port on the phone (default: 8100)",
+      wholeNumber("--wda-port"),
+    )
+    .option(
+      "--mjpeg-port <port>",
+      "its video port on the phone (default: 9100)",
+      wholeNumber("--mjpeg-port"),
+    )
+    .option("--wda-url <url>", "in place of --udid: where its WebDriverAgent listens")
+    .option("--mjpeg-url <url>", "with --wda-url: where its video port listens")
+    .option("--model <model>", 'its model, which at a URL is otherwise just "iPhone"');
+  addAgentFlags(addPhoneFlags(add), ["stateDir"]).action(
+    async (name: string, options: AddOptions) => {
+      const { udid, wdaPort, mjpegPort, wdaUrl, mjpegUrl, model } = options;
+      const address = { udid, wdaPort, mjpegPort, wdaUrl, mjpegUrl };
       const added = await addDevice(settingsOf(add).stateDir, {
         name,
-        wdaUrl,
+        ...address,
         model,
-        labels: parsePairs("--label", label),
+        launcher: launcherOf(options),
+        labels: labelsOf(options, udid),
       });
-      print(`Added ${added.name} at ${added.wdaUrl}`);
+      print(`Added ${added.name} at ${whereIs(added)}`);
+      if (!added.udid) return;
+      await requireTrust(added.udid).catch((error: unknown) =>
+        remark(`It is not ready yet: ${messageOf(error)}`),
+      );
     },
   );
 
@@ -46,14 +80,19 @@ export function defineDevice(device: Command): void {
     const devices = await readDevices(settingsOf(list).stateDir);
     if (options.json) process.stdout.write(`${JSON.stringify({ devices }, null, 2)}\n`);
     else if (devices.length === 0)
-      remark(`No phones yet. Add one: ${suggest(list, "device add NAME --wda-url URL")}`);
+      remark(`No phones yet. Find them with: ${suggest(list, "device discover")}`);
     else {
       printTable(devices, {
         NAME: (row) => row.name,
         ID: (row) => row.deviceId,
-        "WDA URL": (row) => row.wdaUrl,
+        ADDRESS: whereIs,
+        LAUNCHER: (row) => row.launcher?.kind,
         LABELS: (row) => formatLabels(row.labels),
       });
     }
   });
+}
+
+function whereIs({ udid, wdaUrl }: LocalDevice): string {
+  return wdaUrl ?? `USB ${udid}`;
 }

@@ -1,0 +1,110 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { messageOf, TapfleetError } from "../../core/error.js";
+import type { Driver } from "../driver/index.js";
+import { usbAddressOf } from "../state/device-address.js";
+import type { LocalDevice } from "../state/devices.js";
+import { readPhone, requireTrust } from "../usb/usbmuxd.js";
+import { FailureStreak } from "./failure-streak.js";
+import { Supervisor } from "./supervisor.js";
+import { defaultUpkeepTimings, type UpkeepTimings } from "./timings.js";
+
+export interface UpkeepOptions {
+  stateDir: string;
+  log: Logger;
+  timings?: Partial<UpkeepTimings>;
+  /** Called when the phone should be probed again soon. */
+  onChange(): void;
+}
+
+/** Keeps one phone fit for work, and says in plain words why it is not. Only for use between holders. */
+export class Upkeep {
+  /** Absent unless the device has a launcher. */
+  readonly supervisor: Supervisor | undefined;
+  readonly #udid: string | undefined;
+  readonly #driver: Driver;
+  readonly #timings: UpkeepTimings;
+  readonly #streak: FailureStreak;
+  #model: string | undefined;
+  #hasRestartedForScreen = false;
+
+  constructor(device: LocalDevice, driver: Driver, options: UpkeepOptions) {
+    const { name, udid, launcher } = device;
+    this.#udid = udid;
+    this.#driver = driver;
+    this.#timings = { ...defaultUpkeepTimings, ...options.timings };
+    this.#streak = new FailureStreak(this.#timings.restMs);
+    const digest = createHash("sha256").update(name).digest("hex").slice(0, 16);
+    this.supervisor =
+      launcher &&
+      new Supervisor({
+        launcher,
+        usb: usbAddressOf(device),
+        folder: join(options.stateDir, "wda", digest),
+        log: options.log.child({ device: name }),
+        timings: this.#timings,
+        answers: (signal) =>
+          driver.probe(signal).then(
+            () => true,
+            () => false,
+          ),
+        onChange: () => options.onChange(),
+      });
+  }
+
+  /** Resolves if the phone can take work, and restarts a WDA that has stopped answering. */
+  async probe(signal: AbortSignal): Promise<void> {
+    const startedAt = performance.now();
+    try {
+      await this.#driver.probe(signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      const isSilent = error instanceof TapfleetError && error.code === "deadline_exceeded";
+      this.supervisor?.note(isSilent ? "silent" : "gone");
+      if (this.#udid) await requireTrust(this.#udid);
+      const seen = messageOf(error).replace(/^(WDA unreachable: )?/, "WDA unreachable: ");
+      throw unfit(this.supervisor?.hindrance ?? seen);
+    }
+    this.supervisor?.note(performance.now() - startedAt > this.#timings.slowMs ? "slow" : "good");
+    const hindrance = this.supervisor?.hindrance;
+    if (hindrance) throw unfit(hindrance);
+    if (this.#streak.isResting)
+      throw unfit("WDA failed under several tasks in a row, so the phone is resting");
+    if (this.#streak.isSuspect) await this.#probeScreen(signal);
+  }
+
+  /** WDA calls every model "iPhone", but lockdown knows. */
+  async model(): Promise<string | undefined> {
+    if (this.#udid) this.#model ??= (await readPhone(this.#udid).catch(() => undefined))?.model;
+    return this.#model;
+  }
+
+  noteAttempt(errored: boolean): void {
+    const leftUnanswered = this.#driver.hasUnansweredCommand;
+    if (this.#streak.add({ errored, leftUnanswered }))
+      this.supervisor?.restart("WDA failed under several tasks in a row, and is being restarted");
+  }
+
+  /** Asks for what every flow needs, which the usual probe does not. */
+  async #probeScreen(signal: AbortSignal): Promise<void> {
+    const phone = this.#driver.control({ signal });
+    if (await phone.isLocked()) throw unfit("locked: its tasks keep failing; unlock the phone");
+    try {
+      const source = await phone.readSource();
+      if (source instanceof Error) throw source;
+      await phone.screenshot();
+    } catch (error) {
+      const reason = `its tasks keep failing, and its screen cannot be read: ${messageOf(error)}`;
+      if (!this.#hasRestartedForScreen) this.supervisor?.restart(reason);
+      this.#hasRestartedForScreen = true;
+      throw unfit(reason);
+    }
+    this.#hasRestartedForScreen = false;
+    this.#streak.acquit();
+  }
+}
+
+function unfit(reason: string): TapfleetError {
+  return new TapfleetError("unavailable", reason);
+}

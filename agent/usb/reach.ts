@@ -1,0 +1,18 @@
+import { videoPortAt, type WdaDriverOptions } from "../driver/index.js";
+import { type DeviceAddress, usbAddressOf } from "../state/device-address.js";
+import { hideUdid } from "./udid.js";
+import { connectToPhone } from "./usbmuxd.js";
+
+/** What a driver needs in order to reach a device, whether by its cable or by its URL. */
+export function reach(address: DeviceAddress): WdaDriverOptions {
+  const { wdaUrl = "", mjpegUrl } = address;
+  const usb = usbAddressOf(address);
+  if (!usb) return { url: wdaUrl, connectVideo: mjpegUrl ? videoPortAt(mjpegUrl) : undefined };
+  return {
+    // Only for the Host header: nothing looks it up.
+    url: "http://usb.invalid",
+    connect: () => connectToPhone(usb.udid, usb.wdaPort),
+    connectVideo: () => connectToPhone(usb.udid, usb.mjpegPort),
+    redact: (text) => hideUdid(text, usb.udid),
+  };
+}
