@@ -83,7 +83,7 @@ async function serve(
     response.writeHead(status, {
       ...headers,
       ...(status === 401 && challenge),
-      "content-type": contentType,
+      ...(contentType && { "content-type": contentType }),
       "content-length": body.length,
       "x-correlation-id": correlationId,
     });

@@ -1,0 +1,8 @@
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+// Where .ci/run installs the clients that are no dependency of Tapfleet's.
+
+export const clientsFolder = fileURLToPath(new URL(".", import.meta.url));
+export const appiumMain = join(clientsFolder, "node_modules/appium/index.js");
+export const clientsPath = [join(clientsFolder, ".tools/bin"), process.env["PATH"]].join(delimiter);
