@@ -47,6 +47,7 @@ test("beside a running task it finds all well and disturbs nothing, and will not
   const { phone, plane, stateDir } = lab;
   await createAccount(`${stateDir}/account.json`, { username: "ada", password: "correct horse" });
   lab.start();
+  await lab.idle();
   const hold = phone.faults.hold("POST /actions");
   const taskId = await submit(plane.admin);
   await hold.reached;

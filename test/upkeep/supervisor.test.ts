@@ -11,6 +11,7 @@ test("go-ios starts WDA, and a replug gets a new tunnel; removing the device end
   const lab = await startLab({ launcher: { kind: "go-ios" } });
   const { cable, phone, tools } = lab;
   lab.start();
+  await lab.idle();
   expect((await lab.runTask()).state).toBe("succeeded");
 
   // go-ios stays up, with a tunnel that leads nowhere.
@@ -96,6 +97,7 @@ test("a restart from the server waits for the running task, happens once, and is
   const lab = await startLab(byCommand);
   const { phone, tools, plane } = lab;
   const agent = lab.start({ stuckMs: 0 });
+  await lab.idle();
   const events = async () =>
     (await plane.admin.events.listEvents({})).events.filter(({ type }) => type.includes("wda"));
   const heartbeats = async (count: number) => {
@@ -136,6 +138,7 @@ test("a WDA that someone else started is left alone, and replaced only once it i
   const lab = await startLab(byCommand);
   lab.phone.faults.restart();
   lab.start();
+  await lab.idle();
   expect((await lab.runTask()).state).toBe("succeeded");
   expect(lab.tools.calls).toEqual([]);
   await expect(lab.plane.admin.fleet.restartWda({ device: "phone" })).rejects.toThrow(
