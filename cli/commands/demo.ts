@@ -5,12 +5,13 @@ import { create } from "@bufbuild/protobuf";
 import type { Command } from "commander";
 import { loadSuite } from "../../client/flows/index.js";
 import { RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { offerConsole } from "../demo/console-link.js";
 import { demoPhones, withDemoFleet } from "../demo/fleet.js";
 import { demoProgram, examplesFolder, nextSteps } from "../demo/next-steps.js";
 import { exitCodes } from "../failure.js";
 import { print } from "../output.js";
 import { attendRun } from "../runs/attend.js";
-import { stopSignals, whenAborted } from "../signals.js";
+import { stopSignals } from "../signals.js";
 
 export function define(command: Command): void {
   command.action(runDemo);
@@ -36,6 +37,6 @@ async function runDemo(): Promise<void> {
     await attendRun({ client, run, options: {}, suggest, cancel: first, leave: second });
     if (first.aborted || !process.stdout.isTTY || !process.stdin.isTTY) return;
     print(...nextSteps(fleet));
-    await whenAborted(first);
+    await offerConsole(client, first);
   });
 }

@@ -32,7 +32,5 @@ export function nextSteps({ client, tokenPath }: DemoFleet): string[] {
     "The server, the agent and the phones are still up. Try these in another shell:",
     "",
     ...commands.map((command) => `  ${command}`),
-    "",
-    "Ctrl-C stops the demo and removes its files.",
   ];
 }

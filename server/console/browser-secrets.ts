@@ -25,25 +25,30 @@ export async function spendBrowserSecret(
   kind: Kind,
   secret: string,
 ): Promise<string | undefined> {
-  const [row] = await tx
-    .from("browser_secrets")
-    .where({ id: digestOf(secret), kind })
-    .where("expires_at", ">", tx.nowMs)
-    .delete()
-    .returning("credential_id");
-  return row?.credential_id;
+  const row = await findLive(tx, kind, secret);
+  if (!row) return undefined;
+  const deleted = await tx.from("browser_secrets").where("id", row.id).delete();
+  return deleted > 0 ? row.credential_id : undefined;
 }
 
 export async function authenticateBrowser(db: Reader, secret: string): Promise<SignedIn> {
-  const row = await db
-    .from("browser_secrets")
-    .where({ id: digestOf(secret), kind: "cookie" })
-    .where("expires_at", ">", db.nowMs)
-    .first();
+  const row = await findLive(db, "cookie", secret);
   if (!row) throw new TapfleetError("unauthenticated", "this sign-in has ended; sign in again");
   return authenticateById(db, row.credential_id);
 }
 
 export async function pruneBrowserSecrets(tx: Transaction): Promise<void> {
   await tx.from("browser_secrets").where("expires_at", "<", tx.nowMs).delete();
+}
+
+async function findLive(
+  db: Reader,
+  kind: Kind,
+  secret: string,
+): Promise<BrowserSecretRow | undefined> {
+  return db
+    .from("browser_secrets")
+    .where({ id: digestOf(secret), kind })
+    .where("expires_at", ">", db.nowMs)
+    .first();
 }

@@ -47,7 +47,7 @@ export async function findConsoleFile(request: {
   headers: { accept?: string };
 }): Promise<ConsoleFile | undefined> {
   const [path = ""] = (request.url ?? "").split("?");
-  if (!/^(GET|HEAD)$/.test(request.method ?? "") || /^\/(healthz|readyz)$/.test(path)) {
+  if (!/^(GET|HEAD)$/.test(request.method ?? "") || /^\/(healthz|readyz|metrics)$/.test(path)) {
     return undefined;
   }
   const isAsset = /^\/assets\/[\w-][\w.-]*$/.test(path);

@@ -1,0 +1,35 @@
+import { create } from "@bufbuild/protobuf";
+import { createContext, use } from "react";
+import {
+  type GetCallerResponse,
+  GetCallerResponseSchema,
+} from "../../gen/tapfleet/v1/access_service_pb.js";
+import type { Ref } from "../../gen/tapfleet/v1/fleet_pb.js";
+
+export type Permission =
+  | "read"
+  | "run"
+  | "enroll"
+  | "operate"
+  | "lifecycle"
+  | "administer"
+  | "platform";
+
+export const CallerContext = createContext(create(GetCallerResponseSchema));
+
+export function useCaller(): GetCallerResponse {
+  return use(CallerContext);
+}
+
+/** Decides only what is shown. The server decides what is done. */
+export function useMay(): (permission: Permission) => boolean {
+  const { permissions } = useCaller();
+  return (permission) => permissions.includes(permission);
+}
+
+/** Work may be ended by whoever started it, or by an administrator. */
+export function useMayEnd(): (owner: Ref | undefined) => boolean {
+  const { caller } = useCaller();
+  const may = useMay();
+  return (owner) => may("administer") || (may("run") && owner?.id === caller?.id);
+}

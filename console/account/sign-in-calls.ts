@@ -1,0 +1,28 @@
+import { linkPrefix } from "../../core/browser-proof.js";
+import { api, proofKey } from "../api/clients.js";
+
+type Method = Parameters<typeof api.console.signInBrowser>[0]["method"];
+
+export async function signIn(method: Method): Promise<void> {
+  const { proof } = await api.console.signInBrowser({ method });
+  localStorage.setItem(proofKey, proof);
+}
+
+/** Loads the page anew, so that nothing of this caller's stays in memory. */
+export async function signOut(): Promise<void> {
+  await api.console.signOutBrowser({});
+  localStorage.removeItem(proofKey);
+  location.assign("/");
+}
+
+/** Signs in with the link that opened the page, if one did, and gives what went wrong. */
+export async function redeemLink(): Promise<unknown> {
+  // A link that is pasted into an open console changes only the fragment.
+  addEventListener("hashchange", () => {
+    if (location.hash.startsWith(linkPrefix)) location.reload();
+  });
+  if (!location.hash.startsWith(linkPrefix)) return undefined;
+  const value = location.hash.slice(linkPrefix.length);
+  history.replaceState(null, "", location.pathname + location.search);
+  return signIn({ case: "linkCode", value }).catch((error: unknown) => error);
+}

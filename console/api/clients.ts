@@ -1,0 +1,34 @@
+import { createClient, type Interceptor } from "@connectrpc/connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+import { proofHeader } from "../../core/browser-proof.js";
+import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
+import { ConsoleService } from "../../gen/tapfleet/v1/console_service_pb.js";
+import { EventService } from "../../gen/tapfleet/v1/event_service_pb.js";
+import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
+import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
+import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
+
+export const proofKey = "tapfleet.proof";
+
+const addProof: Interceptor = (next) => (request) => {
+  const proof = localStorage.getItem(proofKey);
+  if (proof) request.header.set(proofHeader, proof);
+  return next(request);
+};
+
+const transport = createConnectTransport({
+  baseUrl: location.origin,
+  useBinaryFormat: true,
+  interceptors: [addProof],
+});
+
+export const api = {
+  access: createClient(AccessService, transport),
+  artifacts: createClient(ArtifactService, transport),
+  console: createClient(ConsoleService, transport),
+  events: createClient(EventService, transport),
+  fleet: createClient(FleetService, transport),
+  sessions: createClient(SessionService, transport),
+  tasks: createClient(TaskService, transport),
+};

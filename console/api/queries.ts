@@ -1,0 +1,64 @@
+import {
+  QueryClient,
+  useInfiniteQuery,
+  useMutation,
+  type UseMutationResult,
+  useQuery,
+  type UseQueryResult,
+} from "@tanstack/react-query";
+import type { Site } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { api } from "./clients.js";
+
+/** Polling holds no connection open, stops in a hidden tab, and needs nothing to outlive a restart. */
+export const queries = new QueryClient({
+  defaultOptions: {
+    queries: { retry: false, networkMode: "always", gcTime: 60_000 },
+    mutations: { networkMode: "always", gcTime: 0 },
+  },
+});
+
+const pollMs = 2000;
+
+export function usePolled<Reply>(
+  key: unknown[],
+  read: () => Promise<Reply>,
+  everyMs: number | false = pollMs,
+): UseQueryResult<Reply> {
+  return useQuery({ queryKey: key, queryFn: read, refetchInterval: everyMs });
+}
+
+export interface Listing<Row> {
+  /** Not set until the first page has come. */
+  rows: Row[] | undefined;
+  error: unknown;
+  /** Set while there is another page. */
+  more?: (() => void) | undefined;
+}
+
+export function useListing<Page extends { nextCursor: string }, Row>(
+  key: unknown[],
+  readPage: (cursor: string) => Promise<Page>,
+  rowsOf: (page: Page) => Row[],
+): Listing<Row> {
+  const { data, error, hasNextPage, fetchNextPage } = useInfiniteQuery({
+    queryKey: key,
+    queryFn: ({ pageParam }) => readPage(pageParam),
+    initialPageParam: "",
+    getNextPageParam: (page) => page.nextCursor || undefined,
+    refetchInterval: pollMs,
+  });
+  const more = hasNextPage ? (): void => void fetchNextPage() : undefined;
+  return { rows: data?.pages.flatMap(rowsOf), error, more };
+}
+
+/** A change is over only once the page has read back what the server now holds. */
+export function useChange<Input = void, Reply = unknown>(
+  change: (input: Input) => Promise<Reply>,
+): UseMutationResult<Reply, Error, Input> {
+  return useMutation({ mutationFn: change, onSettled: () => queries.invalidateQueries() });
+}
+
+export function useSites(): Site[] {
+  const read = (): Promise<{ sites: Site[] }> => api.access.listSites({ limit: 1000 });
+  return usePolled(["all sites"], read, 30_000).data?.sites ?? [];
+}

@@ -1,0 +1,31 @@
+import { Code } from "@connectrpc/connect";
+import type { ReactNode } from "react";
+import type { GetCallerResponse } from "../gen/tapfleet/v1/access_service_pb.js";
+import { CallerContext } from "./account/caller.js";
+import { SignInPage } from "./account/sign-in-page.js";
+import { api, proofKey } from "./api/clients.js";
+import { hasCode } from "./api/errors.js";
+import { usePolled } from "./api/queries.js";
+import { Shell } from "./shell.js";
+import { Waiting } from "./ui/states.js";
+
+/** Asking who is calling, again and again, is also how the page learns of an outage or a revocation. */
+export function App({ linkProblem }: { linkProblem: unknown }): ReactNode {
+  const caller = usePolled(["caller"], readCaller);
+  if (caller.data === undefined) return <Waiting error={caller.error} />;
+  if (caller.data === null) return <SignInPage linkProblem={linkProblem} />;
+  return (
+    <CallerContext value={caller.data}>
+      <Shell key={caller.data.caller?.id} isCutOff={caller.isError} />
+    </CallerContext>
+  );
+}
+
+/** Null for nobody. */
+async function readCaller(): Promise<GetCallerResponse | null> {
+  if (!localStorage.getItem(proofKey)) return null;
+  return api.access.getCaller({}).catch((error: unknown) => {
+    if (hasCode(error, Code.Unauthenticated)) return null;
+    throw error;
+  });
+}

@@ -1,0 +1,84 @@
+import { type Timestamp, timestampFromMs } from "@bufbuild/protobuf/wkt";
+import type { ReactNode, SubmitEvent } from "react";
+import { useSearch } from "wouter";
+import { SiteFilter } from "../manage/site-choices.js";
+import { Field } from "../ui/fields.js";
+import { FilterSelect, useFilters, wordChoices } from "../ui/filters.js";
+import { Card, Page } from "../ui/page.js";
+import { EventTable } from "./event-table.js";
+
+const families = wordChoices([
+  "device",
+  "host",
+  "task",
+  "session",
+  "lease",
+  "token",
+  "user",
+  "key",
+  "site",
+  "tenant",
+]);
+
+const typed = [
+  { name: "actor", label: "By", placeholder: "Name or id" },
+  { name: "host", label: "Host", placeholder: "Name or id" },
+  { name: "device", label: "Phone", placeholder: "Name or id" },
+  { name: "subject", label: "Subject", placeholder: "Id" },
+  { name: "call", label: "Call", placeholder: "Correlation id" },
+  { name: "since", label: "From", type: "date" },
+  { name: "until", label: "To", type: "date" },
+];
+
+export function AuditPage(): ReactNode {
+  const { get, set, clear } = useFilters();
+  const search = useSearch();
+  const apply = (event: SubmitEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    const values = [...new FormData(event.currentTarget)];
+    for (const [name, value] of values) if (typeof value === "string") set(name, value.trim());
+  };
+  const filter = {
+    types: get("type") ? [get("type")] : [],
+    site: get("site"),
+    actor: get("actor"),
+    host: get("host"),
+    device: get("device"),
+    subjectId: get("subject"),
+    correlationId: get("call"),
+    since: timeOn(get("since"), "00:00"),
+    until: timeOn(get("until"), "24:00"),
+  };
+  const actions = (
+    <>
+      <FilterSelect name="type" label="Kind" any="All events" choices={families} />
+      <SiteFilter />
+    </>
+  );
+  return (
+    <Page title="Audit log" about="Every change of state, newest first." actions={actions}>
+      <form key={search} className="filter-fields" onSubmit={apply}>
+        {typed.map((field) => (
+          <Field key={field.name} {...field} defaultValue={get(field.name)} />
+        ))}
+        <div className="actions">
+          <button>Filter</button>
+          {search && (
+            <button type="button" onClick={clear}>
+              Clear
+            </button>
+          )}
+        </div>
+      </form>
+      <Card>
+        <EventTable filter={filter} limit={50} />
+      </Card>
+    </Page>
+  );
+}
+
+/** In the viewer's own time zone. */
+function timeOn(day: string, time: string): Timestamp | undefined {
+  const epochMs = Date.parse(`${day}T${time}`);
+  return Number.isNaN(epochMs) ? undefined : timestampFromMs(epochMs);
+}

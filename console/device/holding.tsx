@@ -1,0 +1,104 @@
+import { durationFromMs, durationMs } from "@bufbuild/protobuf/wkt";
+import { Hand, House } from "lucide-react";
+import type { ReactNode } from "react";
+import { formatDuration } from "../../core/duration.js";
+import type { Move } from "../../core/recording/moves.js";
+import { Availability, type Device } from "../../gen/tapfleet/v1/fleet_pb.js";
+import type { Session } from "../../gen/tapfleet/v1/session_pb.js";
+import { useMay, useMayEnd } from "../account/caller.js";
+import { api } from "../api/clients.js";
+import { useChange } from "../api/queries.js";
+import { ReasonField } from "../lifecycle/transitions.js";
+import { Ask } from "../ui/ask.js";
+import { Field } from "../ui/fields.js";
+import type { Values } from "../ui/form.js";
+import { Problem } from "../ui/states.js";
+import { When } from "../ui/time.js";
+
+/** The call holds a connection while it waits, and a browser has few. */
+const waitTimeout = durationFromMs(30_000);
+
+export function Taking({ device }: { device: Device }): ReactNode {
+  const [may, mayEnd] = [useMay(), useMayEnd()];
+  const { id, holder, leaseId, availability } = device;
+  const take = useChange(() =>
+    api.sessions.acquireSession({ selector: { device: id }, name: "Console", waitTimeout }),
+  );
+  const isFree = availability === Availability.IDLE || availability === Availability.PROBING;
+  return (
+    <>
+      <div className="actions">
+        {may("run") && (isFree || take.isPending) && (
+          <button
+            className="primary"
+            disabled={take.isPending}
+            aria-busy={take.isPending}
+            onClick={() => take.mutate()}
+          >
+            <Hand /> Take this phone
+          </button>
+        )}
+        {holder && !take.isPending && mayEnd(holder) && (
+          <Ask
+            label="Free it"
+            title={`Take ${device.name} from ${holder.name}?`}
+            about="Their session ends, or their task ends as lost."
+            danger
+            submit={({ text, idempotencyKey }) =>
+              api.fleet.releaseLease({ leaseId, reason: text("reason"), idempotencyKey })
+            }
+          >
+            <ReasonField required />
+          </Ask>
+        )}
+      </div>
+      <Problem error={take.error} />
+    </>
+  );
+}
+
+export function Holding({
+  session,
+  onMove,
+}: {
+  session: Session;
+  onMove: (move: Move) => void;
+}): ReactNode {
+  const { id: sessionId, deadlineAt, idleTimeout } = session;
+  const release = useChange(() => api.sessions.releaseSession({ sessionId }));
+  const extend = useChange(() => api.sessions.extendSession({ sessionId }));
+  const open = async ({ text }: Values): Promise<void> => {
+    const what = text("what").trim();
+    onMove(
+      what.includes(":") ? { kind: "openLink", link: what } : { kind: "openApp", appId: what },
+    );
+  };
+  return (
+    <>
+      <div className="actions">
+        <button onClick={() => onMove({ kind: "press", key: "Home" })}>
+          <House /> Home
+        </button>
+        <Ask label="Open" title="Open an app or a link" submit={open}>
+          <Field
+            label="Bundle id or URL"
+            name="what"
+            placeholder="com.apple.mobilesafari"
+            required
+          />
+        </Ask>
+        <button className="primary" aria-busy={release.isPending} onClick={() => release.mutate()}>
+          Release
+        </button>
+      </div>
+      <small>
+        Ends after {idleTimeout && formatDuration(durationMs(idleTimeout))} idle, or{" "}
+        <When at={deadlineAt} />.{" "}
+        <button className="link" onClick={() => extend.mutate()}>
+          Extend
+        </button>
+      </small>
+      <Problem error={release.error ?? extend.error} />
+    </>
+  );
+}

@@ -1,0 +1,65 @@
+import type { ReactNode } from "react";
+import type { Move } from "../../core/recording/moves.js";
+import type { Screen, ScreenElement } from "../../gen/tapfleet/v1/session_pb.js";
+import { Copyable } from "../ui/copy.js";
+import { Field } from "../ui/fields.js";
+import { Ask } from "../ui/ask.js";
+import { Card } from "../ui/page.js";
+import { stepText } from "./made-moves.js";
+import { centerOf, targetOf } from "./targets.js";
+
+interface InspectorProps {
+  screen: Screen | undefined;
+  pointed: ScreenElement | undefined;
+  onPoint: (element: ScreenElement | undefined) => void;
+  onMove: (move: Move) => void;
+}
+
+/** Gives the selector of what is pointed at. Its list is also how a keyboard taps. */
+export function Inspector({ screen, pointed, onPoint, onMove }: InspectorProps): ReactNode {
+  const elements = screen?.elements.filter(({ type }) => type !== "Key") ?? [];
+  // Each reading brings new objects.
+  const current = elements.find(
+    ({ x, y, type, label }) =>
+      x === pointed?.x && y === pointed.y && type === pointed.type && label === pointed.label,
+  );
+  const on = screen && current && (targetOf(screen, current) ?? centerOf(current));
+  const typing = (
+    <Ask
+      label="Type text"
+      about="It goes into the field that has the phone's keyboard."
+      submit={async ({ text }) => onMove({ kind: "type", text: text("text") })}
+    >
+      <Field label="Text" name="text" required />
+    </Ask>
+  );
+  return (
+    <Card title="Elements" actions={typing}>
+      <div className="selector">
+        {on ? (
+          <Copyable
+            label="the selector"
+            text={`- ${stepText({ move: { kind: "tap", on }, isSecret: false })}`}
+          />
+        ) : (
+          <p className="muted">Point at the screen to get a selector.</p>
+        )}
+      </div>
+      <ul className="elements" onPointerLeave={() => onPoint(undefined)}>
+        {elements.map((element, index) => (
+          <li key={index}>
+            <button
+              aria-current={element === current}
+              onPointerEnter={() => onPoint(element)}
+              onFocus={() => onPoint(element)}
+              onClick={() => onMove({ kind: "tap", on: centerOf(element) })}
+            >
+              <span>{element.label || element.placeholder || element.value || element.id}</span>
+              <small>{element.type}</small>
+            </button>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}

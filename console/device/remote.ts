@@ -1,0 +1,87 @@
+import { flowOfMoves, type Move } from "../../core/recording/moves.js";
+import type { Screen } from "../../gen/tapfleet/v1/session_pb.js";
+import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { api } from "../api/clients.js";
+import { type Made, withMove } from "./made-moves.js";
+import { nameTap } from "./targets.js";
+
+export interface RemoteState {
+  /** As it was last read. */
+  screen?: Screen | undefined;
+  made: Made[];
+  isBusy: boolean;
+  error?: unknown;
+}
+
+const maxWaiting = 50;
+
+/** Sends a person's moves to a phone in order, each at most once, and keeps those that worked. */
+export class Remote {
+  #state: RemoteState = { made: [], isBusy: false };
+  #waiting: Move[] = [];
+  #isReading = false;
+  readonly #listeners = new Set<() => void>();
+
+  readonly state = (): RemoteState => this.#state;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  send(sessionId: string, move: Move): void {
+    const last = this.#waiting.at(-1);
+    // Keys come faster than a phone takes them, so those that wait go as one text.
+    if (move.kind === "type" && last?.kind === "type") last.text += move.text;
+    else if (move.kind === "erase" && last?.kind === "erase") last.characters += move.characters;
+    else if (this.#waiting.length < maxWaiting) this.#waiting.push(move);
+    if (!this.#state.isBusy) void this.#work(sessionId);
+  }
+
+  /** Each move brings the screen with it. This is for a screen that changed by itself. */
+  async read(sessionId: string): Promise<void> {
+    if (this.#state.isBusy || this.#isReading) return;
+    this.#isReading = true;
+    try {
+      this.#update({ screen: (await api.sessions.readScreen({ sessionId })).screen });
+    } catch (error) {
+      this.#update({ error });
+    }
+    this.#isReading = false;
+  }
+
+  forget(): void {
+    this.#update({ made: [], error: undefined });
+  }
+
+  async #work(sessionId: string): Promise<void> {
+    this.#update({ isBusy: true, error: undefined });
+    try {
+      for (let move; (move = this.#waiting.shift());) await this.#make(sessionId, move);
+    } catch (error) {
+      // What waits was meant for a screen that never came.
+      this.#waiting = [];
+      this.#update({ error });
+    }
+    this.#update({ isBusy: false });
+  }
+
+  async #make(sessionId: string, move: Move): Promise<void> {
+    const action = { flow: flowOfMoves([move]), thenRead: { elements: true } };
+    const { result } = await api.sessions.act({ sessionId, action });
+    const before = this.#state.screen;
+    this.#update({ screen: result?.screen });
+    if (result?.state !== TaskState.SUCCEEDED) throw new Error(result?.message);
+    // The phone gets the very point that was clicked; the flow gets the element that was there.
+    const named =
+      move.kind === "tap" && "x" in move.on ? { ...move, on: nameTap(before, move.on) } : move;
+    this.#update({
+      made: withMove(this.#state.made, { move: named, isSecret: result.typedIntoSecureField }),
+    });
+  }
+
+  #update(change: Partial<RemoteState>): void {
+    this.#state = { ...this.#state, ...change };
+    for (const listener of this.#listeners) listener();
+  }
+}

@@ -1,0 +1,41 @@
+import type { Point, Target } from "../../core/recording/moves.js";
+import type { Screen, ScreenElement } from "../../gen/tapfleet/v1/session_pb.js";
+
+/** Where it matters which part is touched. */
+const positional = ["Slider", "PickerWheel", "Stepper"];
+
+/** The smallest element under the point. */
+export function elementAt(screen: Screen | undefined, { x, y }: Point): ScreenElement | undefined {
+  return screen?.elements
+    .filter(
+      (each) => x >= each.x && x < each.x + each.width && y >= each.y && y < each.y + each.height,
+    )
+    .toSorted((one, other) => one.width * one.height - other.width * other.height)[0];
+}
+
+export function centerOf({ x, y, width, height }: ScreenElement): Point {
+  return { x: x + width / 2, y: y + height / 2 };
+}
+
+/** What names this element and no other. An id outlasts a translation, so it comes first. */
+export function targetOf({ elements }: Screen, element: ScreenElement): Target | undefined {
+  const isOnly = (wanted: string, textsOf: (each: ScreenElement) => string[]): boolean =>
+    wanted !== "" &&
+    elements.every(
+      (each) =>
+        each === element ||
+        textsOf(each).every((text) => text.toLowerCase() !== wanted.toLowerCase()),
+    );
+  const text = element.label || element.placeholder;
+  if (element.id !== text && isOnly(element.id, ({ id }) => [id])) return { id: element.id };
+  if (isOnly(text, ({ label, value, placeholder }) => [label, value, placeholder])) return { text };
+  return undefined;
+}
+
+/** How a flow should name a tap at this point. A replay taps an element's middle. */
+export function nameTap(screen: Screen | undefined, point: Point): Target | Point {
+  const element = elementAt(screen, point);
+  if (!screen || !element || positional.includes(element.type)) return point;
+  const isLarge = element.width * element.height > (screen.width * screen.height) / 4;
+  return (isLarge ? undefined : targetOf(screen, element)) ?? point;
+}

@@ -1,0 +1,131 @@
+import { useWindowVirtualizer } from "@tanstack/react-virtual";
+import { MapPin } from "lucide-react";
+import { memo, type ReactNode, useState } from "react";
+import {
+  AvailabilitySchema,
+  ConnectivitySchema,
+  type Device,
+  HealthSchema,
+  LifecycleSchema,
+} from "../../gen/tapfleet/v1/fleet_pb.js";
+import { placeOf } from "../manage/site-choices.js";
+import { LinkTo } from "../ui/links.js";
+import { Stacked } from "../ui/page.js";
+import { Status } from "../ui/status.js";
+import { describeModel } from "./device-filter.js";
+import { Battery, Labels, PhoneGlyph } from "./device-marks.js";
+
+interface SiteHeading {
+  place: string;
+  count: number;
+}
+
+const headings = [
+  "Phone",
+  "Availability",
+  "Lifecycle",
+  "Connectivity",
+  "Health",
+  "Battery",
+  "Host",
+];
+const [siteHeight, deviceHeight] = [36, 56];
+
+/** Draws only the rows in view, so its cost does not grow with the fleet. */
+export function DeviceList({ devices }: { devices: Device[] }): ReactNode {
+  const rows = withHeadings(devices);
+  const [body, setBody] = useState<HTMLElement | null>(null);
+  const scrollMargin = body?.offsetTop ?? 0;
+  const list = useWindowVirtualizer({
+    count: rows.length,
+    estimateSize: (index) => ("place" in (rows[index] ?? {}) ? siteHeight : deviceHeight),
+    // A new function here makes it measure again, which new rows need.
+    getItemKey: (index) => index,
+    overscan: 8,
+    scrollMargin,
+  });
+  return (
+    <div className="devices" role="table" aria-label="Phones" aria-rowcount={rows.length + 1}>
+      <div role="row" className="head">
+        {headings.map((heading) => (
+          <span key={heading} role="columnheader">
+            {heading}
+          </span>
+        ))}
+      </div>
+      <div role="rowgroup" ref={setBody} style={{ height: list.getTotalSize() }}>
+        {list.getVirtualItems().map(({ index, start, size }) => {
+          const row = rows[index];
+          const place = {
+            role: "row",
+            "aria-rowindex": index + 2,
+            style: { top: start - scrollMargin, height: size },
+          };
+          if (!row) return null;
+          if (!("place" in row))
+            return (
+              <div key={row.id} {...place}>
+                <Cells device={row} />
+              </div>
+            );
+          return (
+            <div key={index} className="site" {...place}>
+              <span role="rowheader">
+                <MapPin /> <b>{row.place}</b> {row.count.toLocaleString()}
+              </span>
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+const Cells = memo(({ device }: { device: Device }) => (
+  <>
+    <span role="cell" className="phone-name">
+      <PhoneGlyph device={device} />
+      <Stacked detail={describeModel(device)}>
+        <LinkTo kind="device" of={device} />
+      </Stacked>
+      <Labels of={device.labels} most={2} />
+    </span>
+    <span role="cell">
+      <Stacked detail={device.holder && `held by ${device.holder.name}`}>
+        <Status of={AvailabilitySchema} value={device.availability} pill />
+      </Stacked>
+    </span>
+    <span role="cell">
+      <Status of={LifecycleSchema} value={device.lifecycle} />
+    </span>
+    <span role="cell">
+      <Status of={ConnectivitySchema} value={device.connectivity} />
+    </span>
+    <span role="cell">
+      <Stacked detail={device.healthReason}>
+        <Status of={HealthSchema} value={device.health} />
+      </Stacked>
+    </span>
+    <span role="cell">
+      <Battery vitals={device.vitals} />
+    </span>
+    <span role="cell" className="host">
+      <LinkTo kind="host" of={device.host} />
+    </span>
+  </>
+));
+
+function withHeadings(devices: Device[]): (Device | SiteHeading)[] {
+  const rows: (Device | SiteHeading)[] = [];
+  const hasTenants = devices[0]?.tenant?.id !== devices.at(-1)?.tenant?.id;
+  let heading: SiteHeading = { place: "", count: 0 };
+  for (const [index, device] of devices.entries()) {
+    if (device.site?.id !== devices[index - 1]?.site?.id) {
+      heading = { place: hasTenants ? placeOf(device) : (device.site?.name ?? ""), count: 0 };
+      rows.push(heading);
+    }
+    heading.count++;
+    rows.push(device);
+  }
+  return rows;
+}

@@ -1,0 +1,52 @@
+import { Thermometer, Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import { enumName } from "../../core/enum-names.js";
+import {
+  AvailabilitySchema,
+  BatteryState,
+  type Device,
+  ThermalState,
+  type Vitals,
+} from "../../gen/tapfleet/v1/fleet_pb.js";
+import { writePairs } from "../ui/pairs.js";
+import { toneOf } from "../ui/status.js";
+
+const lowBatteryPercent = 20;
+
+export function PhoneGlyph({ device }: { device: Device }): ReactNode {
+  return <span className={`glyph ${toneOf(enumName(AvailabilitySchema, device.availability))}`} />;
+}
+
+export function Battery({ vitals }: { vitals: Vitals | undefined }): ReactNode {
+  const percent = vitals?.batteryPercent;
+  if (!vitals || percent === undefined) return <span className="muted">–</span>;
+  return (
+    <span className={percent <= lowBatteryPercent ? "battery low" : "battery"}>
+      <i>
+        <i style={{ width: `${percent}%` }} />
+      </i>
+      {percent}%
+      {vitals.batteryState === BatteryState.CHARGING && <Zap role="img" aria-label="charging" />}
+      {vitals.thermalState >= ThermalState.SERIOUS && (
+        <Thermometer className="hot" role="img" aria-label="hot" />
+      )}
+    </span>
+  );
+}
+
+export function Labels({
+  of: labels,
+  most,
+}: {
+  of: Record<string, string>;
+  most?: number;
+}): ReactNode {
+  const pairs = writePairs(labels);
+  return (
+    <span className="labels" title={pairs.join("\n")}>
+      {pairs.slice(0, most).map((pair) => (
+        <span key={pair}>{pair}</span>
+      ))}
+    </span>
+  );
+}

@@ -1,0 +1,103 @@
+import { SearchX, Smartphone } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Device } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { isOutage } from "../api/errors.js";
+import { AddHostLink } from "../hosts/add-host-link.js";
+import { SiteFilter } from "../manage/site-choices.js";
+import { RunFlowLink } from "../runs/run-flow-link.js";
+import { FilterSelect, SearchBox, useFilters, wordChoices } from "../ui/filters.js";
+import { Card, Page } from "../ui/page.js";
+import { Empty, Problem, Waiting } from "../ui/states.js";
+import { filterDevices, isEnrolled, tallies } from "./device-filter.js";
+import { DeviceList } from "./device-list.js";
+import { useDevices } from "./use-devices.js";
+
+const lifecycles = wordChoices(["active", "suspended", "unpaired", "retired"]);
+const connectivities = wordChoices(["online", "offline", "unknown"]);
+const healths = wordChoices(["healthy", "warning", "error", "maintenance"]);
+
+export function FleetPage(): ReactNode {
+  const { devices, error } = useDevices();
+  return (
+    <Page
+      title="Fleet"
+      actions={
+        <>
+          <AddHostLink />
+          <RunFlowLink />
+        </>
+      }
+    >
+      {devices && !isOutage(error) && <Problem error={error} />}
+      {devices ? <Fleet devices={devices} /> : <Waiting error={error} />}
+    </Page>
+  );
+}
+
+function Fleet({ devices }: { devices: Device[] }): ReactNode {
+  const { get, clear } = useFilters();
+  if (devices.length === 0) {
+    return (
+      <Card>
+        <Empty icon={Smartphone} title="No phones yet" action={<AddHostLink primary />}>
+          A host is a Mac or Linux box with phones plugged in. An administrator adds one with a
+          single command, and its phones appear here.
+        </Empty>
+      </Card>
+    );
+  }
+  const shown = filterDevices(devices, get);
+  const inSite = devices.filter(({ site }) => !get("site") || site?.id === get("site"));
+  return (
+    <>
+      <Tallies devices={inSite.filter(isEnrolled)} />
+      <div className="toolbar">
+        <SearchBox label="Search by name, model, label or holder" />
+        <SiteFilter />
+        <FilterSelect name="lifecycle" label="Lifecycle" any="Enrolled" choices={lifecycles} />
+        <FilterSelect
+          name="connectivity"
+          label="Connectivity"
+          any="Any connectivity"
+          choices={connectivities}
+        />
+        <FilterSelect name="health" label="Health" any="Any health" choices={healths} />
+      </div>
+      <Card>
+        {shown.length > 0 ? (
+          <DeviceList devices={shown} />
+        ) : (
+          <Empty
+            icon={SearchX}
+            title="No phone matches"
+            action={<button onClick={clear}>Clear the filters</button>}
+          >
+            Unpaired and retired phones show only under their own lifecycle.
+          </Empty>
+        )}
+      </Card>
+    </>
+  );
+}
+
+function Tallies({ devices }: { devices: Device[] }): ReactNode {
+  const { get, set } = useFilters();
+  const tile = (name: string, label: string, tone: string, count: number): ReactNode => (
+    <button key={name} aria-pressed={get("state") === name} onClick={() => set("state", name)}>
+      <span className={tone && `status ${tone}`}>{label}</span> <b>{count.toLocaleString()}</b>
+    </button>
+  );
+  return (
+    <div className="tallies" role="group" aria-label="Counts">
+      {tile("", "Phones", "", devices.length)}
+      {Object.entries(tallies).map(([name, { label, tone, of }]) =>
+        tile(
+          name,
+          label,
+          tone,
+          devices.filter(({ availability }) => of.includes(availability)).length,
+        ),
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,85 @@
+import { Server } from "lucide-react";
+import type { ReactNode } from "react";
+import {
+  ConnectivitySchema,
+  HealthSchema,
+  Lifecycle,
+  LifecycleSchema,
+} from "../../gen/tapfleet/v1/fleet_pb.js";
+import { useMay } from "../account/caller.js";
+import { api } from "../api/clients.js";
+import { useListing } from "../api/queries.js";
+import { SiteFilter } from "../manage/site-choices.js";
+import { FilterSelect, SearchBox, searchFor, useFilters } from "../ui/filters.js";
+import { LinkTo } from "../ui/links.js";
+import { Card, Page, Stacked } from "../ui/page.js";
+import { Empty } from "../ui/states.js";
+import { Status } from "../ui/status.js";
+import { Table } from "../ui/table.js";
+import { When } from "../ui/time.js";
+import { AddHostLink } from "./add-host-link.js";
+import { PendingHosts } from "./pending-hosts.js";
+
+export function HostsPage(): ReactNode {
+  const { get } = useFilters();
+  const isAdministrator = useMay()("administer");
+  const request = {
+    site: get("site"),
+    includeGone: get("gone") !== "",
+    limit: get("q") ? 1000 : 200,
+  };
+  const listing = useListing(
+    ["hosts", request],
+    (cursor) => api.fleet.listHosts({ ...request, cursor }),
+    (page) => page.hosts,
+  );
+  const matches = searchFor(get("q"));
+  const found = listing.rows?.filter(({ id, name, platform }) =>
+    matches(`${id} ${name} ${platform}`),
+  );
+  const pending = isAdministrator
+    ? (found?.filter(({ lifecycle }) => lifecycle === Lifecycle.PENDING) ?? [])
+    : [];
+  return (
+    <Page title="Hosts" actions={<AddHostLink primary />}>
+      <div className="toolbar">
+        <SearchBox label="Search hosts" />
+        <SiteFilter />
+        <FilterSelect
+          name="gone"
+          label="Lifecycle"
+          any="Enrolled"
+          choices={[["1", "Unpaired and retired too"]]}
+        />
+      </div>
+      {isAdministrator && <PendingHosts hosts={pending} site={get("site")} />}
+      <Card>
+        <Table
+          listing={{ ...listing, rows: found?.filter((host) => !pending.includes(host)) }}
+          empty={
+            <Empty icon={Server} title="No hosts here">
+              Add the Mac or Linux box that your phones are plugged into, or change the filters.
+            </Empty>
+          }
+          columns={{
+            Host: (host) => (
+              <Stacked detail={[host.platform, host.agentVersion].filter(Boolean).join(" · ")}>
+                <LinkTo kind="host" of={host} />
+              </Stacked>
+            ),
+            Site: (host) => host.site?.name,
+            Lifecycle: (host) => <Status of={LifecycleSchema} value={host.lifecycle} />,
+            Connectivity: (host) => <Status of={ConnectivitySchema} value={host.connectivity} />,
+            Health: (host) => (
+              <Stacked detail={host.healthReason}>
+                <Status of={HealthSchema} value={host.health} />
+              </Stacked>
+            ),
+            Phones: (host) => host.deviceCount,
+            "Last heard": (host) => <When at={host.lastHeartbeatAt} />,
+          }}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,26 @@
+import "@fontsource-variable/inter/wght.css";
+import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/controls.css";
+import "./styles/lists.css";
+import "./styles/phone.css";
+import "./styles/runs.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { redeemLink } from "./account/sign-in-calls.js";
+import { applyTheme, savedTheme } from "./account/theme.js";
+import { queries } from "./api/queries.js";
+import { App } from "./app.js";
+import { Problem } from "./ui/states.js";
+
+// The server would refuse a password too, but only once it had crossed the network.
+const clearText = "The console takes no clear text off loopback. Open the server's https address.";
+
+applyTheme(savedTheme());
+const linkProblem = isSecureContext ? await redeemLink() : undefined;
+
+createRoot(document.getElementById("root") ?? document.body).render(
+  <QueryClientProvider client={queries}>
+    {isSecureContext ? <App linkProblem={linkProblem} /> : <Problem error={clearText} />}
+  </QueryClientProvider>,
+);

@@ -1,0 +1,129 @@
+import { durationFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
+import { KeyRound } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ApiKey, CreateApiKeyResponse } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { api } from "../api/clients.js";
+import { useListing } from "../api/queries.js";
+import { Ask } from "../ui/ask.js";
+import { Copyable } from "../ui/copy.js";
+import { Field, Lines } from "../ui/fields.js";
+import type { Values } from "../ui/form.js";
+import { Card, Page, Stacked } from "../ui/page.js";
+import { readPairs } from "../ui/pairs.js";
+import { Empty } from "../ui/states.js";
+import { Word } from "../ui/status.js";
+import { Table } from "../ui/table.js";
+import { When } from "../ui/time.js";
+import { AccessFields, readAccess } from "./access-fields.js";
+import { roleName, SiteGrants } from "./roles.js";
+
+export function KeysPage(): ReactNode {
+  const listing = useListing(
+    ["keys"],
+    (cursor) => api.access.listApiKeys({ cursor }),
+    (page) => page.keys,
+  );
+  return (
+    <Page title="API keys" about="For CI jobs, services and AI agents." actions={<AddKey />}>
+      <Card>
+        <Table
+          listing={listing}
+          empty={
+            <Empty icon={KeyRound} title="No keys yet">
+              Make one for each service.
+            </Empty>
+          }
+          columns={{
+            Key: (key) => (
+              <Stacked detail={key.tenant?.name}>
+                <b>{key.name}</b>
+              </Stacked>
+            ),
+            Role: (key) => <Stacked detail={limitsOf(key)}>{roleName(key.access)}</Stacked>,
+            Sites: (key) => <SiteGrants access={key.access} />,
+            Status: (key) => <Word word={statusOf(key)} />,
+            Expires: (key) => (key.expiresAt ? <When at={key.expiresAt} /> : "Never"),
+            "": ({ id, name, revokedAt }) =>
+              !revokedAt && (
+                <Ask
+                  label="Revoke"
+                  title={`Revoke ${name}?`}
+                  about="It stops working now, and its tasks are cancelled. This cannot be undone."
+                  danger
+                  submit={({ idempotencyKey }) =>
+                    api.access.revokeApiKey({ key: id, idempotencyKey })
+                  }
+                />
+              ),
+          }}
+        />
+      </Card>
+    </Page>
+  );
+}
+
+function AddKey(): ReactNode {
+  const result = ({ token }: CreateApiKeyResponse): ReactNode => (
+    <>
+      <p className="muted">
+        Copy it now: it is shown once. Callers take it in <code>TAPFLEET_TOKEN</code>.
+      </p>
+      <Copyable label="the key" text={token} />
+    </>
+  );
+  return (
+    <Ask label="Make a key" submit={createKey} result={result} primary>
+      <Field label="Name" name="name" placeholder="ci" required />
+      <AccessFields />
+      <div className="pair">
+        <Field
+          label="Lasts for days"
+          name="days"
+          type="number"
+          min={1}
+          max={3650}
+          defaultValue={90}
+          required
+        />
+        <Field
+          label="Phones at once"
+          name="most"
+          type="number"
+          min={1}
+          max={100_000}
+          placeholder="No limit"
+        />
+      </div>
+      <Lines
+        label="Only phones with these labels"
+        name="labels"
+        placeholder="team=payments"
+        hint="A key with a limit can only read and run."
+      />
+    </Ask>
+  );
+}
+
+function createKey(values: Values): Promise<CreateApiKeyResponse> {
+  const { text, idempotencyKey } = values;
+  return api.access.createApiKey({
+    tenant: text("tenant"),
+    name: text("name"),
+    access: readAccess(values),
+    ttl: durationFromMs(Number(text("days")) * 86_400_000),
+    maxDevices: Number(text("most")),
+    selector: text("labels").trim() ? { labels: readPairs("Labels", text("labels")) } : undefined,
+    idempotencyKey,
+  });
+}
+
+function statusOf({ revokedAt, expiresAt }: ApiKey): string {
+  if (revokedAt) return "revoked";
+  return expiresAt && timestampMs(expiresAt) < Date.now() ? "expired" : "active";
+}
+
+function limitsOf({ selector, maxDevices }: ApiKey): string {
+  return [selector && "only some phones", maxDevices > 0 && `${maxDevices} at once`]
+    .filter(Boolean)
+    .join(", ");
+}

@@ -1,0 +1,111 @@
+import { Users } from "lucide-react";
+import type { ReactNode } from "react";
+import type { User } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { api } from "../api/clients.js";
+import { useListing } from "../api/queries.js";
+import { Ask } from "../ui/ask.js";
+import { Field } from "../ui/fields.js";
+import type { Values } from "../ui/form.js";
+import { Card, Page, Stacked } from "../ui/page.js";
+import { Empty } from "../ui/states.js";
+import { Word } from "../ui/status.js";
+import { Table } from "../ui/table.js";
+import { AccessFields, readAccess } from "./access-fields.js";
+import { roleName, SiteGrants } from "./roles.js";
+
+export function UsersPage(): ReactNode {
+  const listing = useListing(
+    ["users"],
+    (cursor) => api.access.listUsers({ cursor }),
+    (page) => page.users,
+  );
+  const create = (values: Values): Promise<unknown> => {
+    const { text, idempotencyKey } = values;
+    const account = { tenant: text("tenant"), name: text("name"), password: text("password") };
+    return api.access.createUser({ ...account, access: readAccess(values), idempotencyKey });
+  };
+  const add = (
+    <Ask label="Add a user" submit={create} primary>
+      <Field label="User name" name="name" required />
+      <Field
+        label="Password"
+        name="password"
+        type="password"
+        autoComplete="new-password"
+        required
+      />
+      <AccessFields />
+    </Ask>
+  );
+  return (
+    <Page title="Users" about="People who sign in with a password." actions={add}>
+      <Card>
+        <Table
+          listing={listing}
+          empty={
+            <Empty icon={Users} title="No users yet">
+              Add one for each person, so that the audit log says who did what.
+            </Empty>
+          }
+          columns={{
+            User: (user) => (
+              <Stacked detail={user.tenant?.name}>
+                <b>{user.name}</b>
+              </Stacked>
+            ),
+            Role: (user) => roleName(user.access),
+            Sites: (user) => <SiteGrants access={user.access} />,
+            Status: (user) => <Word word={user.disabledAt ? "disabled" : "active"} />,
+            "": (user) => <UserActions user={user} />,
+          }}
+        />
+      </Card>
+    </Page>
+  );
+}
+
+function UserActions({ user }: { user: User }): ReactNode {
+  const disabled = !user.disabledAt;
+  const verb = disabled ? "Disable" : "Enable";
+  const update = (
+    { idempotencyKey }: Values,
+    change: Parameters<typeof api.access.updateUser>[0],
+  ): Promise<unknown> =>
+    api.access.updateUser(Object.assign(change, { user: user.id, idempotencyKey }));
+  return (
+    <>
+      <Ask
+        label="Change role"
+        title={`Change the role of ${user.name}`}
+        submit={(values) => update(values, { access: readAccess(values) })}
+      >
+        <AccessFields of={user} />
+      </Ask>
+      <Ask
+        label="Set password"
+        title={`Set the password of ${user.name}`}
+        about="This signs them out everywhere."
+        submit={(values) => update(values, { password: values.text("password") })}
+      >
+        <Field
+          label="New password"
+          name="password"
+          type="password"
+          autoComplete="new-password"
+          required
+        />
+      </Ask>
+      <Ask
+        label={verb}
+        title={`${verb} ${user.name}?`}
+        about={
+          disabled
+            ? "They are signed out, and their tasks are cancelled."
+            : "They can sign in again."
+        }
+        danger={disabled}
+        submit={(values) => update(values, { disabled })}
+      />
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Artifact } from "../../gen/tapfleet/v1/task_pb.js";
+import { api } from "../api/clients.js";
+
+/** What a host says of a file's type is never believed: the blob has none that a browser would run. */
+export async function readArtifact({ id }: Artifact): Promise<Blob> {
+  const chunks: BlobPart[] = [];
+  for await (const { chunk } of api.artifacts.downloadArtifact({ artifactId: id })) {
+    chunks.push(chunk as Uint8Array<ArrayBuffer>);
+  }
+  return new Blob(chunks, { type: "application/octet-stream" });
+}
+
+export function useArtifact<Content>(
+  artifact: Artifact,
+  decode: (bytes: Blob) => Promise<Content>,
+): UseQueryResult<Content> {
+  return useQuery({
+    queryKey: ["artifact", artifact.id],
+    queryFn: async () => decode(await readArtifact(artifact)),
+    staleTime: "static",
+    structuralSharing: false,
+  });
+}

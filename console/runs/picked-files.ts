@@ -1,0 +1,44 @@
+import * as path from "pathe";
+import type { FileSystem } from "../../core/flow/reader/file-system.js";
+import { readSuite, type Suite } from "../../core/flow/reader/suite.js";
+
+/** Reads the files that a browser was handed, or the folder, as `tapfleet run` reads a disk. */
+export function readPicked(picked: File[]): Promise<Suite> {
+  const byPath = new Map(picked.map((file) => [`/${file.webkitRelativePath || file.name}`, file]));
+  const [folder] = picked[0]?.webkitRelativePath.split("/") ?? [];
+  // Scripts and images that come along with single flows are theirs to call.
+  const inputs = folder
+    ? [`/${folder}`]
+    : [...byPath.keys()].filter((name) => /\.ya?ml$/i.test(name));
+  return readSuite(fileSystemOf(byPath), inputs);
+}
+
+function fileSystemOf(files: Map<string, File>): FileSystem {
+  const folders = new Map<string, Set<string>>();
+  for (let name of files.keys()) {
+    for (; name !== "/"; name = path.dirname(name)) {
+      const parent = path.dirname(name);
+      folders.set(parent, (folders.get(parent) ?? new Set()).add(path.basename(name)));
+    }
+  }
+  const fileAt = (name: string): File => {
+    const file = files.get(name);
+    if (!file) throw Object.assign(new Error(`${name} was not picked`), { code: "ENOENT" });
+    return file;
+  };
+  return {
+    path,
+    exists: (name) => files.has(name),
+    stat: async (name) => ({
+      size: folders.has(name) ? 0 : fileAt(name).size,
+      isFile: () => files.has(name),
+      isDirectory: () => folders.has(name),
+    }),
+    read: async (name) => new Uint8Array(await fileAt(name).arrayBuffer()),
+    list: async (folder) =>
+      [...(folders.get(folder) ?? [])].map((name) => ({
+        name,
+        isDirectory: () => folders.has(path.join(folder, name)),
+      })),
+  };
+}

@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import { toneOf } from "../ui/status.js";
+
+/** How many tasks are in each state, by its name. */
+export type Counts = Record<string, number>;
+
+/** The first of these that any task is in is the state of the run. */
+const precedence = [
+  "running",
+  "queued",
+  "failed",
+  "errored",
+  "lost",
+  "expired",
+  "cancelled",
+  "succeeded",
+];
+
+export function stateOfRun(counts: Counts): string {
+  return precedence.find((state) => counts[state]) ?? "";
+}
+
+export function Progress({ counts }: { counts: Counts }): ReactNode {
+  const states = precedence.filter((state) => counts[state]).toReversed();
+  return (
+    <span className="progress">
+      <span>
+        {states.map((state) => (
+          <i key={state} className={toneOf(state)} style={{ flexGrow: counts[state] }} />
+        ))}
+      </span>
+      <small>{states.map((state) => `${counts[state]} ${state}`).join(", ")}</small>
+    </span>
+  );
+}

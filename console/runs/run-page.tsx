@@ -1,0 +1,127 @@
+import { type ReactNode, useState } from "react";
+import { useLocation } from "wouter";
+import { enumName } from "../../core/enum-names.js";
+import { type Run, type Task, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { useMay, useMayEnd } from "../account/caller.js";
+import { api } from "../api/clients.js";
+import { usePolled } from "../api/queries.js";
+import { useStream } from "../api/use-stream.js";
+import { ReasonField } from "../lifecycle/transitions.js";
+import { Ask } from "../ui/ask.js";
+import { Field, Lines } from "../ui/fields.js";
+import { useFilters } from "../ui/filters.js";
+import type { Values } from "../ui/form.js";
+import { pathTo } from "../ui/links.js";
+import { Page } from "../ui/page.js";
+import { readPairs } from "../ui/pairs.js";
+import { Waiting } from "../ui/states.js";
+import { Word } from "../ui/status.js";
+import { When } from "../ui/time.js";
+import { type Counts, Progress, stateOfRun } from "./progress.js";
+import { TaskList } from "./task-list.js";
+import { TaskPanel } from "./task-panel.js";
+
+export function RunPage({ id }: { id: string }): ReactNode {
+  const { data, error } = usePolled(["run", id], () => api.tasks.getRun({ runId: id }), 10_000);
+  const { tasks, error: streamError } = useTasks(id);
+  const { get, set } = useFilters();
+  if (!data?.run || tasks.length === 0) return <Waiting error={error ?? streamError} />;
+
+  const { run } = data;
+  const counts: Counts = {};
+  const wordOf = (task: Task): string => enumName(TaskStateSchema, task.state);
+  for (const word of tasks.map(wordOf)) counts[word] = (counts[word] ?? 0) + 1;
+  const state = stateOfRun(counts);
+  // With none chosen, the one that says most about the run.
+  const chosen =
+    tasks.find((task) => task.id === get("task")) ?? tasks.find((task) => wordOf(task) === state);
+  return (
+    <Page
+      title={run.name}
+      parent={["/runs", "Runs"]}
+      badge={<Word word={state} pill />}
+      about={
+        <>
+          Submitted by {run.caller?.name} <When at={run.createdAt} />
+        </>
+      }
+      actions={<RunActions run={run} state={state} />}
+    >
+      <div className="run">
+        <div className="card">
+          <header>
+            <Progress counts={counts} />
+          </header>
+          <TaskList tasks={tasks} chosen={chosen} onChoose={(task) => set("task", task.id)} />
+        </div>
+        {chosen && <TaskPanel key={chosen.id} task={chosen} />}
+      </div>
+    </Page>
+  );
+}
+
+function useTasks(runId: string): { tasks: Task[]; error: unknown } {
+  const [tasks, setTasks] = useState<Task[]>([]);
+  const error = useStream(runId, async (signal, onOpen) => {
+    const byId = new Map(tasks.map((task) => [task.id, task]));
+    for await (const reply of api.tasks.watchRun({ runId }, { signal })) {
+      for (const task of reply.tasks) byId.set(task.id, task);
+      if (reply.tasks.length > 0) setTasks([...byId.values()]);
+      onOpen();
+    }
+  });
+  return { tasks, error };
+}
+
+function RunActions({ run, state }: { run: Run; state: string }): ReactNode {
+  const [may, mayEnd] = [useMay(), useMayEnd()];
+  const [, navigate] = useLocation();
+  const { id: runId, secretNames } = run;
+  if (state === "running" || state === "queued") {
+    return (
+      mayEnd(run.caller) && (
+        <Ask
+          label="Cancel run"
+          title={`Cancel ${run.name}?`}
+          about="Waiting tasks end now. Running ones stop after the command in hand."
+          danger
+          submit={({ text, idempotencyKey }) =>
+            api.tasks.cancelRun({ runId, reason: text("reason"), idempotencyKey })
+          }
+        >
+          <ReasonField />
+        </Ask>
+      )
+    );
+  }
+  const all = state === "succeeded";
+  const retry = ({ text, idempotencyKey }: Values): ReturnType<typeof api.tasks.retryRun> =>
+    api.tasks.retryRun({
+      runId,
+      all,
+      variables: readPairs("Variables", text("variables")),
+      secrets: Object.fromEntries(secretNames.map((name) => [name, text(`secret ${name}`)])),
+      idempotencyKey,
+    });
+  return (
+    may("run") && (
+      <Ask
+        label="Run again"
+        about={`${all ? "Every task runs" : "The tasks that did not succeed run"} again, as a new run.`}
+        primary
+        submit={retry}
+        onDone={(reply) => navigate(pathTo("run", reply.run?.id ?? ""))}
+      >
+        {secretNames.map((name) => (
+          <Field key={name} label={name} name={`secret ${name}`} type="password" required />
+        ))}
+        <Lines
+          label="Variables"
+          name="variables"
+          placeholder="KEY=VALUE"
+          hint="Those that you gave the first run carry over."
+        />
+      </Ask>
+    )
+  );
+}

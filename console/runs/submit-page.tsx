@@ -1,0 +1,129 @@
+import { type ReactNode, useState } from "react";
+import { useLocation } from "wouter";
+import { invalid } from "../../core/error.js";
+import { listRequiredSkips } from "../../core/flow/reader/missing-skips.js";
+import { describeSkip } from "../../core/flow/skips.js";
+import type { SubmitRunResponse } from "../../gen/tapfleet/v1/task_service_pb.js";
+import { api } from "../api/clients.js";
+import { useSites } from "../api/queries.js";
+import { siteChoices } from "../manage/site-choices.js";
+import { Check, Field, Lines, Select } from "../ui/fields.js";
+import { useFilters } from "../ui/filters.js";
+import { Form, type Values } from "../ui/form.js";
+import { pathTo } from "../ui/links.js";
+import { Page } from "../ui/page.js";
+import { readPairs } from "../ui/pairs.js";
+import { FlowSource, readSource, type Source, useChecked } from "./flow-source.js";
+
+const example = `appId: dev.tapfleet.counter
+name: Count taps
+---
+- launchApp
+- tapOn: Add one
+- assertVisible: "Count: 1"
+`;
+
+export default function SubmitPage(): ReactNode {
+  // A phone's page hands over what was recorded there.
+  const [source, setSource] = useState<Source>({
+    text: (history.state as { flow?: string } | null)?.flow ?? example,
+  });
+  const checked = useChecked(source);
+  const { get } = useFilters();
+  const [, navigate] = useLocation();
+  const sites = siteChoices(useSites());
+  const skips = new Map(
+    checked.suite && listRequiredSkips(checked.suite).map((skip) => [skip.name, skip]),
+  );
+  return (
+    <Page
+      title="Run a flow"
+      parent={["/runs", "Runs"]}
+      about="Write Maestro YAML, or pick files or a folder. It is checked as you type."
+    >
+      <div className="submit">
+        <FlowSource source={source} checked={checked} onChange={setSource} />
+        <div className="card padded">
+          <Form
+            label="Run"
+            submit={(values) => submit(source, values)}
+            onDone={({ run }) => navigate(pathTo("run", run?.id ?? ""))}
+          >
+            <div className="pair">
+              <Select label="Site" name="site" choices={[["", "Any"], ...sites]} />
+              <Field label="Phone" name="device" placeholder="Any" defaultValue={get("device")} />
+              <Field label="Model" name="model" placeholder="Any" />
+              <Field label="iOS" name="ios" placeholder="Such as >=17" />
+            </div>
+            <Lines label="Labels" name="labels" placeholder="team=payments" rows={1} />
+            <Check label="Run on every phone that matches" name="all" />
+            <Check label="Wait even if none matches yet" name="wait" />
+            <Lines label="Variables" name="variables" placeholder="KEY=VALUE" />
+            <Lines
+              label="Secrets"
+              name="secrets"
+              placeholder="KEY=VALUE"
+              rows={1}
+              className="secret"
+              hint="Masked in results, and erased when the task ends."
+            />
+            <div className="pair">
+              <Field
+                label="Retries"
+                name="retries"
+                type="number"
+                min={0}
+                max={10}
+                placeholder="0"
+              />
+              <Field
+                label="Priority"
+                name="priority"
+                type="number"
+                min={-100}
+                max={100}
+                placeholder="0"
+              />
+            </div>
+            {[...skips.values()].map((skip) => (
+              <Check
+                key={skip.name}
+                label={`Skip it: ${describeSkip(skip)}`}
+                name="skips"
+                value={skip.name}
+                required
+              />
+            ))}
+          </Form>
+        </div>
+      </div>
+    </Page>
+  );
+}
+
+async function submit(
+  source: Source,
+  { text, list, idempotencyKey }: Values,
+): Promise<SubmitRunResponse> {
+  const suite = await readSource(source).catch(() => {
+    throw invalid("Flows", "mend the mistakes that are listed there first");
+  });
+  return api.tasks.submitRun({
+    ...suite,
+    selector: {
+      site: text("site"),
+      device: text("device"),
+      model: text("model"),
+      ios: text("ios"),
+      labels: readPairs("Labels", text("labels")),
+    },
+    allDevices: text("all") !== "",
+    wait: text("wait") !== "",
+    variables: readPairs("Variables", text("variables")),
+    secrets: readPairs("Secrets", text("secrets")),
+    retries: Number(text("retries")),
+    priority: Number(text("priority")),
+    skips: list("skips"),
+    idempotencyKey,
+  });
+}

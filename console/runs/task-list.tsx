@@ -1,0 +1,49 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type ReactNode, useState } from "react";
+import { enumName } from "../../core/enum-names.js";
+import { type Task, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { Stacked } from "../ui/page.js";
+import { Elapsed } from "../ui/time.js";
+import { Mark } from "./mark.js";
+
+interface TaskListProps {
+  tasks: Task[];
+  chosen: Task | undefined;
+  onChoose: (task: Task) => void;
+}
+
+/** A run may have 20,000 tasks, so only those in view are drawn. */
+export function TaskList({ tasks, chosen, onChoose }: TaskListProps): ReactNode {
+  const [scroller, setScroller] = useState<HTMLElement | null>(null);
+  const list = useVirtualizer({
+    count: tasks.length,
+    getScrollElement: () => scroller,
+    estimateSize: () => 56,
+    overscan: 5,
+  });
+  return (
+    <div className="tasks" ref={setScroller} role="group" aria-label="Tasks">
+      <div style={{ height: list.getTotalSize() }}>
+        {list.getVirtualItems().map(({ index, start, size }) => {
+          const task = tasks[index];
+          return (
+            task && (
+              <button
+                key={task.id}
+                style={{ top: start, height: size }}
+                aria-pressed={task === chosen}
+                onClick={() => onChoose(task)}
+              >
+                <Mark word={enumName(TaskStateSchema, task.state)} />
+                <Stacked detail={task.device?.name || task.message}>{task.name}</Stacked>
+                <small>
+                  <Elapsed from={task.startedAt} to={task.endedAt} />
+                </small>
+              </button>
+            )
+          );
+        })}
+      </div>
+    </div>
+  );
+}

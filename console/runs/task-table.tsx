@@ -1,0 +1,70 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { hasEnded } from "../../core/task-state.js";
+import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { useMayEnd } from "../account/caller.js";
+import { api } from "../api/clients.js";
+import { useListing } from "../api/queries.js";
+import { ReasonField } from "../lifecycle/transitions.js";
+import { Ask } from "../ui/ask.js";
+import { LinkTo, pathTo } from "../ui/links.js";
+import { Stacked } from "../ui/page.js";
+import { Status } from "../ui/status.js";
+import { Table } from "../ui/table.js";
+import { When } from "../ui/time.js";
+
+interface TaskTableProps {
+  filter: { state?: TaskState; device?: string };
+  empty: string;
+}
+
+export function TaskTable({ filter, empty }: TaskTableProps): ReactNode {
+  const listing = useListing(
+    ["tasks", filter],
+    (cursor) => api.tasks.listTasks({ ...filter, cursor, limit: 20 }),
+    (page) => page.tasks,
+  );
+  const isQueue = filter.state === TaskState.QUEUED;
+  return (
+    <Table
+      listing={listing}
+      empty={empty}
+      columns={{
+        Task: (task) => (
+          <Link href={`${pathTo("run", task.runId)}?task=${task.id}`}>{task.name}</Link>
+        ),
+        [isQueue ? "Why it waits" : "State"]: (task) =>
+          isQueue ? (
+            task.message
+          ) : (
+            <Stacked detail={task.message || task.lastStep}>
+              <Status of={TaskStateSchema} value={task.state} />
+            </Stacked>
+          ),
+        ...(!filter.device && { Phone: (task: Task) => <LinkTo kind="device" of={task.device} /> }),
+        ...(isQueue && { Priority: (task: Task) => task.priority }),
+        By: (task) => task.caller?.name,
+        Submitted: (task) => <When at={task.createdAt} />,
+        "": (task) => <CancelTask task={task} />,
+      }}
+    />
+  );
+}
+
+export function CancelTask({ task }: { task: Task }): ReactNode {
+  if (!useMayEnd()(task.caller) || hasEnded(task.state)) return null;
+  if (task.cancelRequested) return <span className="muted">Stopping…</span>;
+  return (
+    <Ask
+      label="Cancel task"
+      title={`Cancel ${task.name}?`}
+      about="A task that is running stops after the command in hand."
+      danger
+      submit={({ text, idempotencyKey }) =>
+        api.tasks.cancelTask({ taskId: task.id, reason: text("reason"), idempotencyKey })
+      }
+    >
+      <ReasonField />
+    </Ask>
+  );
+}

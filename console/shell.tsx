@@ -1,0 +1,93 @@
+import {
+  Building2,
+  CirclePlay,
+  Hourglass,
+  KeyRound,
+  type LucideIcon,
+  MapPin,
+  ScrollText,
+  Server,
+  Smartphone,
+  Users,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
+import { type Permission, useCaller, useMay } from "./account/caller.js";
+import logo from "./logo.svg";
+import { roleName } from "./manage/roles.js";
+import { Routes } from "./routes.js";
+import { CrashGuard } from "./ui/crash-guard.js";
+
+type Entry = [href: string, label: string, icon: LucideIcon, needs: Permission];
+
+const groups: Record<string, Entry[]> = {
+  Operate: [
+    ["/", "Fleet", Smartphone, "read"],
+    ["/runs", "Runs", CirclePlay, "read"],
+    ["/queue", "Queue", Hourglass, "read"],
+    ["/hosts", "Hosts", Server, "read"],
+    ["/audit", "Audit log", ScrollText, "read"],
+  ],
+  Manage: [
+    ["/sites", "Sites", MapPin, "administer"],
+    ["/users", "Users", Users, "administer"],
+    ["/keys", "API keys", KeyRound, "administer"],
+    ["/tenants", "Tenants", Building2, "platform"],
+  ],
+};
+
+export function Shell({ isCutOff }: { isCutOff: boolean }): ReactNode {
+  const { caller, access } = useCaller();
+  const [path] = useLocation();
+  return (
+    <div className="shell">
+      <a className="skip button" href="#page">
+        Skip to the page
+      </a>
+      <aside className="sidebar">
+        <Link href="/" className="brand">
+          <img src={logo} alt="" /> Tapfleet
+        </Link>
+        <nav aria-label="Sections">
+          {Object.entries(groups).map(([title, entries]) => (
+            <Group key={title} title={title} entries={entries} path={path} />
+          ))}
+        </nav>
+        <Link href="/account" className="account" aria-label={`Account: ${caller?.name}`}>
+          <span className="avatar">{Array.from(caller?.name ?? "")[0]}</span>
+          <span className="stacked">
+            <b>{caller?.name}</b>
+            <small>{roleName(access)}</small>
+          </span>
+        </Link>
+      </aside>
+      <main id="page" tabIndex={-1}>
+        {isCutOff && (
+          <p className="outage" role="alert">
+            The server does not answer, so this page may be out of date. Reconnecting…
+          </p>
+        )}
+        <CrashGuard key={path}>
+          <Routes />
+        </CrashGuard>
+      </main>
+    </div>
+  );
+}
+
+function Group(props: { title: string; entries: Entry[]; path: string }): ReactNode {
+  const may = useMay();
+  const entries = props.entries.filter(([, , , needs]) => may(needs));
+  const section = `/${props.path.split("/")[1]}`.replace("/devices", "/");
+  if (entries.length === 0) return null;
+  return (
+    <>
+      <span className="group">{props.title}</span>
+      {entries.map(([href, label, Icon]) => (
+        <Link key={href} href={href} aria-current={href === section ? "page" : undefined}>
+          <Icon /> {label}
+        </Link>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+import { type ReactNode, useState } from "react";
+import { Dialog } from "./dialog.js";
+import { Form, type FormProps } from "./form.js";
+
+interface AskProps<Reply> extends Omit<FormProps<Reply>, "onCancel"> {
+  title?: string;
+  /** What will happen. */
+  about?: ReactNode;
+  primary?: boolean;
+  /** For a reply that is shown only once. */
+  result?: (reply: Reply) => ReactNode;
+}
+
+/** A button that asks in a dialog, which stays until the server has confirmed. */
+export function Ask<Reply>({
+  title,
+  about,
+  primary,
+  result,
+  onDone,
+  ...form
+}: AskProps<Reply>): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const [shown, setShown] = useState<ReactNode>();
+  const close = (): void => {
+    setOpen(false);
+    setShown(undefined);
+  };
+  const finish = (reply: Reply): void => {
+    if (result) setShown(result(reply));
+    else close();
+    onDone?.(reply);
+  };
+  const look = primary ? "primary" : form.danger ? "risky" : undefined;
+  return (
+    <>
+      <button type="button" className={look} onClick={() => setOpen(true)}>
+        {form.label}
+      </button>
+      {isOpen && (
+        <Dialog title={title ?? form.label} onClose={close}>
+          {shown ? (
+            <div className="form">
+              {shown}
+              <div className="actions">
+                <button className="primary" onClick={close} autoFocus>
+                  Done
+                </button>
+              </div>
+            </div>
+          ) : (
+            <Form {...form} onDone={finish} onCancel={close}>
+              {about && <p className="muted">{about}</p>}
+              {form.children}
+            </Form>
+          )}
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import { Search } from "lucide-react";
+import { type ReactNode, useEffect, useRef } from "react";
+import { useSearchParams } from "wouter";
+import { type Choices, Options } from "./fields.js";
+
+export interface Filters {
+  get: (name: string) => string;
+  set: (name: string, value: string) => void;
+  clear: () => void;
+}
+
+/** Filters live in the address, so that a link shows what its sender saw. */
+export function useFilters(): Filters {
+  const [params, setParams] = useSearchParams();
+  return {
+    get: (name) => params.get(name) ?? "",
+    set(name, value) {
+      const next = new URLSearchParams(location.search);
+      if (value) next.set(name, value);
+      else next.delete(name);
+      setParams(next, { replace: true });
+    },
+    clear: () => setParams({}, { replace: true }),
+  };
+}
+
+/** `any` stands for no choice. */
+export function FilterSelect(props: {
+  name: string;
+  label: string;
+  any: string;
+  choices: Choices;
+}): ReactNode {
+  const { get, set } = useFilters();
+  return (
+    <select
+      aria-label={props.label}
+      value={get(props.name)}
+      onChange={(event) => set(props.name, event.target.value)}
+    >
+      <Options of={[["", props.any], ...props.choices]} />
+    </select>
+  );
+}
+
+export function wordChoices(words: string[]): Choices {
+  return words.map((word) => [word, word.replace(/^./, (first) => first.toUpperCase())]);
+}
+
+/** Sets the filter `q`. The slash key goes to it. */
+export function SearchBox({ label }: { label: string }): ReactNode {
+  const { get, set } = useFilters();
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent): void => {
+      if (event.key !== "/" || document.activeElement?.closest("input, textarea, dialog")) return;
+      event.preventDefault();
+      input.current?.focus();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+  return (
+    <div className="search">
+      <Search />
+      <input
+        ref={input}
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        value={get("q")}
+        onChange={(event) => set("q", event.target.value)}
+      />
+      <kbd>/</kbd>
+    </div>
+  );
+}
+
+/** Whether the text holds every word of the search. */
+export function searchFor(search: string): (text: string) => boolean {
+  const words = search.toLowerCase().split(/\s+/);
+  return (text) => words.every((word) => text.toLowerCase().includes(word));
+}

@@ -1,0 +1,58 @@
+import { type ReactNode, type SubmitEvent, useRef } from "react";
+import { isOutage } from "../api/errors.js";
+import { useChange } from "../api/queries.js";
+import { Problem } from "./states.js";
+
+export interface Values {
+  text: (name: string) => string;
+  list: (name: string) => string[];
+  idempotencyKey: string;
+}
+
+export interface FormProps<Reply> {
+  /** Of the button. */
+  label: string;
+  submit: (values: Values) => Promise<Reply>;
+  onDone?: ((reply: Reply) => void) | undefined;
+  onCancel?: () => void;
+  danger?: boolean | undefined;
+  children?: ReactNode;
+}
+
+export function Form<Reply>(props: FormProps<Reply>): ReactNode {
+  const change = useChange(props.submit);
+  const key = useRef("");
+  const onSubmit = (event: SubmitEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    event.stopPropagation();
+    if (change.isPending) return;
+    // A call that got no answer may have worked, so the next try must not do it twice.
+    if (!isOutage(change.error)) key.current = crypto.randomUUID();
+    const data = new FormData(event.currentTarget);
+    const list = (name: string): string[] =>
+      data.getAll(name).filter((value) => typeof value === "string");
+    const values = {
+      list,
+      text: (name: string) => list(name)[0] ?? "",
+      idempotencyKey: key.current,
+    };
+    // The failure is shown from the mutation's own state.
+    change.mutateAsync(values).then(props.onDone, () => {});
+  };
+  return (
+    <form className="form" onSubmit={onSubmit}>
+      {props.children}
+      <Problem error={change.error} />
+      <div className="actions">
+        {props.onCancel && (
+          <button type="button" onClick={props.onCancel}>
+            Close
+          </button>
+        )}
+        <button className={props.danger ? "danger" : "primary"} aria-busy={change.isPending}>
+          {props.label}
+        </button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,17 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+
+const sections = { device: "devices", host: "hosts", run: "runs" };
+
+export function pathTo(kind: keyof typeof sections, id: string): string {
+  return `/${sections[kind]}/${encodeURIComponent(id)}`;
+}
+
+export function LinkTo(props: {
+  kind: keyof typeof sections;
+  of: { id: string; name: string } | undefined;
+}): ReactNode {
+  const { kind, of: target } = props;
+  if (!target?.id) return <span className="muted">–</span>;
+  return <Link href={pathTo(kind, target.id)}>{target.name || target.id}</Link>;
+}
