@@ -97,6 +97,10 @@ export async function readLanes(
   maxDepth: number,
 ): Promise<Lane[]> {
   const rows: LaneRow[][] = [];
+  // Given a plain join, PostgreSQL may hash the whole queue, with every other tenant's backlog.
+  const joinHead = db.isPostgres
+    ? "cross join lateral (select * from queue where id = heads.id limit 1) head"
+    : "join queue head on head.id = heads.id";
   for (const chunk of chunked([...anchors], 2000)) {
     const sql = `
       with recursive heads(id) as (
@@ -104,7 +108,7 @@ export async function readLanes(
         from (values ${placeholders(chunk.length, "(?)")}) anchors
         union all
         select (select id from queue where anchor = head.anchor and lane > head.lane order by lane, id limit 1)
-        from heads join queue head on head.id = heads.id
+        from heads ${joinHead}
       )
       select principals.*, head.id as head_id, head.tenant_id as lane_tenant_id,
         head.selector as lane_selector, head.anchor, head.lane, head.rank,
@@ -118,7 +122,7 @@ export async function readLanes(
         case when max_devices = 0 then 0 else
           (select count(*) from leases where caller_id = principals.id and ended_at is null) end as held
       from heads
-      join queue head on head.id = heads.id
+      ${joinHead}
       join principals on principals.id = head.caller_id
       left join leases last on last.fence = (
         select fence from leases where caller_id between head.caller_id and head.caller_id
