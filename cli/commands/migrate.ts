@@ -7,6 +7,7 @@ import {
   withKnex,
 } from "../../server/operations/maintenance.js";
 import type { Settings } from "../../server/settings.js";
+import { lockSqlite } from "../../server/storage/connection.js";
 import { appliedMigrations, migrate } from "../../server/storage/migrate.js";
 import { print, printTable } from "../output.js";
 import { addStorageFlags, storageSettings } from "../storage-flags.js";
@@ -33,13 +34,14 @@ async function status(settings: Settings): Promise<void> {
   });
 }
 
-function up(settings: Settings): Promise<void> {
-  return withKnex(settings, async (knex) => {
+async function up(settings: Settings): Promise<void> {
+  const lock = await lockSqlite(settings.database, "stop it first");
+  await withKnex(settings, async (knex) => {
     const before = await appliedMigrations(knex);
     await migrate(knex, "up");
     const ran = Object.keys(migrations).filter((name) => !before.includes(name));
     print(ran.length > 0 ? `Applied ${ran.join(", ")}.` : "The schema is up to date.");
-  });
+  }).finally(() => lock?.release());
 }
 
 function down(settings: Settings, flags: { dropData?: boolean }): Promise<void> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { migrations } from "../../migrations/index.js";
 import type { Database } from "../storage/database.js";
+import { isThisVersion } from "../storage/migrate.js";
 
 const answerWithinMs = 2000;
 const databaseSilent = "the database does not answer";
@@ -37,7 +37,7 @@ export class Readiness {
       .raw<{ name: string }>("select name from knex_migrations order by id")
       .then(
         (rows) =>
-          rows.map((row) => row.name).join() === Object.keys(migrations).join()
+          isThisVersion(rows.map((row) => row.name))
             ? undefined
             : "the database's schema is not this version's",
         () => databaseSilent,

@@ -10,6 +10,8 @@ const migrationSource: Knex.MigrationSource<string> = {
 
 /** Runs every migration that has not run, or undoes the last one, in one transaction. */
 export async function migrate(knex: Knex, direction: "up" | "down"): Promise<void> {
+  // With nothing to do it takes no lock, so it is safe beside servers that are running.
+  if (direction === "up" && (await isCurrent(knex))) return;
   await knex.transaction(async (transaction) => {
     // Knex's own lock is a table, which servers that start together would race to create.
     if (knex.client.dialect === "postgresql") {
@@ -30,12 +32,20 @@ export async function appliedMigrations(knex: Knex): Promise<string[]> {
 }
 
 export async function requireCurrentSchema(knex: Knex): Promise<void> {
+  if (await isCurrent(knex)) return;
   await refuseNewerSchema(knex);
-  if ((await appliedMigrations(knex)).length === Object.keys(migrations).length) return;
   throw new TapfleetError(
     "failed_precondition",
     "the database is empty or out of date; check that it is the right one, then run `tapfleet migrate up`",
   );
+}
+
+export function isThisVersion(applied: string[]): boolean {
+  return applied.join() === Object.keys(migrations).join();
+}
+
+async function isCurrent(knex: Knex): Promise<boolean> {
+  return isThisVersion(await appliedMigrations(knex));
 }
 
 async function refuseNewerSchema(knex: Knex): Promise<void> {

@@ -1,0 +1,68 @@
+import { readdir, utimes, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { expect, test } from "vitest";
+import { pruneOrphans } from "../../server/artifacts/retention.js";
+import { openStore } from "../../server/artifacts/store.js";
+import { withDatabase } from "../../server/operations/maintenance.js";
+import { dayMs } from "../../server/storage/times.js";
+import { busyHost } from "../access/rig.js";
+import { startControlPlane } from "../support/control-plane.js";
+import { onEachDatabase } from "../support/databases.js";
+import { countOnce } from "../support/flows.js";
+import { ScriptedHost } from "../support/scripted-host.js";
+
+onEachDatabase((dialect) => {
+  test("old runs and sessions go whole, and unfinished work, labels and audit stay", async () => {
+    const plane = await startControlPlane(dialect, {
+      CLOUD_POLL: "10ms",
+      CLOUD_ARTIFACT_TTL: "1d",
+      CLOUD_HISTORY_TTL: "1d",
+    });
+    const { tasks, sessions } = plane.admin;
+    const host = await ScriptedHost.join(plane, { phones: [{ name: "a", labels: { rack: "7" } }] });
+    const acquired = sessions.acquireSession({});
+    await expect.poll(() => plane.sql("queue")).toHaveLength(1);
+    await host.tryClaim();
+    const sessionId = (await acquired).session?.id;
+    await sessions.createWdaUrl({ sessionId });
+    await sessions.releaseSession({ sessionId });
+    const large = await tasks.submitRun({ flows: Array(520).fill(countOnce) });
+    await host.work();
+    await tasks.cancelRun({ runId: large.run?.id });
+    const queueTimeout = { seconds: 10n * 86_400n };
+    const { run } = await tasks.submitRun({ flows: [countOnce, countOnce], queueTimeout });
+    await host.work();
+    const kept = () => Promise.all([plane.sql("devices"), plane.sql("events").count()]);
+    const before = await kept();
+
+    plane.jump(2 * dayMs);
+
+    await expect.poll(() => plane.sql("runs").pluck("id")).toEqual([run?.id]);
+    await expect.poll(() => plane.sql("sessions")).toEqual([]);
+    const left = { tasks: 2, flows: 2, attempts: 1, leases: 1, queue: 1, session_tokens: 0 };
+    for (const [table, count] of Object.entries(left))
+      expect([table, (await plane.sql(table)).length]).toEqual([table, count]);
+    expect(await kept()).toEqual(before);
+  });
+});
+
+test("files that no row names go once they are as old as an artifact may be", async () => {
+  const plane = await startControlPlane("sqlite");
+  const host = await busyHost(plane);
+  const { artifactId } = await host.upload(host.attemptId, "a.png", Buffer.of(1));
+  const store = await openStore(plane.settings);
+  const shard = artifactId.slice(-2);
+  const folder = join(plane.settings.artifactDir, shard);
+  for (const id of [`art_old${shard}`, `art_new${shard}`])
+    await store.write(id, Readable.from("x"));
+  for (const name of [`art_cut${shard}.1.partial`, "notes"])
+    await writeFile(join(folder, name), "");
+  const longAgo = new Date(Date.now() - 31 * dayMs);
+  for (const name of await readdir(folder))
+    if (!name.startsWith("art_new")) await utimes(join(folder, name), longAgo, longAgo);
+
+  await withDatabase(plane.settings, (db) => pruneOrphans(db, store, new AbortController().signal));
+
+  expect((await readdir(folder)).toSorted()).toEqual([artifactId, `art_new${shard}`, "notes"]);
+});
