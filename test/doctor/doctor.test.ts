@@ -60,7 +60,7 @@ test("beside a running task it finds all well and disturbs nothing, and will not
     "host identity": says(/^ok: .* in site default/),
     "host devices": "ok: 1 added",
     "host usbmuxd": "ok: 1 attached, of which 0 not added",
-    "phone cable": "ok: iPhone 16 Pro, iOS 18.5, trusts this host",
+    "phone cable": "ok: iPhone SE (3rd generation), iOS 18.5, trusts this host",
     "phone WDA": "ok: version 16.12.7 on iOS 18.5",
     "phone main queue": says(/^ok in \d+ ms/),
     "phone exposure": says(/^ok/),

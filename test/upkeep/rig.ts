@@ -14,7 +14,7 @@ import { standInFor } from "./tools.js";
 export async function startLab(device: Partial<LocalDevice> = {}, cableOptions: CableOptions = {}) {
   const plane = await startControlPlane("sqlite", { ...briskTiming, CLOUD_HEARTBEAT: "100ms" });
   const usb = await startUsb();
-  const cable = await usb.plugIn(cableOptions);
+  const cable = await usb.plugIn(cableOptions, { model: "iPhone SE" });
   const tools = await standInFor(cable);
   if (!device.launcher) cable.phone.faults.restart();
   const stateDir = await scratchFolder();

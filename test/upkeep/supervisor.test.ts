@@ -82,14 +82,15 @@ test("WDA is restarted when it exits, vanishes, wedges or grows slow", async () 
   expect(tools.running()).toHaveLength(1);
 });
 
-test("an app that freezes errors its task, and the next runs on a new WDA", async () => {
+test("an app that freezes errors its task, and WDA is restarted", async () => {
   const lab = await startLab(byCommand);
-  lab.start({ commandTimeoutMs: 700, probeTimeoutMs: 300, stuckMs: 0 });
+  lab.start({ commandTimeoutMs: 1000, probeTimeoutMs: 500, stuckMs: 0 });
   await lab.idle();
-  const thaw = lab.phone.faults.freezeApp();
+  const { faults } = lab.phone;
+  const frozen = lab.phone.nextRequest("POST /wda/apps/launch").then(() => faults.freezeApp());
   expect((await lab.runTask()).state).toBe("errored");
   await expect.poll(() => lab.tools.launches().length).toBeGreaterThan(1);
-  thaw();
+  (await frozen)();
   await lab.idle();
 });
 

@@ -16,7 +16,7 @@ test("a phone works over its cable, through a replug, with no port opened and it
   await lab.unwell(/^needs trust/);
   cable.trust();
   await lab.idle();
-  expect((await lab.seen()).facts?.model).toBe("iPhone 16 Pro");
+  expect((await lab.seen()).facts?.model).toBe("iPhone SE (3rd generation)");
   expect(listeners()).toBe(before);
 
   const hold = phone.faults.hold("POST /actions", { applied: true });
