@@ -105,7 +105,7 @@ export async function up(knex: Knex): Promise<void> {
     .createTable("idempotency_keys", (table) => {
       id(table);
       required(table, "request_digest");
-      table.binary("reply");
+      table.binary("reply").notNullable();
       numbers(table, "created_at");
       table.index(["created_at"]);
     })

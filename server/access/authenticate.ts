@@ -5,7 +5,7 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { completeRotation } from "../enrollment/rotation.js";
 import { type HostCaller, hostRevoked } from "../hosts/host-caller.js";
 import type { Database } from "../storage/database.js";
-import type { Reader } from "../storage/reader.js";
+import { placeholders, type Reader } from "../storage/reader.js";
 import type { CredentialRow, HostRow, PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { type Principal, toPrincipal } from "./scope.js";
@@ -20,7 +20,10 @@ export async function authenticate(
   correlationId: string,
 ): Promise<Caller> {
   const db = database.read();
-  const found = await findCredential(db, "digest", digestOf(secret));
+  const found = requireKnown(
+    db,
+    await database.lookUp("credentials", digestOf(secret), readByDigest),
+  );
   const credentialId = found.credential_id;
   if (found.host_id === null) return admitPrincipal(db, found);
 
@@ -49,15 +52,19 @@ export async function authenticate(
 
 /** For a secret that was made with a user's or key's credential, and stands or falls with it. */
 export async function authenticateById(db: Reader, credentialId: string): Promise<SignedIn> {
-  return admitPrincipal(db, await findCredential(db, "credentials.id", credentialId));
+  const [found] = await db.raw<Found>(`${lookUp} where credentials.id = ?`, [credentialId]);
+  return admitPrincipal(db, requireKnown(db, found));
 }
 
-async function findCredential(
-  db: Reader,
-  column: "digest" | "credentials.id",
-  value: string,
-): Promise<Found> {
-  const [found] = await db.raw<Found>(`${lookUp} where ${column} = ?`, [value]);
+async function readByDigest(db: Reader, digests: string[]): Promise<Map<string, Found>> {
+  const rows = await db.raw<Found>(
+    `${lookUp} where digest in (${placeholders(digests.length)})`,
+    digests,
+  );
+  return new Map(rows.map((row) => [row.digest, row]));
+}
+
+function requireKnown(db: Reader, found: Found | undefined): Found {
   if (!found || (found.from_settings && !db.settings.listedDigests.has(found.digest))) {
     throw new TapfleetError("unauthenticated", "this server does not know the credential given");
   }
@@ -75,7 +82,9 @@ function admitPrincipal(db: Reader, found: Found): SignedIn {
  * their access waits for the commit, and so finds the tasks and tokens that it has to end.
  */
 export async function holdAccess(tx: Transaction, caller: Caller): Promise<void> {
-  const row = await tx.from("principals").where("id", caller.id).forKeyShare().first();
+  const row = await tx.remember(`principal ${caller.id}`, async () =>
+    tx.from("principals").where("id", caller.id).forKeyShare().first(),
+  );
   const current = row && { ...toPrincipal(row), credentialId: caller.credentialId };
   if (!isDeepStrictEqual(current, caller)) {
     throw new TapfleetError("aborted", "your access changed during the call; try again");

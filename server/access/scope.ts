@@ -81,6 +81,19 @@ export function inWorkScope<Row extends object>(
   );
 }
 
+/** `inWorkScope`, for a row that is already at hand. */
+export function seesWork(
+  caller: Principal,
+  work: { tenant_id: string; site_id: string | null; caller_id: string },
+): boolean {
+  const { allTenants, tenantId, siteIds } = caller;
+  if (!allTenants && work.tenant_id !== tenantId) return false;
+  return (
+    !siteIds ||
+    (work.site_id === null ? work.caller_id === caller.id : siteIds.includes(work.site_id))
+  );
+}
+
 export function requirePermission(caller: Principal, permission: Permission): void {
   if (caller.permissions.includes(permission)) return;
   const limited = caller.selector !== null || caller.maxDevices > 0;

@@ -66,12 +66,16 @@ export async function requireMatch(
 ): Promise<void> {
   if (await firstUsable(db, demand)) return;
   const asked = describeSelector(checkSelector(written));
+  const problem =
+    asked === describeSelector(checkSelector())
+      ? "there is no enrolled device that you may use"
+      : `no enrolled device that you may use matches ${asked}`;
   const isolated = await firstUsable(db, demand, wouldMatch);
   throw new TapfleetError(
     "failed_precondition",
     isolated
       ? `only self-service devices match ${asked}, and they get only work that names them; pass --device ${isolated.id} or --select site=${isolated.site_id}`
-      : `no enrolled device that you may use matches ${asked}; see \`tapfleet device list\`${advice}`,
+      : `${problem}; see \`tapfleet device list\`${advice}`,
     { reason: ErrorReason.NO_MATCHING_DEVICE, field: "selector" },
   );
 }

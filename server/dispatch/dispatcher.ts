@@ -12,6 +12,8 @@ import { Roster } from "./roster.js";
 import { checkStreams, streamSuperseded } from "./stream-checks.js";
 
 const hostsPerQuery = 250;
+/** A poll is worked off a little in each pass, so that work which is hinted never waits behind it. */
+const polledPerPass = 25;
 /** More of a long lane is offered as the first claims come in. */
 const offersPerLane = 64;
 /** A large fleet is polled in parts, though every host at least once in half a heartbeat. */
@@ -32,7 +34,9 @@ export class Dispatcher {
   readonly #hostsToCheck = new Set<string>();
   readonly #hostsToRead = new Set<string>();
   readonly #anchorsToRead = new Set<string>();
+  /** The hosts that are left in this round of polls, and those of this poll that have yet to be read. */
   #unpolled: string[] = [];
+  readonly #polled = new Set<string>();
 
   constructor(database: Database, log: Logger) {
     this.#database = database;
@@ -69,12 +73,12 @@ export class Dispatcher {
   async run(signal: AbortSignal): Promise<void> {
     const { pollMs } = this.#database.settings;
     for (let pollAt = 0; !signal.aborted;) {
-      if (performance.now() >= pollAt) {
-        this.#poll();
-        pollAt = performance.now() + pollMs;
-      }
       try {
         const startedAt = performance.now();
+        if (startedAt >= pollAt) {
+          pollAt = startedAt + pollMs;
+          await this.#poll();
+        }
         await this.#pass();
         this.onPass?.(performance.now() - startedAt);
       } catch (error) {
@@ -90,26 +94,33 @@ export class Dispatcher {
     this.#wakeup.wake();
   }
 
-  #poll(): void {
+  async #poll(): Promise<void> {
     const { pollMs, heartbeatMs } = this.#database.settings;
+    // With nothing waiting, a hint that was missed has cost nothing.
+    const isWorkWaiting = await this.#database
+      .read()
+      .from("queue")
+      .orderBy("deadline_at")
+      .first("id");
     if (this.#unpolled.length === 0) this.#unpolled = [...this.#streams.keys()];
     const share = Math.ceil((this.#streams.size * 2 * pollMs) / heartbeatMs);
     for (const hostId of this.#unpolled.splice(0, Math.max(hostsPerPoll, share))) {
       this.#hostsToCheck.add(hostId);
-      this.#hostsToRead.add(hostId);
+      if (isWorkWaiting) this.#polled.add(hostId);
     }
   }
 
   async #pass(): Promise<void> {
     const db = this.#database.read();
-    for (const hostIds of chunked(drain(this.#hostsToCheck), hostsPerQuery)) {
-      await checkStreams(
-        db,
-        hostIds.flatMap((id) => this.#streams.get(id) ?? []),
-      );
-    }
+    const toCheck = take(this.#hostsToCheck, 4 * polledPerPass);
+    await checkStreams(
+      db,
+      toCheck.flatMap((id) => this.#streams.get(id) ?? []),
+    );
+    for (const hostId of take(this.#polled, polledPerPass)) this.#hostsToRead.add(hostId);
+    if (this.#hostsToCheck.size + this.#polled.size > 0) this.#wakeup.wake();
 
-    for (const hostIds of chunked(drain(this.#hostsToRead), hostsPerQuery)) {
+    for (const hostIds of chunked(take(this.#hostsToRead), hostsPerQuery)) {
       const idle = new Map(hostIds.map((id): [string, Candidate[]] => [id, []]));
       const connected = hostIds.filter((id) => this.#streams.has(id));
       for (const view of await deviceViews(db)
@@ -123,7 +134,7 @@ export class Dispatcher {
       }
     }
 
-    const anchors = drain(this.#anchorsToRead).filter((anchor) => this.#roster.has(anchor));
+    const anchors = take(this.#anchorsToRead).filter((anchor) => this.#roster.has(anchor));
     const lanes = await readLanes(db, anchors, offersPerLane);
     for (const lane of lanes.toSorted((a, b) => b.rank - a.rank)) {
       for (const device of this.#roster.pick(lane))
@@ -132,8 +143,12 @@ export class Dispatcher {
   }
 }
 
-function drain(set: Set<string>): string[] {
-  const keys = [...set];
-  set.clear();
-  return keys;
+function take(set: Set<string>, count = Infinity): string[] {
+  const taken: string[] = [];
+  for (const key of set) {
+    if (taken.length === count) break;
+    taken.push(key);
+    set.delete(key);
+  }
+  return taken;
 }

@@ -37,7 +37,8 @@ export type NewEntry = Omit<QueueRow, "anchor" | "lane" | "selector"> & {
   selector: SelectorFields;
 };
 
-export async function enqueue(tx: Transaction, entries: NewEntry[]): Promise<void> {
+/** Gives the rows to insert for these entries, and has dispatch told of them. */
+export function fileEntries(tx: Transaction, entries: NewEntry[]): QueueRow[] {
   const rows = entries.map((entry): QueueRow => {
     const selector = JSON.stringify(entry.selector);
     const lane = digestOf([entry.tenant_id, entry.caller_id, entry.rank, selector].join()).slice(
@@ -46,8 +47,8 @@ export async function enqueue(tx: Transaction, entries: NewEntry[]): Promise<voi
     );
     return { ...entry, selector, lane, anchor: anchorOf(entry.tenant_id, entry.selector) };
   });
-  await tx.insert("queue", rows);
   for (const row of rows) tx.hint("work", row.anchor);
+  return rows;
 }
 
 export async function dequeue(tx: Transaction, ids: string[]): Promise<void> {

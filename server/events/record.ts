@@ -98,23 +98,25 @@ export function record(
   subject: Subject,
   change: Change = {},
 ): void {
-  tx.events.push({
-    position: null,
-    occurred_at: tx.nowMs,
-    type,
-    tenant_id: subject.tenant_id,
-    site_id: subject.site_id ?? null,
-    host_id: type.startsWith("host.") ? subject.id : (subject.host_id ?? null),
-    device_id: type.startsWith("device.") ? subject.id : (subject.device_id ?? null),
-    epoch_id: subject.epoch_id ?? null,
-    subject_id: subject.id,
-    actor_id: tx.origin.actor.id,
-    actor_name: tx.origin.actor.name,
-    source: sources.get(type) ?? "",
-    old_state: change.from ?? "",
-    new_state: change.to ?? "",
-    reason: storable(change.reason ?? "", 1000),
-    correlation_id: tx.origin.correlationId,
-  });
+  tx.insertAtCommit("events", [
+    {
+      position: null,
+      occurred_at: tx.nowMs,
+      type,
+      tenant_id: subject.tenant_id,
+      site_id: subject.site_id ?? null,
+      host_id: type.startsWith("host.") ? subject.id : (subject.host_id ?? null),
+      device_id: type.startsWith("device.") ? subject.id : (subject.device_id ?? null),
+      epoch_id: subject.epoch_id ?? null,
+      subject_id: subject.id,
+      actor_id: tx.origin.actor.id,
+      actor_name: tx.origin.actor.name,
+      source: sources.get(type) ?? "",
+      old_state: change.from ?? "",
+      new_state: change.to ?? "",
+      reason: storable(change.reason ?? "", 1000),
+      correlation_id: tx.origin.correlationId,
+    },
+  ]);
   tx.hint("events");
 }

@@ -1,81 +1,106 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { invalid } from "../../core/error.js";
 import { limits } from "../../core/limits.js";
-import {
-  type HeartbeatRequest,
-  type HeartbeatResponseSchema,
-  RenewalVerdict,
+import type {
+  HeartbeatRequest,
+  HeartbeatResponseSchema,
 } from "../../gen/tapfleet/v1/host_service_pb.js";
-import { loseLeases, openLeases, renewLeases } from "../dispatch/leases.js";
 import { requireServableAgent } from "../operations/agent-versions.js";
-import { watchedDeviceIds } from "../relay/frames.js";
+import { watchedDevices } from "../relay/frames.js";
+import { Batches } from "../storage/batches.js";
+import { type Database, serverOrigin } from "../storage/database.js";
+import { byId, idsOf } from "../storage/reader.js";
 import type { HostRow } from "../storage/rows.js";
-import type { Transaction } from "../storage/transaction.js";
-import { cancelReasons } from "../tasks/cancel.js";
+import type { Origin, Transaction } from "../storage/transaction.js";
+import type { Beat } from "./beat.js";
 import { storeReports } from "./device-reports.js";
-import { type HostCaller, lockOwnHost } from "./host-caller.js";
+import { checkOwnHost, type HostCaller } from "./host-caller.js";
+import { reviewLeases } from "./lease-review.js";
 import { timingOf } from "./processes.js";
 
 type Reply = MessageInitShape<typeof HeartbeatResponseSchema>;
 
-const maxEntries = 20 * limits.devicesPerHost;
+export interface HeartbeatCall {
+  caller: HostCaller;
+  origin: Origin;
+  request: HeartbeatRequest;
+}
 
-export async function heartbeat(
+const maxEntries = 20 * limits.devicesPerHost;
+const hostsPerTransaction = 50;
+
+/**
+ * A large fleet sends a thousand heartbeats a second, so those that arrive together share one
+ * transaction. One that would make the others wait or fail is left out of it, and goes alone.
+ */
+export function createHeartbeats(database: Database): (call: HeartbeatCall) => Promise<Reply> {
+  const alone = (call: HeartbeatCall): Promise<Reply> =>
+    database.write(call.origin, async (tx) => {
+      const host = await tx.from("hosts").where("id", call.caller.id).forNoKeyUpdate().first();
+      const [reply = {}] = await answer(tx, [await admit(tx, call, host)]);
+      return reply;
+    });
+  const batches = new Batches<HeartbeatCall, Reply>(async (calls) => {
+    const shared = await database
+      .write(serverOrigin("server"), (tx) => together(tx, calls))
+      .catch(() => undefined);
+    return calls.map((call) => shared?.get(call) ?? alone(call));
+  }, hostsPerTransaction);
+
+  return (call) => {
+    const { devices, attemptIds } = call.request;
+    if (devices.length + attemptIds.length > maxEntries) {
+      throw invalid("devices, attempt_ids", `a heartbeat holds at most ${maxEntries} entries`);
+    }
+    return batches.add(call);
+  };
+}
+
+async function together(
   tx: Transaction,
-  caller: HostCaller,
-  request: HeartbeatRequest,
-): Promise<Reply> {
-  if (request.devices.length + request.attemptIds.length > maxEntries) {
-    throw invalid("devices, attempt_ids", `a heartbeat holds at most ${maxEntries} entries`);
+  calls: HeartbeatCall[],
+): Promise<Map<HeartbeatCall, Reply | undefined>> {
+  const query = tx
+    .from("hosts")
+    .whereIn("id", idsOf(calls.map(({ caller }) => caller)))
+    .forNoKeyUpdate();
+  const hosts = byId(await (tx.isPostgres ? query.skipLocked() : query));
+  const beats = new Map<HeartbeatCall, Beat>();
+  for (const call of calls) {
+    const beat = await admit(tx, call, hosts.get(call.caller.id)).catch(() => undefined);
+    if (beat) beats.set(call, beat);
+    hosts.delete(call.caller.id);
   }
-  const host = await lockOwnHost(tx, caller, {
+  const replies = await answer(tx, [...beats.values()]);
+  return new Map([...beats.keys()].map((call, index) => [call, replies[index]]));
+}
+
+async function admit(
+  tx: Transaction,
+  { caller, origin, request }: HeartbeatCall,
+  locked: HostRow | undefined,
+): Promise<Beat> {
+  const host = await checkOwnHost(tx, locked, caller, {
     processNumber: request.processNumber,
     evenSuspended: true,
   });
   // The server may have been upgraded since this agent started.
   requireServableAgent(host.agent_version, tx.settings.oldestAgent);
-  return {
-    ...(await storeReports(tx, host, request)),
-    ...(await reviewLeases(tx, host, request.attemptIds)),
+  return { host, origin, request };
+}
+
+async function answer(tx: Transaction, beats: Beat[]): Promise<Reply[]> {
+  const reported = await storeReports(tx, beats);
+  const reviewed = await reviewLeases(tx, beats);
+  const watched = await watchedDevices(tx, idsOf(beats.map(({ host }) => host)));
+  const timing = timingOf(tx.settings);
+  return beats.map(({ host }, index) => ({
+    ...reported[index],
+    ...reviewed[index],
     streamNumber: host.stream_number,
     suspended: host.lifecycle === "suspended",
     rotationRequired: host.rotation_required === 1,
-    timing: timingOf(tx.settings),
-    watchedDeviceIds: await watchedDeviceIds(tx, host.id),
-  };
-}
-
-async function reviewLeases(
-  tx: Transaction,
-  host: HostRow,
-  attemptIds: string[],
-): Promise<Pick<Reply, "renewals" | "unnamedLeases">> {
-  const wanted = new Set(attemptIds);
-  const open = await openLeases(tx, { host_id: host.id });
-  const named = open.filter((lease) => wanted.has(lease.holder_id));
-  const unnamed = open.filter((lease) => !wanted.has(lease.holder_id));
-
-  await renewLeases(tx, named);
-  // Only an earlier process's leases end for being left out: this process may have built its
-  // heartbeat before a claim's reply reached it.
-  const orphans = unnamed.filter((lease) => lease.process_number !== host.process_number);
-  await loseLeases(tx, orphans, "its agent restarted");
-
-  const cancelled = await cancelReasons(
-    tx,
-    named.map((lease) => lease.work_id),
-  );
-  const held = new Map(named.map((lease) => [lease.holder_id, lease]));
-  return {
-    renewals: attemptIds.map((attemptId) => {
-      const lease = held.get(attemptId);
-      if (!lease) return { attemptId, verdict: RenewalVerdict.DROP, reason: "its lease was ended" };
-      const reason = cancelled.get(lease.work_id);
-      const verdict = reason ? RenewalVerdict.CANCEL : RenewalVerdict.RENEWED;
-      return { attemptId, verdict, reason, deadlineMs: Math.max(0, lease.deadline_at - tx.nowMs) };
-    }),
-    unnamedLeases: unnamed
-      .filter((lease) => !orphans.includes(lease))
-      .map((lease) => ({ attemptId: lease.holder_id, claimId: lease.claim_id })),
-  };
+    timing,
+    watchedDeviceIds: idsOf(watched.get(host.id) ?? []),
+  }));
 }

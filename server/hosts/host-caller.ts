@@ -35,6 +35,16 @@ export async function lockOwnHost(
 ): Promise<HostRow> {
   const query = tx.from("hosts").where("id", caller.id);
   const host = await (options.exclusive ? query.forUpdate() : query.forNoKeyUpdate()).first();
+  return checkOwnHost(tx, host, caller, options);
+}
+
+/** The checks alone, for a row that is already locked. */
+export async function checkOwnHost(
+  tx: Transaction,
+  host: HostRow | undefined,
+  caller: HostCaller,
+  options: HostLockOptions,
+): Promise<HostRow> {
   if (!host || !isEnrolled(host)) throw hostRevoked();
   if (host.epoch_id !== caller.epochId) {
     throw new TapfleetError("aborted", "this host's epoch ended during the call; try again");

@@ -11,7 +11,7 @@ import type { Relays } from "../relay/relays.js";
 import { serveRelay } from "../relay/serve.js";
 import { callOf, hostOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
-import { heartbeat } from "./heartbeat.js";
+import { createHeartbeats } from "./heartbeat.js";
 import { noteTakeover, startProcess, startStream } from "./processes.js";
 import { reportProgress, reportResults } from "./reports.js";
 
@@ -22,6 +22,7 @@ export function createHostService(
 ): ServiceImpl<typeof HostService> {
   const { database } = relays;
   const { hostWrite } = createHandlers(database);
+  const heartbeat = createHeartbeats(database);
   return {
     startProcess: hostWrite(startProcess),
     async *watchAssignments({ processNumber }, context) {
@@ -40,7 +41,11 @@ export function createHostService(
     },
     async heartbeat(request, context) {
       try {
-        return await hostWrite(heartbeat)(request, context);
+        return await heartbeat({
+          caller: hostOf(context),
+          origin: callOf(context).origin,
+          request,
+        });
       } catch (error) {
         if (error instanceof TapfleetError && error.reason === ErrorReason.PROCESS_SUPERSEDED) {
           await hostWrite(noteTakeover)(request.processNumber, context);

@@ -26,12 +26,16 @@ export async function admitTasks(tx: Transaction, tenantId: string, count: numbe
   const estimates = estimatesOf.get(tx.settings) ?? new Map<string, Estimate>();
   estimatesOf.set(tx.settings, estimates);
 
+  // Submits that share this transaction are not in the table yet.
+  const uncommitted = await tx.remember(`admitted ${tenantId}`, async () => ({ count: 0 }));
   let estimate = estimates.get(tenantId);
   const isKnownFull =
     estimate && estimate.depth + count > max && performance.now() - estimate.countedAt < pollMs;
   if (!estimate || (count > estimate.allowance && !isKnownFull)) {
     await tx.lockName(`queue:${tenantId}`);
-    const depth = await countRows(tx, "tasks where state = 'queued' and tenant_id = ?", tenantId);
+    const depth =
+      uncommitted.count +
+      (await countRows(tx, "tasks where state = 'queued' and tenant_id = ?", tenantId));
     const allowance = Math.min(max - depth, Math.ceil(max / countsPerFullQueue));
     estimate = { depth, allowance, countedAt: performance.now() };
     estimates.set(tenantId, estimate);
@@ -42,6 +46,7 @@ export async function admitTasks(tx: Transaction, tenantId: string, count: numbe
       `${count} more would take this tenant past ${max} queued tasks; wait, cancel some runs, or raise CLOUD_MAX_QUEUED_TASKS`,
     );
   }
+  uncommitted.count += count;
   estimate.depth += count;
   estimate.allowance -= count;
 }

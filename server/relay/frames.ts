@@ -1,7 +1,8 @@
 import { Wakeup } from "../../core/wakeup.js";
 import type { Frame } from "../../gen/tapfleet/v1/session_pb.js";
 import { serverOrigin } from "../storage/database.js";
-import type { Reader } from "../storage/reader.js";
+import { groupBy, type Reader } from "../storage/reader.js";
+import type { RelayRow } from "../storage/session-rows.js";
 import type { Relays } from "./relays.js";
 
 /**
@@ -48,10 +49,13 @@ export function localFrames(
   return relays.frames.get(deviceId)?.frames(Math.min(keepaliveMs, heartbeatMs / 2), signal);
 }
 
-export function watchedDeviceIds(db: Reader, hostId: string): Promise<string[]> {
-  return db
-    .from("relays")
-    .where("host_id", hostId)
-    .where("wanted_until", ">", db.nowMs)
-    .pluck("id");
+/** By host. */
+export async function watchedDevices(
+  db: Reader,
+  hostIds: string[],
+): Promise<Map<string, RelayRow[]>> {
+  return groupBy(
+    await db.from("relays").whereIn("host_id", hostIds).where("wanted_until", ">", db.nowMs),
+    "host_id",
+  );
 }

@@ -114,11 +114,6 @@ async function findSubject(
   const host = db
     .from("hosts")
     .where({ id: caller.id, epoch_id: caller.epochId, lifecycle: "active" });
-  return (
-    (await db
-      .from("devices")
-      .where({ ...own, lifecycle: "active" })
-      .whereExists(host)
-      .first()) && {}
-  );
+  const device = db.from("devices").where(own).where("lifecycle", "active").whereExists(host);
+  return (await device.first()) && {};
 }

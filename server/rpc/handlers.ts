@@ -31,6 +31,7 @@ export interface Handlers {
     request: Request,
     context: HandlerContext,
     operation: Operation<Transaction, Principal, Request, Reply>,
+    options?: { together: boolean },
   ) => Promise<Reply>;
   /** A host's change: one transaction. */
   hostWrite: <Request, Reply>(
@@ -39,13 +40,22 @@ export interface Handlers {
 }
 
 export function createHandlers(database: Database): Handlers {
-  const writeOnce: Handlers["writeOnce"] = (request, context, operation) => {
+  const writeOnce: Handlers["writeOnce"] = (request, context, operation, options) => {
     const caller = principalOf(context);
-    const call = { method: context.method, callerId: caller.id, request };
-    return database.write(callOf(context).origin, async (tx) => {
-      await holdAccess(tx, caller);
-      return once(tx, call, () => operation(tx, caller, request));
-    });
+    const { origin } = callOf(context);
+    const { method } = context;
+    return once(
+      database,
+      { method, callerId: caller.id, request },
+      (work) =>
+        options?.together
+          ? database.writeTogether(`${method.name} ${caller.id}`, origin, work)
+          : database.write(origin, work),
+      async (tx) => {
+        await holdAccess(tx, caller);
+        return operation(tx, caller, request);
+      },
+    );
   };
   return {
     read: (operation) => (request, context) =>

@@ -9,6 +9,7 @@ import {
 import { reflect } from "@bufbuild/protobuf/reflect";
 import { invalid, TapfleetError } from "../../core/error.js";
 import { digestOf } from "../../core/secrets.js";
+import type { Database } from "../storage/database.js";
 import { dayMs } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 
@@ -18,51 +19,57 @@ export interface KeyedCall {
   request: Message & { idempotencyKey: string };
 }
 
+type Work<Reply> = (tx: Transaction) => Promise<Reply>;
+
 const keptForMs = dayMs;
 const maxKeyLength = 200;
 
 /**
- * Runs `work` once for each caller and key, and gives its reply again after that. The key is
- * written first and in the same transaction, so a repeat that races the first call waits for it.
+ * Commits `work` once for each caller and key, and gives its reply again after that. Repeats are
+ * rare, so none is looked for: the key commits with the work, and a repeat therefore fails, on the
+ * key if not sooner. Only then is the first reply read.
  */
 export async function once<Reply extends object>(
-  tx: Transaction,
-  call: KeyedCall,
-  work: () => Promise<Reply>,
+  database: Database,
+  { method, callerId, request }: KeyedCall,
+  commit: (work: Work<Reply>) => Promise<Reply>,
+  work: Work<Reply>,
 ): Promise<Reply> {
-  const { method, callerId, request } = call;
-  if (!request.idempotencyKey) return work();
+  if (!request.idempotencyKey) return commit(work);
   if (request.idempotencyKey.length > maxKeyLength) {
     throw invalid("idempotency_key", `is over ${maxKeyLength} characters long`);
   }
   const id = digestOf(`${callerId}\n${request.idempotencyKey}`);
   const request_digest = `${method.name}:${digestOf(withoutSecrets(method.input, request))}`;
-  const row = { id, request_digest, reply: null, created_at: tx.nowMs };
 
-  if ((await tx.insertReturning("idempotency_keys", [row], ["id"], { update: [] })).length > 0) {
-    const reply = await work();
-    const stored = withoutSecrets(method.output, create(method.output, reply as Message));
-    await tx
-      .from("idempotency_keys")
-      .where({ id })
-      .update({ reply: Buffer.from(stored) });
-    return reply;
+  try {
+    return await commit(async (tx) => {
+      const reply = await work(tx);
+      const stored = Buffer.from(
+        withoutSecrets(method.output, create(method.output, reply as Message)),
+      );
+      tx.insertAtCommit("idempotency_keys", [
+        { id, request_digest, reply: stored, created_at: tx.nowMs },
+      ]);
+      return reply;
+    });
+  } catch (error) {
+    const first = await database.read().from("idempotency_keys").where({ id }).first();
+    if (!first) throw error;
+    if (first.request_digest !== request_digest) {
+      throw new TapfleetError(
+        "already_exists",
+        "this idempotency key was used for a different request; use a new one",
+      );
+    }
+    if (method.output.fields.some((field) => field.proto.options?.debugRedact)) {
+      throw new TapfleetError(
+        "already_exists",
+        "this call has already succeeded, and its secret is shown only once; revoke what it made and call again with a new idempotency key",
+      );
+    }
+    return fromBinary(method.output, first.reply) as Reply;
   }
-
-  const first = await tx.from("idempotency_keys").where({ id }).first();
-  if (!first?.reply || first.request_digest !== request_digest) {
-    throw new TapfleetError(
-      "already_exists",
-      "this idempotency key was used for a different request; use a new one",
-    );
-  }
-  if (method.output.fields.some((field) => field.proto.options?.debugRedact)) {
-    throw new TapfleetError(
-      "already_exists",
-      "this call has already succeeded, and its secret is shown only once; revoke what it made and call again with a new idempotency key",
-    );
-  }
-  return fromBinary(method.output, first.reply) as Reply;
 }
 
 export async function pruneIdempotencyKeys(tx: Transaction): Promise<void> {

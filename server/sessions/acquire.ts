@@ -6,7 +6,7 @@ import type { Session } from "../../gen/tapfleet/v1/session_pb.js";
 import type { AcquireSessionRequest } from "../../gen/tapfleet/v1/session_service_pb.js";
 import type { Principal } from "../access/scope.js";
 import { demandOf, requireMatch } from "../dispatch/demand.js";
-import { enqueue, ranks } from "../dispatch/queue.js";
+import { fileEntries, ranks } from "../dispatch/queue.js";
 import { record } from "../events/record.js";
 import { admitAcquire } from "../limits/waiting-work.js";
 import type { Database } from "../storage/database.js";
@@ -64,7 +64,7 @@ export async function requestSession(
   };
   const { id, tenant_id, caller_id } = session;
   await tx.insert("sessions", [session]);
-  await enqueue(tx, [
+  const entries = fileEntries(tx, [
     {
       id,
       kind: "session",
@@ -75,6 +75,7 @@ export async function requestSession(
       deadline_at: tx.nowMs + leaseMs,
     },
   ]);
+  await tx.insert("queue", entries);
   record(tx, "session.requested", session, { to: "waiting" });
   return session;
 }

@@ -6,6 +6,7 @@ import pg from "pg";
 import type { Logger } from "pino";
 import { messageOf, TapfleetError } from "../../core/error.js";
 import { type FileLock, tryFileLock } from "../../core/files/file-lock.js";
+import { PreparingClient } from "./postgres-client.js";
 
 export type DatabaseLocation =
   | { dialect: "postgres"; url: string }
@@ -77,7 +78,7 @@ function openPostgres(url: string, common: Knex.Config, timeoutMs: number | unde
     timeoutMs ? limitSilence(client, timeoutMs, done) : done();
   const opened = knex({
     ...common,
-    client: "pg",
+    client: PreparingClient as unknown as typeof Knex.Client,
     connection,
     pool: { min: 0, max: 16, afterCreate },
   });

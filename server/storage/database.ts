@@ -3,9 +3,11 @@ import type { Knex } from "knex";
 import type { Logger } from "pino";
 import { TapfleetError } from "../../core/error.js";
 import type { Settings } from "../settings.js";
+import { Batches } from "./batches.js";
 import { cannotOpen, closeKnex, openKnex } from "./connection.js";
 import { Hints } from "./hints.js";
 import { migrate } from "./migrate.js";
+import { stalePlanCode } from "./postgres-client.js";
 import { Reader } from "./reader.js";
 import { type Origin, Transaction } from "./transaction.js";
 
@@ -16,7 +18,15 @@ export interface DatabaseOptions {
   clockSkewMs?: () => number;
 }
 
+type ReadAll<T> = (db: Reader, keys: string[]) => Promise<Map<string, T>>;
+
+interface Operation {
+  origin: Origin;
+  work: (tx: Transaction) => Promise<unknown>;
+}
+
 const deadlockCode = "40P01";
+const repeatableCodes = [deadlockCode, stalePlanCode];
 const maxTries = 4;
 
 /** The only source of truth. Hands out readers and transactions, and keeps the database's time. */
@@ -24,6 +34,11 @@ export class Database {
   readonly hints = new Hints();
   readonly settings: Settings;
   readonly #knex: Knex;
+  readonly #lookUps = new Batches(async (asked: { key: string; readAll: ReadAll<unknown> }[]) => {
+    const found = await asked[0]?.readAll(this.read(), [...new Set(asked.map(({ key }) => key))]);
+    return asked.map(({ key }) => found?.get(key));
+  });
+  readonly #together = new Batches((operations: Operation[]) => this.#writeAll(operations), 64);
   readonly #clockSkewMs: () => number;
   /** PostgreSQL's time less this process's monotonic time. SQLite's time is this machine's. */
   #offsetMs: number | undefined;
@@ -67,6 +82,11 @@ export class Database {
     return new Reader(this.#knex, this.settings, this.#nowMs());
   }
 
+  /** Look-ups of one kind that arrive together share a query, which begins after they all came. */
+  lookUp<T>(kind: string, key: string, readAll: ReadAll<T>): Promise<T | undefined> {
+    return this.#lookUps.add({ key, readAll }, kind) as Promise<T | undefined>;
+  }
+
   /** Runs one operation. `work` runs again after a deadlock, so it must touch nothing but `tx`. */
   async write<T>(origin: Origin, work: (tx: Transaction) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
@@ -76,14 +96,43 @@ export class Database {
           // Knex begins SQLite transactions as readers, which cannot wait for a backup's lock.
           if (!tx.isPostgres) await tx.raw("delete from counters where 0");
           const result = await work(tx);
-          await tx.insert("events", tx.events);
+          await tx.finish();
           return [result, tx] as const;
         });
         this.hints.publish([...tx.hints.values()]);
         return result;
       } catch (error) {
-        if ((error as { code?: string }).code !== deadlockCode || tries === maxTries) throw error;
+        if (
+          !repeatableCodes.includes((error as { code?: string }).code ?? "") ||
+          tries === maxTries
+        )
+          throw error;
       }
+    }
+  }
+
+  /**
+   * As `write`, but operations with the same key that arrive together share a transaction, and so
+   * its commit. They run in turn, and do not see what the others leave to `insertAtCommit`.
+   */
+  writeTogether<T>(key: string, origin: Origin, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.#together.add({ origin, work }, key) as Promise<T>;
+  }
+
+  async #writeAll(operations: Operation[]): Promise<unknown[]> {
+    try {
+      return await this.write(serverOrigin("server"), async (tx) => {
+        const results: unknown[] = [];
+        for (const { origin, work } of operations) {
+          tx.origin = origin;
+          results.push(await work(tx));
+        }
+        return results;
+      });
+    } catch (error) {
+      // After a refusal nothing was committed, and the operations that were not at fault can go on.
+      if (operations.length === 1 || !isRefusal(error)) throw error;
+      return operations.map(({ origin, work }) => this.write(origin, work));
     }
   }
 
@@ -100,4 +149,12 @@ export class Database {
 /** The origin of what the server does by itself. */
 export function serverOrigin(name: "server" | "settings"): Origin {
   return { actor: { id: "", name }, correlationId: randomUUID() };
+}
+
+/** Ours, or the database's for bad data or a broken constraint. After a lost connection, who knows. */
+function isRefusal(error: unknown): boolean {
+  return (
+    error instanceof TapfleetError ||
+    /^(2[23]|SQLITE_CONSTRAINT)/.test(String((error as { code?: unknown }).code))
+  );
 }

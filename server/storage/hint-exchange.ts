@@ -9,7 +9,7 @@ const channel = "tapfleet_hints";
 /** PostgreSQL takes 8000. */
 const payloadBytes = 7000;
 const maxBacklog = 10_000;
-const coalesceMs = 2;
+const coalesceMs = 5;
 /** A listener can go deaf without an error, so it sends itself a message at least this often. */
 const echoMs = 15_000;
 
@@ -27,8 +27,8 @@ export async function exchangeHints(
   const backlog = new Map<string, Hint>();
   const wakeup = new Wakeup();
   hints.forward = (published) => {
-    for (const hint of published) {
-      if (backlog.size < maxBacklog) backlog.set(hint.join(" "), hint);
+    for (const [topic, key] of published) {
+      if (backlog.size < maxBacklog) backlog.set(`${topic} ${key}`, [topic, key]);
     }
     wakeup.wake();
   };

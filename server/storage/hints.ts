@@ -1,6 +1,6 @@
 /**
  * Tells the server's loops that something was committed, so that they need not wait for their next
- * poll. Hints carry no facts and may be lost: whoever gets one reads the database.
+ * poll. A hint may be lost, so each loop polls as well.
  */
 export type Topic =
   /** Work was queued under this anchor. */
@@ -15,9 +15,10 @@ export type Topic =
   /** This session has started or ended, or the relay of this session or device has opened. */
   | `session:${string}`;
 
-export type Hint = [topic: Topic, key: string];
+/** The row, as it was committed, goes only to this server's own listeners. */
+export type Hint = [topic: Topic, key: string, row?: object];
 
-type Listener = (key: string) => void;
+type Listener = (key: string, row?: object) => void;
 
 export class Hints {
   readonly #listeners = new Map<Topic, Set<Listener>>();
@@ -39,8 +40,8 @@ export class Hints {
   }
 
   deliver(hints: Hint[]): void {
-    for (const [topic, key] of hints) {
-      for (const listener of this.#listeners.get(topic) ?? []) listener(key);
+    for (const [topic, key, row] of hints) {
+      for (const listener of this.#listeners.get(topic) ?? []) listener(key, row);
     }
   }
 }

@@ -60,3 +60,16 @@ export function byId<Row extends { id: string }>(rows: readonly Row[]): Map<stri
 export function idsOf(rows: readonly { id: string }[]): string[] {
   return rows.map((row) => row.id);
 }
+
+export function groupBy<Row, Column extends keyof Row>(
+  rows: readonly Row[],
+  column: Column,
+): Map<Row[Column], Row[]> {
+  const groups = new Map<Row[Column], Row[]>();
+  for (const row of rows) {
+    const group = groups.get(row[column]);
+    if (group) group.push(row);
+    else groups.set(row[column], [row]);
+  }
+  return groups;
+}

@@ -195,7 +195,7 @@ export interface OwnershipTables {
   idempotency_keys: {
     id: string;
     request_digest: string;
-    reply: Buffer | null;
+    reply: Buffer;
     created_at: number;
   };
   events: EventRow;

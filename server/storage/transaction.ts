@@ -1,8 +1,15 @@
 import type { Knex } from "knex";
 import type { Settings } from "../settings.js";
 import type { Hint, Topic } from "./hints.js";
-import { chunked, placeholders, Reader, type TableName, type Tables } from "./reader.js";
-import type { EventRow } from "./rows.js";
+import {
+  type Column,
+  type Conflict,
+  insertStatements,
+  merged,
+  type NewRow,
+  type Statement,
+} from "./inserts.js";
+import { Reader, type TableName, type Tables } from "./reader.js";
 
 /** On whose behalf a transaction runs. It is written on every event. */
 export interface Origin {
@@ -12,43 +19,37 @@ export interface Origin {
   address?: string;
 }
 
-type Column<Name extends TableName> = keyof Tables[Name] & string;
-type NewRow<Name extends TableName> = Omit<Tables[Name], "serial" | "fence">;
-
-export interface Conflict<Name extends TableName> {
-  /** The unique columns; `id` by default. */
-  on?: Column<Name>[];
-  /** What to overwrite in a row that is already there. Empty leaves it as it is. */
-  update: Column<Name>[] | "all";
-}
-
-/** SQLite binds at most 32,766 values in one statement. */
-const valuesPerStatement = 30_000;
-
 /**
  * One operation's transaction. Rows are locked in the order principal, host, device, lease, queue,
  * task or session; the host's row guards all of its devices and leases.
  */
 export class Transaction extends Reader {
   origin: Origin;
-  /** Written just before the commit, in one statement. */
-  readonly events: Omit<EventRow, "serial">[] = [];
   /** Published after the commit. */
   readonly hints = new Map<string, Hint>();
+  readonly #atCommit = new Map<TableName, object[]>();
+  readonly #remembered = new Map<string, Promise<unknown>>();
 
   constructor(knex: Knex, settings: Settings, nowMs: number, origin: Origin) {
     super(knex, settings, nowMs);
     this.origin = origin;
   }
 
-  hint(topic: Topic, key = ""): void {
-    this.hints.set(`${topic} ${key}`, [topic, key]);
+  hint(topic: Topic, key = "", row?: object): void {
+    this.hints.set(`${topic} ${key}`, [topic, key, row]);
   }
 
   /** Serializes the transactions that give the same name. SQLite has only one at a time anyway. */
   async lockName(name: string): Promise<void> {
     if (!this.isPostgres) return;
     await this.raw("select pg_advisory_xact_lock(hashtextextended(?, 0))", [`tapfleet:${name}`]);
+  }
+
+  /** Runs `read` once for each name, so that operations which share this transaction share it too. */
+  remember<T>(name: string, read: () => Promise<T>): Promise<T> {
+    const result = (this.#remembered.get(name) as Promise<T> | undefined) ?? read();
+    this.#remembered.set(name, result);
+    return result;
   }
 
   /** Writes any number of rows in as few statements as will hold them. */
@@ -61,40 +62,37 @@ export class Transaction extends Reader {
   }
 
   /** As `insert`, and gives these columns of the rows that were written. */
-  async insertReturning<Name extends TableName, Wanted extends Column<Name>>(
+  insertReturning<Name extends TableName, Wanted extends Column<Name>>(
     table: Name,
     rows: readonly NewRow<Name>[],
     wanted: Wanted[],
     conflict?: Conflict<Name>,
   ): Promise<Pick<Tables[Name], Wanted>[]> {
-    const columns = Object.keys(rows[0] ?? {});
-    const tail =
-      (conflict ? onConflict(conflict.on ?? ["id"], conflict.update, columns) : "") +
-      (wanted.length > 0 ? ` returning ${quoted(wanted)}` : "");
-    const written: Pick<Tables[Name], Wanted>[][] = [];
-    for (const chunk of chunked(rows, Math.floor(valuesPerStatement / (columns.length || 1)))) {
-      const values = placeholders(chunk.length, `(${placeholders(columns.length)})`);
-      const bindings = chunk.flatMap((row) =>
-        columns.map((column) => (row as Record<string, Knex.Value>)[column] ?? null),
-      );
-      const sql = `insert into ${table} (${quoted(columns)}) values ${values}${tail}`;
-      written.push(await this.raw(sql, bindings));
-    }
-    return written.flat();
+    return this.#run(insertStatements(table, rows, { conflict, wanted }));
   }
 
   /** Writes back rows that this transaction has read and locked. */
   save<Name extends TableName>(table: Name, rows: readonly NewRow<Name>[]): Promise<void> {
     return this.insert(table, rows, { update: "all" });
   }
-}
 
-function quoted(columns: readonly string[]): string {
-  return columns.map((column) => `"${column}"`).join(", ");
-}
+  /** For new rows that nothing in this transaction reads or refers to. They all go in at its end. */
+  insertAtCommit<Name extends TableName>(table: Name, rows: readonly NewRow<Name>[]): void {
+    const pending = this.#atCommit.get(table) ?? [];
+    for (const row of rows) pending.push(row);
+    this.#atCommit.set(table, pending);
+  }
 
-function onConflict(key: string[], update: string[] | "all", columns: string[]): string {
-  const updated = update === "all" ? columns.filter((column) => !key.includes(column)) : update;
-  const assignments = updated.map((column) => `"${column}" = excluded."${column}"`).join(", ");
-  return ` on conflict (${quoted(key)}) do ${assignments ? `update set ${assignments}` : "nothing"}`;
+  async finish(): Promise<void> {
+    const statements = [...this.#atCommit].flatMap(([table, rows]) =>
+      insertStatements(table, rows),
+    );
+    await this.#run(this.isPostgres ? merged(statements) : statements);
+  }
+
+  async #run<Row>(statements: Statement[]): Promise<Row[]> {
+    const written: Row[][] = [];
+    for (const { sql, bindings } of statements) written.push(await this.raw<Row>(sql, bindings));
+    return written.flat();
+  }
 }

@@ -7,7 +7,7 @@ export interface HostReportRow {
   /** The host's id. */
   id: string;
   phase: string;
-  /** Counts heartbeats. A device whose own `beat` differs was left out of the last one. */
+  /** Rises with each heartbeat. A device whose own `beat` differs was left out of the last one. */
   beat: number;
   reported_at: number;
 }

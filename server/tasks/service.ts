@@ -15,7 +15,7 @@ export function createTaskService(database: Database): ServiceImpl<typeof TaskSe
   return {
     submitRun(request, context) {
       checkSubmission(request);
-      return writeOnce(request, context, submitRun);
+      return writeOnce(request, context, submitRun, { together: true });
     },
     retryRun: write(retryRun),
     getRun: read(getRun),

@@ -39,7 +39,7 @@ export async function startAttempts(tx: Transaction, placements: Placement[]): P
     record(tx, "task.started", subjectOf(attempt), { from: "queued", to: "running", reason });
   }
   await saveTasks(tx, tasks);
-  await tx.insert("attempts", attempts);
+  tx.insertAtCommit("attempts", attempts);
   return leases;
 }
 

@@ -10,7 +10,7 @@ import type { Transaction } from "../storage/transaction.js";
 import type { RunRow, TaskRow } from "../storage/work-rows.js";
 import { markEnded } from "./ending.js";
 import { toRun } from "./runs.js";
-import { enqueueTasks, saveTasks } from "./task-rows.js";
+import { enqueueNewTasks } from "./task-rows.js";
 
 export type Variables = Record<string, string>;
 
@@ -93,13 +93,13 @@ export async function storeRun(
     return task;
   });
 
-  await tx.insert("runs", [run]);
-  await tx.insert(
+  tx.insertAtCommit("runs", [run]);
+  tx.insertAtCommit(
     "flows",
     [...flowIds].map(([body, id]) => ({ id, run_id: run.id, body })),
   );
-  await saveTasks(tx, tasks);
-  await enqueueTasks(
+  tx.insertAtCommit("tasks", tasks);
+  enqueueNewTasks(
     tx,
     tasks.filter((task) => task.state === "queued" && !task.awaits_turn),
   );
@@ -123,7 +123,7 @@ const unstarted = {
   last_outcome: null,
   steps_done: 0,
   last_step: "",
-  revision: 0,
+  revision: 1,
   started_at: null,
   ended_at: null,
 } satisfies Partial<TaskRow>;

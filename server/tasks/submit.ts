@@ -59,7 +59,10 @@ export async function submitRun(
       maxMs: dayMs,
     }),
   };
-  const { tenantId, targets } = await chooseTargets(tx, caller, request);
+  const { tenantId, targets } = await tx.remember(
+    JSON.stringify(["targets", request.tenant, request.selector, request.allDevices, request.wait]),
+    () => chooseTargets(tx, caller, request),
+  );
   checkTaskCount(targets.length * request.flows.length);
 
   const flows = inRunningOrder(request);

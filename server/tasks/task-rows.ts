@@ -1,9 +1,9 @@
 import { checkSelector, type SelectorFields } from "../../core/selector.js";
 import { inWorkScope, notFound, type Principal } from "../access/scope.js";
-import { enqueue, ranks } from "../dispatch/queue.js";
+import { fileEntries, ranks } from "../dispatch/queue.js";
 import type { Query, Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
-import type { TaskRow } from "../storage/work-rows.js";
+import type { QueueRow, TaskRow } from "../storage/work-rows.js";
 
 export function visibleTasks(db: Reader, caller: Principal): Query<TaskRow> {
   return inWorkScope(db.from("tasks"), caller, "tasks");
@@ -19,11 +19,11 @@ export async function lockTasks(tx: Transaction, ids: string[]): Promise<TaskRow
   return ids.length === 0 ? [] : tx.from("tasks").whereIn("id", ids).orderBy("id").forUpdate();
 }
 
-/** Writes tasks that are new or locked, and tells their watchers. */
+/** Writes back tasks that are locked, and tells their watchers. */
 export async function saveTasks(tx: Transaction, tasks: TaskRow[]): Promise<void> {
   for (const task of tasks) {
     task.revision++;
-    tx.hint(`run:${task.run_id}`, task.id);
+    tx.hint(`run:${task.run_id}`, task.id, task);
   }
   await tx.save("tasks", tasks);
 }
@@ -37,7 +37,15 @@ export function selectorOf(task: TaskRow): SelectorFields {
 
 /** A task that comes back keeps its place, since a lane is in order of id. */
 export function enqueueTasks(tx: Transaction, tasks: TaskRow[]): Promise<void> {
-  return enqueue(
+  return tx.insert("queue", entriesOf(tx, tasks));
+}
+
+export function enqueueNewTasks(tx: Transaction, tasks: TaskRow[]): void {
+  tx.insertAtCommit("queue", entriesOf(tx, tasks));
+}
+
+function entriesOf(tx: Transaction, tasks: TaskRow[]): QueueRow[] {
+  return fileEntries(
     tx,
     tasks.map((task) => ({
       id: task.id,

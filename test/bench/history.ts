@@ -39,7 +39,7 @@ async function measure(
   finishedCount: number,
   queuedCount: number,
 ): Promise<Record<string, number>> {
-  const server = await startServer(database);
+  const server = await startServer(database, { CLOUD_MAX_QUEUED_TASKS: "200000" });
   const { tasks, fleet, events } = server.client;
   const [phone] = await startPhones(1);
   await startAgent(server, [phone.url]);

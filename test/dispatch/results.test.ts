@@ -172,6 +172,10 @@ onEachDatabase((dialect) => {
     const next = async () => (await updates.next()).value?.tasks[0];
 
     expect(await next()).toMatchObject({ state: TaskState.QUEUED });
+    expect(await next()).toMatchObject({
+      state: TaskState.QUEUED,
+      message: expect.stringMatching(/waiting its turn/),
+    });
     const { attemptId, taskId } = await host.claim();
     expect(await next()).toMatchObject({ state: TaskState.RUNNING, device: { name: "phone" } });
     const progress = (offset: number, ...texts: string[]) =>

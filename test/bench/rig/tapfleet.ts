@@ -32,7 +32,7 @@ export const tapfleet = [
 ];
 
 /** The server as it ships: its own process, default settings, authentication and audit. */
-export async function startServer(database: DatabaseName) {
+export async function startServer(database: DatabaseName, settings: Record<string, string> = {}) {
   const listen = `127.0.0.1:${await freePort()}`;
   const token = "the-benchmarks-administrator";
   const dataDir = scratchFolder();
@@ -43,6 +43,7 @@ export async function startServer(database: DatabaseName) {
     CLOUD_DATA_DIR: dataDir,
     CLOUD_DATABASE_URL: databaseUrl,
     CLOUD_ADMIN_TOKEN: token,
+    ...settings,
   };
   const start = () => startProgram([...tapfleet, "server"], /listening/, env);
   const url = `http://${listen}`;

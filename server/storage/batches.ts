@@ -1,0 +1,47 @@
+interface Waiting<Item, Result> {
+  item: Item;
+  resolve: (result: Result | Promise<Result>) => void;
+}
+
+/**
+ * Serves items in batches, one batch at a time for each key. An item that finds nothing under way is
+ * served at once, and those that arrive meanwhile form the next batch: so this adds no delay when
+ * idle, shares the cost when busy, and never serves an item from work that began before it came.
+ */
+export class Batches<Item, Result> {
+  readonly #serve: (items: Item[], key: string) => Promise<(Result | Promise<Result>)[]>;
+  readonly #maxSize: number;
+  readonly #waiting = new Map<string, Waiting<Item, Result>[]>();
+
+  /** `serve` gives one result for each item, in order. */
+  constructor(
+    serve: (items: Item[], key: string) => Promise<(Result | Promise<Result>)[]>,
+    maxSize = 256,
+  ) {
+    this.#serve = serve;
+    this.#maxSize = maxSize;
+  }
+
+  add(item: Item, key = ""): Promise<Result> {
+    return new Promise((resolve) => {
+      const waiting = this.#waiting.get(key);
+      if (waiting) waiting.push({ item, resolve });
+      else void this.#drain(key, [{ item, resolve }]);
+    });
+  }
+
+  async #drain(key: string, waiting: Waiting<Item, Result>[]): Promise<void> {
+    this.#waiting.set(key, waiting);
+    while (waiting.length > 0) {
+      const batch = waiting.splice(0, this.#maxSize);
+      const served = this.#serve(
+        batch.map(({ item }) => item),
+        key,
+      );
+      for (const [index, { resolve }] of batch.entries())
+        resolve(served.then((results) => results[index] as Result));
+      await Promise.allSettled([served]);
+    }
+    this.#waiting.delete(key);
+  }
+}
