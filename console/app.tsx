@@ -16,7 +16,7 @@ export function App({ linkProblem }: { linkProblem: unknown }): ReactNode {
   if (caller.data === null) return <SignInPage linkProblem={linkProblem} />;
   return (
     <CallerContext value={caller.data}>
-      <Shell key={caller.data.caller?.id} isCutOff={caller.isError} />
+      <Shell key={caller.data.caller?.id} isCutOff={Boolean(caller.error)} />
     </CallerContext>
   );
 }
@@ -24,7 +24,7 @@ export function App({ linkProblem }: { linkProblem: unknown }): ReactNode {
 /** Null for nobody. */
 async function readCaller(): Promise<GetCallerResponse | null> {
   if (!localStorage.getItem(proofKey)) return null;
-  return api.access.getCaller({}).catch((error: unknown) => {
+  return api.access.getCaller({}, { timeoutMs: 10_000 }).catch((error: unknown) => {
     if (hasCode(error, Code.Unauthenticated)) return null;
     throw error;
   });

@@ -17,6 +17,8 @@ import { Problem } from "./ui/states.js";
 const clearText = "The console takes no clear text off loopback. Open the server's https address.";
 
 applyTheme(savedTheme());
+// The router announces each link that is followed. Going back keeps its place.
+addEventListener("pushState", () => scrollTo(0, 0));
 const linkProblem = isSecureContext ? await redeemLink() : undefined;
 
 createRoot(document.getElementById("root") ?? document.body).render(

@@ -1,11 +1,14 @@
 import { linkPrefix } from "../../core/browser-proof.js";
 import { api, proofKey } from "../api/clients.js";
+import { queries } from "../api/queries.js";
 
 type Method = Parameters<typeof api.console.signInBrowser>[0]["method"];
 
 export async function signIn(method: Method): Promise<void> {
   const { proof } = await api.console.signInBrowser({ method });
   localStorage.setItem(proofKey, proof);
+  // What an earlier caller read in this tab is not this one's to see.
+  queries.removeQueries({ type: "inactive" });
 }
 
 /** Loads the page anew, so that nothing of this caller's stays in memory. */

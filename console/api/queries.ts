@@ -1,13 +1,14 @@
+import { Code } from "@connectrpc/connect";
 import {
   QueryClient,
   useInfiniteQuery,
   useMutation,
   type UseMutationResult,
   useQuery,
-  type UseQueryResult,
 } from "@tanstack/react-query";
 import type { Site } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { api } from "./clients.js";
+import { hasCode } from "./errors.js";
 
 /** Polling holds no connection open, stops in a hidden tab, and needs nothing to outlive a restart. */
 export const queries = new QueryClient({
@@ -23,8 +24,14 @@ export function usePolled<Reply>(
   key: unknown[],
   read: () => Promise<Reply>,
   everyMs: number | false = pollMs,
-): UseQueryResult<Reply> {
-  return useQuery({ queryKey: key, queryFn: read, refetchInterval: everyMs });
+): { data: Reply | undefined; error: unknown; dataUpdatedAt: number } {
+  const { data, error, dataUpdatedAt } = useQuery({
+    queryKey: key,
+    queryFn: read,
+    refetchInterval: everyMs,
+  });
+  // The last reply outlasts an outage, but not the server's word that the thing is gone.
+  return { data: hasCode(error, Code.NotFound) ? undefined : data, error, dataUpdatedAt };
 }
 
 export interface Listing<Row> {

@@ -1,6 +1,6 @@
 import { MonitorOff } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import type { Device } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { type Device, Health } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { api } from "../api/clients.js";
 import { describeError } from "../api/errors.js";
 import { useStream } from "../api/use-stream.js";
@@ -29,6 +29,10 @@ export function LiveScreen({
   });
   const { screenWidth, screenHeight } = device.facts ?? {};
   const aspectRatio = shape ?? (screenWidth && screenHeight ? screenWidth / screenHeight : 0.46);
+  const isUnwell = device.health === Health.ERROR;
+  const problem = error
+    ? describeError(error)
+    : isUnwell && "No picture has come, and the phone is unwell.";
   const isLive = shape !== undefined && !error;
   return (
     <div className="phone" style={{ maxWidth: `calc((100vh - 215px) * ${aspectRatio} + 20px)` }}>
@@ -38,10 +42,10 @@ export function LiveScreen({
           children
         ) : (
           <div className="blank" role="status">
-            {error ? (
+            {problem ? (
               <>
                 <MonitorOff />
-                <p>{describeError(error)}</p>
+                <p>{problem}</p>
               </>
             ) : (
               <>
