@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
 import { revokeTokens } from "../enrollment/tokens.js";
 import { restoredProcessKey } from "../hosts/host-caller.js";
@@ -18,10 +19,7 @@ export interface Aftermath {
 const cause = "the database was restored from a backup";
 
 /** Makes a restored database safe to serve: whatever it holds as still to come may have happened. */
-export async function settleRestore(
-  tx: Transaction,
-  found: { home: string; newestMark: number },
-): Promise<Aftermath> {
+export async function settleRestore(tx: Transaction, home: string): Promise<Aftermath> {
   const last = await tx.from("events").orderBy("serial", "desc").first("occurred_at");
   const unfinished = await tx.from("tasks").whereIn("state", ["queued", "running"]).pluck("id");
 
@@ -38,11 +36,8 @@ export async function settleRestore(
   await tx.from("servers").delete();
   // Past any cursor that was given out since, so that its reader misses nothing from here on.
   await tx.from("counters").where("id", "event_position").increment("value", tx.nowMs);
-  await tx.from("installation").update({ home: found.home, mark_confirmed: 0 });
-  await tx
-    .from("installation")
-    .where("mark_issued", "<", found.newestMark)
-    .update({ mark_issued: found.newestMark });
+  // Under the old id, a trial restore would leave marks that the original takes for a restore of itself.
+  await tx.from("installation").update({ id: randomUUID(), home, mark_confirmed: 0 });
 
   const aftermath = {
     asOf: new Date(last?.occurred_at ?? tx.nowMs).toISOString(),

@@ -3,7 +3,6 @@ import { chmod, copyFile, cp, mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { invalid, messageOf, TapfleetError } from "../../core/error.js";
 import { partialSuffix } from "../../core/files/durable-file.js";
-import { openStore } from "../artifacts/store.js";
 import type { Settings } from "../settings.js";
 import { appliedMigrations, migrate } from "../storage/migrate.js";
 import { authorityFiles } from "../tls/certificates.js";
@@ -75,9 +74,7 @@ export function restore(settings: Settings, folder: string | undefined): Promise
       if (!settings.s3) await copyIfPresent(join(folder, "artifacts"), settings.artifactDir);
       await withKnex(settings, (knex) => migrate(knex, "up"));
     }
-    return withDatabase(settings, async (database) =>
-      declareRestore(database, await openStore(settings), operatorOrigin()),
-    );
+    return withDatabase(settings, (database) => declareRestore(database, operatorOrigin()));
   });
 }
 

@@ -33,9 +33,11 @@ export async function checkInstallation(
   const { id, mark_confirmed } = await readInstallation(db);
   const marks = await listMarks(store, id);
   const newest = Math.max(0, ...marks);
-  const aftermath = await noticeRestore(database, serverOrigin("server"), newest);
+  const aftermath = await noticeRestore(database, { id, newest });
   if (aftermath) log.warn(aftermath, restoreWarning(aftermath));
-  else if (newest < mark_confirmed && db.isPostgres && (await isStoreInUse(db))) {
+  // This server, or another, has just dealt with a restore.
+  if ((await readInstallation(db)).id !== id) return checkInstallation(database, store, log);
+  if (newest < mark_confirmed && db.isPostgres && (await isStoreInUse(db))) {
     throw new TapfleetError(
       "failed_precondition",
       `${store.location} is not where the other servers on this database keep artifacts; give all the same CLOUD_S3_URL or a shared CLOUD_ARTIFACT_DIR, or if those artifacts are gone for good, run \`tapfleet recover artifacts\``,
@@ -54,27 +56,19 @@ export async function checkInstallation(
 }
 
 /** For an operator who knows that the database was restored. */
-export async function declareRestore(
-  database: Database,
-  store: ArtifactStore,
-  origin: Origin,
-): Promise<Aftermath> {
-  const marks = await listMarks(store, (await readInstallation(database.read())).id);
-  return database.write(origin, async (tx) =>
-    settleRestore(tx, { home: await homeOf(tx), newestMark: Math.max(0, ...marks) }),
-  );
+export function declareRestore(database: Database, origin: Origin): Promise<Aftermath> {
+  return database.write(origin, async (tx) => settleRestore(tx, await homeOf(tx)));
 }
 
 function noticeRestore(
   database: Database,
-  origin: Origin,
-  newestMark: number,
+  marks: { id: string; newest: number },
 ): Promise<Aftermath | undefined> {
-  return database.write(origin, async (tx) => {
+  return database.write(serverOrigin("server"), async (tx) => {
     await tx.from("installation").forUpdate();
     const [row, home] = [await readInstallation(tx), await homeOf(tx)];
-    if (newestMark > row.mark_issued || (row.home && row.home !== home))
-      return settleRestore(tx, { home, newestMark });
+    const isBehindStore = row.id === marks.id && marks.newest > row.mark_issued;
+    if (isBehindStore || (row.home && row.home !== home)) return settleRestore(tx, home);
     if (!row.home) await tx.from("installation").update({ home });
     return undefined;
   });

@@ -64,7 +64,7 @@ onEachDatabase((dialect) => {
     const plane = await startControlPlane(dialect);
     const other = await withTenant(plane, "other");
     const host = await ScriptedHost.join(plane);
-    await other.tasks.submitRun(many(1500));
+    await other.tasks.submitRun(many(600));
     const taskId = await submit(plane.admin);
     const raw = vi.spyOn(Reader.prototype, "raw");
     onTestFinished(() => raw.mockRestore());

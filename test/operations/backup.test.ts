@@ -128,3 +128,21 @@ test("a backup brings back artifacts and the authority, and a damaged one change
     bytes.push(...chunk);
   expect(bytes).toEqual([7]);
 });
+
+test("a trial restore that shares the artifact store leaves the original alone", async () => {
+  const plane = await startControlPlane("sqlite", { CLOUD_ADMIN_TOKEN: "an-administrator-key" });
+  const taskId = await submit(plane.admin, { wait: true });
+  const [folder, CLOUD_DATA_DIR] = [await newFolder(), await scratchFolder()];
+  await backUp(plane.settings, folder);
+  await copyFile(join(folder, "tapfleet.db"), join(CLOUD_DATA_DIR, "tapfleet.db"));
+
+  const trial = await plane.replica({
+    CLOUD_DATA_DIR,
+    CLOUD_ARTIFACT_DIR: plane.settings.artifactDir,
+  });
+  expect(await stateOf(trial.admin, taskId)).toBe("lost");
+  await trial.stop();
+  await plane.restart();
+
+  await expect.poll(() => stateOf(plane.admin, taskId)).toBe("queued");
+});

@@ -113,7 +113,18 @@ onPostgres(() => {
       CLOUD_LEASE: "3h",
     });
     const ready = async () => (await fetch(`${plane.url}/readyz`)).text();
-    const call = () => outcome(plane.admin.access.createSite({ name: crypto.randomUUID() }));
+    // Not through the client, which would keep trying.
+    const call = async () => {
+      const reply = await fetch(`${plane.url}/tapfleet.v1.AccessService/GetCaller`, {
+        method: "POST",
+        headers: {
+          "content-type": "application/json",
+          authorization: `Bearer ${plane.adminToken}`,
+        },
+        body: "{}",
+      });
+      return ((await reply.json()) as { code?: string }).code ?? "ok";
+    };
 
     await plane.restart({ CLOUD_DATABASE_TIMEOUT: "1s" });
     link.freeze();
