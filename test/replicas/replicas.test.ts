@@ -105,12 +105,17 @@ onPostgres(() => {
     const plane = await startControlPlane("sqlite", {
       ...storage,
       CLOUD_DATABASE_URL: url.href,
-      // Upkeep would fail too, which the rig takes for a fault.
+      // No upkeep runs, so none is frozen in the middle of a transaction.
       CLOUD_POLL: "1h",
       CLOUD_HEARTBEAT: "1h",
       CLOUD_OFFLINE_AFTER: "3h",
       CLOUD_LEASE_HOLD: "2h",
       CLOUD_LEASE: "3h",
+    });
+    // The rig would take the dispatcher's complaints for a fault.
+    onTestFinished(() => {
+      const others = plane.logLines.filter((line) => !line.includes("dispatch failed"));
+      plane.logLines.splice(0, Infinity, ...others);
     });
     const ready = async () => (await fetch(`${plane.url}/readyz`)).text();
     // Not through the client, which would keep trying.
