@@ -1,6 +1,6 @@
+import { createRequire } from "node:module";
 import { type DescMessage, type MessageShape, toJsonString } from "@bufbuild/protobuf";
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
-import stringWidth from "string-width";
 import { formatDuration } from "../core/duration.js";
 import { plainText } from "../core/plain-text.js";
 
@@ -54,7 +54,7 @@ export function formatLabels(labels: Record<string, string>): string {
 
 function printAligned(rows: string[][]): void {
   const cells = rows.map((row) =>
-    row.map(plainText).map((text) => ({ text, width: stringWidth(text) })),
+    row.map(plainText).map((text) => ({ text, width: widthOf(text) })),
   );
   const widths: number[] = [];
   for (const row of cells) {
@@ -65,4 +65,11 @@ function printAligned(rows: string[][]): void {
     row.map(({ text, width }, column) => text + " ".repeat((widths[column] ?? 0) - width)),
   );
   process.stdout.write(lines.map((line) => `${line.join("  ").trimEnd()}\n`).join(""));
+}
+
+/** The library takes as long to load as a list takes to fetch, and ASCII does not need it. */
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  const library = createRequire(import.meta.url)("string-width") as typeof import("string-width");
+  return library.default(text);
 }

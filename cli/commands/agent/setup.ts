@@ -93,7 +93,7 @@ async function enroll(
       `Enrolled as ${host?.name} (${membership.hostId}) in site ${host?.site?.name}, at ${membership.address.url}`,
     );
     remark(
-      `Next: ${suggest(command, "device add NAME --wda-url URL")}`,
+      `Next: ${suggest(command, "device discover")}, or ${suggest(command, "device add NAME --wda-url URL")}`,
       `Then: ${suggest(command, "run")}`,
     );
   } catch (error) {
