@@ -1,0 +1,33 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
+/** One protection each, taken out of the compiled product, and the violation that has to follow. */
+export const mutations = [
+  {
+    name: "the fence: an agent trusts a lease that it cannot renew",
+    file: "agent/work/lease.js",
+    from: "heldForMs <= 0",
+    to: "false",
+    caught: /guarantee 1: .* after its lease had passed on/,
+  },
+  {
+    name: "the outbox: an agent forgets what its last process stored",
+    file: "agent/link/outbox.js",
+    from: "const stored = await this.#spool.read(name);",
+    to: "await this.#spool.remove(name); continue;",
+    caught: /guarantee 3: .* reached an outbox, and was lost/,
+  },
+  {
+    name: "the token check: a used enrollment token is taken",
+    file: "server/enrollment/enroll-host.js",
+    from: 'status === "unused"',
+    to: 'status === "unused" || status === "used"',
+    caught: /guarantee 4: one enrollment token made \d+ hosts/,
+  },
+];
+
+export async function mutate(build: string, { file, from, to }: (typeof mutations)[number]) {
+  const code = await readFile(join(build, file), "utf8");
+  if (!code.includes(from)) throw new Error(`${file} no longer holds ${from}; adapt its mutation`);
+  await writeFile(join(build, file), code.replace(from, to));
+}

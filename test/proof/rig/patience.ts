@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isPassing } from "../../../core/error.js";
+
+/** Only a broken system takes this long, however loaded its machine is. */
+export const patienceMs = 90_000;
+
+export async function until(what: string, isSo: () => unknown, timeoutMs = patienceMs) {
+  for (const giveUpAt = performance.now() + timeoutMs; !(await isSo()); await sleep(25)) {
+    if (performance.now() > giveUpAt) throw new Error(`gave up waiting for ${what}`);
+  }
+}
+
+/** Repeats a call until it is answered. */
+export async function insist<T>(call: () => Promise<T>) {
+  for (const giveUpAt = performance.now() + patienceMs; ; await sleep(100)) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!isPassing(error) || performance.now() > giveUpAt) throw error;
+    }
+  }
+}
+
+/** The same, for a call that changes state: every repeat carries one idempotency key. */
+export function insistOnce<T>(call: (key: { idempotencyKey: string }) => Promise<T>) {
+  const key = { idempotencyKey: crypto.randomUUID() };
+  return insist(() => call(key));
+}
