@@ -7,6 +7,9 @@ export interface Stop {
   message: string;
 }
 
+/** The two clocks drift apart by less than this over a lease, unless one has stopped or been set. */
+const clockSlackMs = 5000;
+
 /** The agent's side of a lease. A phone checks nothing, so this is asked before every command. */
 export class Lease {
   readonly grant: Grant;
@@ -56,6 +59,15 @@ export class Lease {
     return this.grant.work.case === "session";
   }
 
+  #whyPastDeadline(): string {
+    const { from, inMs } = this.#deadline;
+    if (performance.now() - from.monotonicMs < inMs - clockSlackMs)
+      return "its host slept, or its clock was set forward, past its run deadline";
+    return this.#isSession
+      ? "it reached its maximum age"
+      : "it passed its run deadline; allow more time with --timeout";
+  }
+
   /** The timer is for work that is waiting, and so sends no command. */
   #review(): void {
     if (this.stop) return;
@@ -65,12 +77,7 @@ export class Lease {
         ? this.#hold.forMs - elapsedMs(this.#hold.from)
         : Infinity;
     if (untilDeadlineMs <= 0) {
-      return this.end({
-        kind: "deadline",
-        message: this.#isSession
-          ? "it reached its maximum age"
-          : "it passed its run deadline; allow more time with --timeout",
-      });
+      return this.end({ kind: "deadline", message: this.#whyPastDeadline() });
     }
     if (heldForMs <= 0) {
       return this.end({

@@ -4,13 +4,14 @@ import { errorCodes, invalid, messageOf, TapfleetError } from "../../core/error.
 import { ErrorDetailSchema } from "../../gen/tapfleet/v1/error_pb.js";
 import { storable } from "../storage/reader.js";
 
-/** PostgreSQL's codes for a lost connection, no resources and shutdown, and the socket's own. */
+/** PostgreSQL's codes for a lost connection, a stale plan, no resources and shutdown, and the socket's own. */
 const outageCodes =
-  /^(08...|53...|57P0.|25P03|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_BUSY|SQLITE_FULL|ENOSPC)$/;
+  /^(08...|0A000|53...|57P0.|25P03|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_(BUSY|FULL|IOERR)|ENOSPC|EDQUOT|EFBIG)$/;
 const outageMessages =
   /Connection terminated|Timeout acquiring a connection|not queryable|timeout expired/;
 /** What Knex says once its pool is closed. A call whose caller has gone can outlast the listener. */
 const closedMessages = /^(aborted|Unable to acquire a connection)$/;
+const closedStreamCode = "ERR_HTTP2_INVALID_STREAM";
 const nulInTextCode = "22021";
 /** A message may quote the request, and gRPC carries it in a header, which has little room. */
 const maxMessageLength = 2000;
@@ -40,7 +41,7 @@ export function unreadableBody(connectSays: string): TapfleetError | undefined {
 function explain(cause: unknown, log: Logger, correlationId: string): TapfleetError {
   const code = String((cause as { code?: unknown } | undefined)?.code);
   if (code === nulInTextCode) return invalid("request", "text cannot hold the NUL character");
-  if (cause instanceof Error && cause.name === "AbortError") {
+  if (code === closedStreamCode || (cause instanceof Error && cause.name === "AbortError")) {
     return new TapfleetError("canceled", "the caller went away");
   }
   if (closedMessages.test(messageOf(cause))) {
