@@ -49,8 +49,15 @@ export function describeModel({ facts }: Device): string {
   return [facts?.model, facts?.iosVersion && `iOS ${facts.iosVersion}`].filter(Boolean).join(" · ");
 }
 
+/** A device that changes is a new object, so its text is built once and not at each key press. */
+const texts = new WeakMap<Device, string>();
+
 function textOf(device: Device): string {
+  const known = texts.get(device);
+  if (known) return known;
   const { id, name, host, site, holder, healthReason, labels } = device;
   const names = [name, host?.name, site?.name, holder?.name];
-  return [id, ...names, describeModel(device), healthReason, ...writePairs(labels)].join(" ");
+  const text = [id, ...names, describeModel(device), healthReason, ...writePairs(labels)].join(" ");
+  texts.set(device, text);
+  return text;
 }

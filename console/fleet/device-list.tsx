@@ -1,6 +1,6 @@
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { MapPin } from "lucide-react";
-import { memo, type ReactNode, useState } from "react";
+import { memo, type ReactNode, useCallback, useMemo, useState } from "react";
 import {
   AvailabilitySchema,
   ConnectivitySchema,
@@ -16,6 +16,7 @@ import { describeModel } from "./device-filter.js";
 import { Battery, Labels, PhoneGlyph } from "./device-marks.js";
 
 interface SiteHeading {
+  id: string;
   place: string;
   count: number;
 }
@@ -33,15 +34,16 @@ const [siteHeight, deviceHeight] = [36, 56];
 
 /** Draws only the rows in view, so its cost does not grow with the fleet. */
 export function DeviceList({ devices }: { devices: Device[] }): ReactNode {
-  const rows = withHeadings(devices);
+  const rows = useMemo(() => withHeadings(devices), [devices]);
+  // The list measures every row again when this function changes, so only new rows may change it.
+  const getItemKey = useCallback((index: number) => rows[index]?.id ?? index, [rows]);
   const [body, setBody] = useState<HTMLElement | null>(null);
   const scrollMargin = body?.offsetTop ?? 0;
   const list = useWindowVirtualizer({
     count: rows.length,
     estimateSize: (index) => ("place" in (rows[index] ?? {}) ? siteHeight : deviceHeight),
-    // A new function here makes it measure again, which new rows need.
-    getItemKey: (index) => index,
-    overscan: 8,
+    getItemKey,
+    overscan: 5,
     scrollMargin,
   });
   return (
@@ -69,7 +71,7 @@ export function DeviceList({ devices }: { devices: Device[] }): ReactNode {
               </div>
             );
           return (
-            <div key={index} className="site" {...place}>
+            <div key={row.id} className="site" {...place}>
               <span role="rowheader">
                 <MapPin /> <b>{row.place}</b> {row.count.toLocaleString()}
               </span>
@@ -118,10 +120,14 @@ const Cells = memo(({ device }: { device: Device }) => (
 function withHeadings(devices: Device[]): (Device | SiteHeading)[] {
   const rows: (Device | SiteHeading)[] = [];
   const hasTenants = devices[0]?.tenant?.id !== devices.at(-1)?.tenant?.id;
-  let heading: SiteHeading = { place: "", count: 0 };
+  let heading: SiteHeading = { id: "", place: "", count: 0 };
   for (const [index, device] of devices.entries()) {
     if (device.site?.id !== devices[index - 1]?.site?.id) {
-      heading = { place: hasTenants ? placeOf(device) : (device.site?.name ?? ""), count: 0 };
+      heading = {
+        id: device.site?.id ?? "",
+        place: hasTenants ? placeOf(device) : (device.site?.name ?? ""),
+        count: 0,
+      };
       rows.push(heading);
     }
     heading.count++;

@@ -79,5 +79,8 @@ export function SearchBox({ label }: { label: string }): ReactNode {
 /** Whether the text holds every word of the search. */
 export function searchFor(search: string): (text: string) => boolean {
   const words = search.toLowerCase().split(/\s+/);
-  return (text) => words.every((word) => text.toLowerCase().includes(word));
+  return (text) => {
+    const folded = text.toLowerCase();
+    return words.every((word) => folded.includes(word));
+  };
 }
