@@ -3,7 +3,17 @@ import { scoped } from "./rig/cleanup.js";
 import { startPostgres } from "./rig/postgres.js";
 
 /** Each is a module of this folder. `npm run bench -- latency cli` runs some of them. */
-const benchmarks = ["latency", "throughput", "scale", "history", "cli"];
+const benchmarks = [
+  "flow",
+  "suite",
+  "relay",
+  "memory",
+  "latency",
+  "throughput",
+  "scale",
+  "history",
+  "cli",
+];
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : benchmarks;
 const unknown = wanted.find((name) => !benchmarks.includes(name));

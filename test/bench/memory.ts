@@ -1,0 +1,57 @@
+import { runInAppium, startAppium } from "./peers/appium.js";
+import { scoped } from "./rig/cleanup.js";
+import { printTable } from "./rig/figures.js";
+import { flowRunner, signInAndBrowse } from "./rig/flows.js";
+import { cpuMsOf, memoryMiBOf } from "./rig/processes.js";
+import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
+
+const PHONES = 20;
+const FLOWS_PER_PHONE = 2;
+
+type System = (wdaUrls: string[]) => Promise<{ pid: number; runners: (() => Promise<void>)[] }>;
+
+const systems: Record<string, System> = {
+  "Tapfleet's agent": async (wdaUrls) => {
+    const server = await startServer("PostgreSQL");
+    const { pid } = await startAgent(server, wdaUrls);
+    const run = await flowRunner(server, signInAndBrowse);
+    return { pid, runners: wdaUrls.map(() => run) };
+  },
+  "Appium's server": async (wdaUrls) => {
+    const { pid, openSession } = await startAppium();
+    const drivers = [];
+    for (const url of wdaUrls) drivers.push(await openSession(url));
+    return { pid, runners: drivers.map((driver) => () => runInAppium(driver, signInAndBrowse)) };
+  },
+};
+
+async function measure(start: System) {
+  const phones = await startPhones(PHONES);
+  const { pid, runners } = await start(phones.map((phone) => phone.url));
+  for (const phone of phones) phone.setLatency("realistic");
+  const countCalls = () => phones.reduce((sum, phone) => sum + phone.requests.length, 0);
+  const [cpuBefore, callsBefore] = [cpuMsOf(pid), countCalls()];
+  await Promise.all(
+    runners.map(async (run) => {
+      for (let done = 0; done < FLOWS_PER_PHONE; done++) await run();
+    }),
+  );
+  return { ...memoryMiBOf(pid), cpuMs: (cpuMsOf(pid) - cpuBefore) / (countCalls() - callsBefore) };
+}
+
+export default async function memory() {
+  const rows = [];
+  for (const [name, start] of Object.entries(systems))
+    rows.push({ name, ...(await scoped(() => measure(start))) });
+  const [ours] = rows;
+  printTable(
+    `Resident memory with ${PHONES} busy phones`,
+    rows.map(({ name, now, peak, cpuMs }) => ({
+      Process: name,
+      "MiB at the end": now,
+      "Peak MiB": peak,
+      "CPU ms per WDA call": cpuMs,
+      "Tapfleet ÷ this, peak": ours.peak / peak,
+    })),
+  );
+}

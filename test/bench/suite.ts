@@ -1,0 +1,56 @@
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { scratchFolder } from "./rig/cleanup.js";
+import { printTable, timeMs } from "./rig/figures.js";
+import { flowRunner, signInAndBrowse, yamlOf } from "./rig/flows.js";
+import { startAgent, startPhones, startServer, tapfleet } from "./rig/tapfleet.js";
+
+const PHONES = 20;
+const FLOWS = 200;
+const kinds = [2, 4, 8, 14].map((length) => signInAndBrowse.slice(0, length));
+
+/**
+ * The ideal is the sum of the flows' times, shared evenly among the phones. A flow's time is taken
+ * with the fleet otherwise idle, from its first WDA call to its end. So the ideal has no start-up,
+ * no dispatch, no contention and no phone that waits for the others at the end.
+ */
+export default async function suite() {
+  const phones = await startPhones(PHONES);
+  const server = await startServer("PostgreSQL");
+  await startAgent(
+    server,
+    phones.map((phone) => phone.url),
+  );
+  const warmUp = await flowRunner(server, signInAndBrowse);
+  await Promise.all(phones.map(() => warmUp()));
+  for (const phone of phones) phone.setLatency("realistic");
+
+  const aloneMs: number[] = [];
+  for (const steps of kinds) {
+    const run = await flowRunner(server, steps);
+    const firstCall = Promise.race(phones.map((phone) => phone.nextRequest(/terminate$/)));
+    const [startedAt] = await Promise.all([firstCall.then(() => performance.now()), run()]);
+    aloneMs.push(performance.now() - startedAt);
+  }
+
+  const folder = scratchFolder();
+  let idealMs = 0;
+  for (let index = 0; index < FLOWS; index++) {
+    const kind = index % kinds.length;
+    writeFileSync(join(folder, `${String(index).padStart(3, "0")}.yaml`), yamlOf(kinds[kind]));
+    idealMs += aloneMs[kind] / PHONES;
+  }
+  const env = { HOME: scratchFolder(), TAPFLEET_URL: server.url, TAPFLEET_TOKEN: server.token };
+  const [node, ...args] = [...tapfleet, "run", folder];
+  const tookMs = await timeMs(() => promisify(execFile)(node, args, { env, cwd: env.HOME }));
+  printTable(`${FLOWS} flows over ${PHONES} phones with realistic latency`, [
+    {
+      "Flows alone, s": aloneMs.map((ms) => (ms / 1000).toFixed(1)).join(", "),
+      "Ideal s": idealMs / 1000,
+      "`tapfleet run` s": tookMs / 1000,
+      "÷ ideal": tookMs / idealMs,
+    },
+  ]);
+}
