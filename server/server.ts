@@ -102,7 +102,10 @@ async function serve(database: Database, log: Logger): Promise<Server> {
   const address: JoinAddress = { url: settings.publicUrl ?? ownUrl, pin };
   const announce = (): Promise<void> =>
     peers.announce(settings.peerUrl ?? ownUrl, certificate?.cert);
-  await announce();
+  await announce().catch(async (error: unknown) => {
+    await listener.close();
+    throw error;
+  });
 
   const chores: Chore[] = storageChores(database, artifacts, log);
   chores.push({ name: "announcing this server", everyMs: settings.heartbeatMs, run: announce });
