@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { pause } from "../core/wakeup.js";
 import { AgentPhase } from "../gen/tapfleet/v1/host_service_pb.js";
+import { BuildCache } from "./apps/cache.js";
 import { Assignments } from "./link/assignments.js";
 import { Claims } from "./link/claims.js";
 import { connect } from "./link/connect.js";
@@ -83,6 +84,7 @@ async function serve(
     link,
     holdings,
     progress,
+    builds: new BuildCache(join(stateDir, "apps"), settings.appCacheMib * 2 ** 20, link),
     uploads,
     stateDir,
     cancel,

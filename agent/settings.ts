@@ -97,6 +97,13 @@ export const agentSettings = {
         .filter(Boolean)
         .map((origin) => checkServerUrl(field, origin)),
   },
+  appCacheMib: {
+    env: "HOST_AGENT_APP_CACHE_MIB",
+    flag: "--app-cache-mib <size>",
+    help: "how much room downloaded builds may take",
+    fallback: "10240",
+    parse: parseMebibytes,
+  },
 } as const satisfies Record<string, Setting>;
 
 export type AgentSettings = SettingValues<typeof agentSettings> & {
@@ -136,6 +143,11 @@ function parseEnrollment(field: string, written: string): Partial<Join> & { toke
 function parseToken(field: string, written: string): string {
   if (isBearerText(written)) return written;
   throw invalid(field, "holds a space or a character that no token has; copy it again");
+}
+
+function parseMebibytes(field: string, written: string): number {
+  if (/^\d{1,9}$/.test(written)) return Number(written);
+  throw invalid(field, `"${written}" is not a whole number of MiB`);
 }
 
 function parseSecretStore(field: string, written: string): "file" | "keychain" {

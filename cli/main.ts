@@ -23,6 +23,7 @@ const commands: [name: string, summary: string, load: () => Promise<CommandModul
   ["run", "run flows on the fleet", () => import("./commands/run.js")],
   ["runs", "list, follow, cancel, report and repeat runs", () => import("./commands/runs.js")],
   ["flow", "check flow files", () => import("./commands/flow.js")],
+  ["app", "builds that runs and sessions install", () => import("./commands/app.js")],
   ["session", "borrow a phone and drive it live", () => import("./commands/session.js")],
   ["mcp", "serve the fleet to an AI agent over MCP", () => import("./commands/mcp.js")],
   ["task", "one flow on one device", () => import("./commands/task.js")],

@@ -1,6 +1,7 @@
 import type { DescMethod, DescService, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import { checkServerUrl } from "../core/address.js";
 import { AccessService } from "../gen/tapfleet/v1/access_service_pb.js";
+import { AppService } from "../gen/tapfleet/v1/app_service_pb.js";
 import { ArtifactService } from "../gen/tapfleet/v1/artifact_service_pb.js";
 import { ConsoleService } from "../gen/tapfleet/v1/console_service_pb.js";
 import { EnrollmentService } from "../gen/tapfleet/v1/enrollment_service_pb.js";
@@ -39,6 +40,7 @@ export interface TapfleetClient {
   readonly console: ServiceClient<typeof ConsoleService>;
   readonly events: ServiceClient<typeof EventService>;
   readonly artifacts: ServiceClient<typeof ArtifactService>;
+  readonly apps: ServiceClient<typeof AppService>;
   readonly enrollment: ServiceClient<typeof EnrollmentService>;
   readonly host: ServiceClient<typeof HostService>;
   /** Closes the connection once its calls have ended. A later call opens a new one. */
@@ -58,6 +60,7 @@ export function createTapfleetClient(options: ClientOptions): TapfleetClient {
     console: bind(ConsoleService, transport),
     events: bind(EventService, transport),
     artifacts: bind(ArtifactService, transport),
+    apps: bind(AppService, transport),
     enrollment: bind(EnrollmentService, transport),
     host: bind(HostService, transport),
     close: () => transport.close(),

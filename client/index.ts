@@ -1,3 +1,4 @@
+export { uploadApp, type UploadOptions } from "./apps/upload.js";
 export * from "../gen/tapfleet/v1/access_service_pb.js";
 export * from "../gen/tapfleet/v1/error_pb.js";
 export * from "../gen/tapfleet/v1/event_service_pb.js";

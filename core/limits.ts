@@ -8,6 +8,7 @@ export const limits = {
   messageBytes: 256 * 1024,
   artifactBytes: 64 * mebibyte,
   artifactsPerAttempt: 1000,
+  appBytes: 2048 * mebibyte,
   chunkBytes: 256 * 1024,
   devicesPerHost: 500,
   claimsPerCall: 32,

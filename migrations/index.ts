@@ -4,6 +4,7 @@ import * as work from "./002-work.js";
 import * as sessions from "./003-sessions.js";
 import * as browsers from "./004-console.js";
 import * as installation from "./005-installation.js";
+import * as apps from "./006-apps.js";
 
 /** In order. A name is stored in the database once it has run, so it never changes. */
 export const migrations: Record<string, Knex.Migration> = {
@@ -12,4 +13,5 @@ export const migrations: Record<string, Knex.Migration> = {
   "003-sessions": sessions,
   "004-console": browsers,
   "005-installation": installation,
+  "006-apps": apps,
 };

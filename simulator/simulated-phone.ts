@@ -4,6 +4,7 @@ import type { LabTiming } from "./apps/lab.js";
 import { createReplayApp } from "./apps/replay.js";
 import { Device } from "./device/device.js";
 import { displayedTrees } from "./device/display.js";
+import type { Installs } from "./device/installs.js";
 import { type ModelName, defaultModel, profiles } from "./device/profiles.js";
 import type { Swipe, Tap } from "./device/touch.js";
 import { Faults } from "./faults/faults.js";
@@ -41,6 +42,8 @@ export interface SimulatedPhoneOptions {
 }
 
 export interface SimulatedPhone {
+  /** Lists, installs and removes apps, as an installer on the host would. */
+  readonly installs: Installs;
   /** Where its WDA listens, without a trailing slash. */
   readonly url: string;
   readonly host: string;
@@ -122,6 +125,7 @@ export async function startSimulatedPhone(
     model,
     iosVersion: device.options.iosVersion,
     requests: log.entries,
+    installs: device.installs,
     taps: device.taps,
     swipes: device.swipes,
     get state() {

@@ -22,7 +22,14 @@ const maxFileBytes = limits.relayMessageBytes / 2;
 /** Runs steps as a task would. Rejects if one of them may or may not have reached the phone. */
 export async function act(
   { flow, variables, secrets, skips, thenRead }: Action,
-  { lease, driver, deviceId, phone, signal }: Turn & { phone: Phone; signal: AbortSignal },
+  {
+    lease,
+    driver,
+    installer,
+    deviceId,
+    phone,
+    signal,
+  }: Turn & { phone: Phone; signal: AbortSignal },
   { allowedOrigins, timings }: ActSettings,
 ): Promise<ActionResult> {
   const result = create(ActionResultSchema);
@@ -36,6 +43,7 @@ export async function act(
     allowedOrigins,
     timings,
     signal,
+    app: installer.forFlow(signal),
     skipsEvidence: true,
     beforeCommand: () => lease.check(),
     async beforeTyping(text) {

@@ -1,7 +1,8 @@
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { messageOf, TapfleetError } from "../../core/error.js";
 import { limits } from "../../core/limits.js";
 import { checkWdaRoute } from "../../core/wda-routes.js";
+import { AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import type { Command, CommandReplySchema, WdaRequest } from "../../gen/tapfleet/v1/session_pb.js";
 import type { Phone } from "../driver/index.js";
 import type { Turn } from "../work/turn.js";
@@ -28,6 +29,11 @@ export async function runCommand(
         return { case: "acted", value: await act(command.value, { ...on, phone }, settings) };
       case "read":
         return { case: "screen", value: await readScreen(phone, command.value, { signal }) };
+      case "install": {
+        const { app = create(AppSchema), clearState } = command.value;
+        await on.installer.install(app, clearState, signal);
+        return { case: "installed", value: {} };
+      }
       case "wda":
         return await forward(command.value, phone);
       default:

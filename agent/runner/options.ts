@@ -40,6 +40,8 @@ export interface RunFlowOptions {
   /** Variables whose values are also masked wherever they turn up. */
   secrets: Record<string, string>;
   skips: readonly string[];
+  /** The build that `clearState` reinstalls. */
+  app?: { bundleId: string; reinstall(): Promise<void> };
   /** The origins that a script's `http` may reach. */
   allowedOrigins: readonly string[];
   deviceId: string;

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { messageOf } from "../../core/error.js";
 import { shorten } from "../../core/flow/excerpt.js";
+import { excusedBy } from "../../core/flow/skips.js";
 import { validateFlow } from "../../core/flow/validity.js";
 import { type Flow, StepOutcome } from "../../gen/tapfleet/v1/flow_pb.js";
 import { runFile } from "./commands/control.js";
@@ -19,7 +20,7 @@ export async function runFlow(flow: Flow, options: RunFlowOptions): Promise<Flow
   let ending: Pick<FlowOutcome, "state" | "message"> = { state: "succeeded", message: "" };
   try {
     // The server has checked it too, but may be newer and know commands that this agent does not.
-    validateFlow(flow, options.skips);
+    validateFlow(flow, excusedBy(options.skips, options.app !== undefined));
     const place = { file: flow, depth: 0, variables: initialVariables(run), forgiven: false };
     await runFile(place, new Scope(run, place, false), runSteps);
   } catch (error) {

@@ -81,6 +81,7 @@ async function diagnose(thrown: unknown, result: StepResult, scope: Scope): Prom
 /** A skipped part of a step that otherwise runs gets a line of its own. */
 function reportSkips(step: Step, parent: StepResult, scope: Scope): void {
   for (const name of skipsOf(step)) {
+    if (!scope.run.options.skips.includes(name)) continue;
     const message = `Left out by --skip ${name}, because ${skipReasons.get(name)}.`;
     if (step.command.case !== "launchApp") return scope.skip(message);
     const result = create(StepResultSchema, {

@@ -1,4 +1,6 @@
 import { create } from "@bufbuild/protobuf";
+import { messageOf } from "../../core/error.js";
+import { skipsOf } from "../../core/flow/skips.js";
 import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { TaskWork } from "../../gen/tapfleet/v1/host_service_pb.js";
 import {
@@ -6,10 +8,11 @@ import {
   AttemptResultSchema,
   TaskState,
 } from "../../gen/tapfleet/v1/task_pb.js";
+import type { Installer } from "../apps/installer.js";
 import type { Driver } from "../driver/index.js";
 import type { Progress } from "../link/progress.js";
 import type { Uploads } from "../link/uploads.js";
-import { runFlow, type RunTimings } from "../runner/index.js";
+import { type FlowOutcome, runFlow, type RunTimings } from "../runner/index.js";
 import type { Lease, Stop } from "./lease.js";
 
 export interface AttemptServices {
@@ -33,25 +36,29 @@ const statesOfStops: Record<Stop["kind"], TaskState> = {
 
 export async function runAttempt(
   task: TaskWork,
-  on: { lease: Lease; driver: Driver; deviceId: string },
+  on: { lease: Lease; driver: Driver; installer: Installer; deviceId: string },
   services: AttemptServices,
 ): Promise<AttemptResult> {
   const { attemptId, variables, secrets, skips } = task;
-  const { lease, driver, deviceId } = on;
+  const { lease, driver, installer, deviceId } = on;
   const { progress, uploads, allowedOrigins, timings } = services;
-  const outcome = await runFlow(task.flow ?? create(FlowSchema), {
-    driver,
-    deviceId,
-    variables,
-    secrets,
-    skips,
-    allowedOrigins,
-    timings,
-    signal: lease.signal,
-    beforeCommand: () => lease.check(),
-    onStep: (step) => progress.add(attemptId, step),
-    saveArtifact: (artifact) => uploads.add(attemptId, artifact),
-  });
+  const refused = await installFirst(task, installer, lease.signal);
+  const outcome =
+    refused ??
+    (await runFlow(task.flow ?? create(FlowSchema), {
+      driver,
+      deviceId,
+      variables,
+      secrets,
+      skips,
+      allowedOrigins,
+      timings,
+      app: installer.forFlow(lease.signal),
+      signal: lease.signal,
+      beforeCommand: () => lease.check(),
+      onStep: (step) => progress.add(attemptId, step),
+      saveArtifact: (artifact) => uploads.add(attemptId, artifact),
+    }));
   progress.end(attemptId);
 
   const stop = outcome.state === "aborted" ? lease.stop : undefined;
@@ -63,7 +70,32 @@ export async function runAttempt(
         : taskStates[outcome.state],
     message: stop?.message ?? outcome.message,
     steps: outcome.steps,
-    // A flow that used up its time has had its turn, even if it only looked.
-    untouched: !outcome.touchedPhone && stop?.kind !== "deadline",
+    // A flow that used up its time has had its turn, even if it only looked, and so has one
+    // whose build was refused.
+    untouched:
+      !outcome.touchedPhone &&
+      !installer.touchedPhone &&
+      !installer.hasFailed &&
+      stop?.kind !== "deadline",
   });
+}
+
+/** Gives an outcome only if the flow cannot start. */
+async function installFirst(
+  { app, flow, skips }: TaskWork,
+  installer: Installer,
+  signal: AbortSignal,
+): Promise<FlowOutcome | undefined> {
+  installer.app = app;
+  // A flow that begins by clearing state would install it a second time at once.
+  const first = flow?.onStart[0] ?? flow?.steps[0];
+  const clears = first && !first.optional && skipsOf(first).includes("clearState");
+  if (!app || (clears && !skips.includes("clearState"))) return undefined;
+  try {
+    await installer.install(app, false, signal);
+    return undefined;
+  } catch (error) {
+    const state = signal.aborted ? "aborted" : "errored";
+    return { state, message: messageOf(error), steps: [], touchedPhone: false };
+  }
 }

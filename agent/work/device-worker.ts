@@ -4,6 +4,7 @@ import { Wakeup } from "../../core/wakeup.js";
 import { Driver as DriverType, Health } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { type DeviceReport, DeviceReportSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { Installer, type InstallServices } from "../apps/installer.js";
 import { createWdaDriver, type Driver, type WdaDriverOptions } from "../driver/index.js";
 import { Handover } from "../live/handover.js";
 import type { LocalDevice } from "../state/devices.js";
@@ -14,8 +15,7 @@ import { checkPhone, type Checkup, notCheckedYet } from "./checkup.js";
 import type { Holdings } from "./holdings.js";
 import { takeTurn, type TurnServices } from "./turn.js";
 
-export interface WorkerServices extends TurnServices {
-  stateDir: string;
+export interface WorkerServices extends TurnServices, InstallServices {
   /** Once it aborts, this process may no longer touch a phone. */
   cancel: AbortSignal;
   holdings: Holdings;
@@ -159,10 +159,18 @@ export class DeviceWorker {
     if (!lease) return;
     this.#offered = false;
 
-    const turn = { lease, driver: this.driver, handover: this.handover, deviceId, retire };
+    const installer = new Installer(lease, this.config.udid, this.#services);
+    const turn = {
+      lease,
+      installer,
+      driver: this.driver,
+      handover: this.handover,
+      deviceId,
+      retire,
+    };
     const result = await takeTurn(turn, this.config.name, this.#services);
     // Work that was stopped from outside says nothing of the phone.
-    if (lease.grant.work.case === "task" && !lease.stop)
+    if (lease.grant.work.case === "task" && !lease.stop && !installer.hasFailed)
       this.#upkeep.noteAttempt(result.state === TaskState.ERRORED);
     const { needsReset } = this.handover;
     if (needsReset || result.state === TaskState.ERRORED || this.driver.hasUnansweredCommand) {

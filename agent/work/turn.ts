@@ -6,6 +6,7 @@ import {
   TaskState,
   TaskStateSchema,
 } from "../../gen/tapfleet/v1/task_pb.js";
+import type { Installer } from "../apps/installer.js";
 import type { Driver } from "../driver/index.js";
 import type { Handover } from "../live/handover.js";
 import { runSession, type SessionServices } from "../live/session.js";
@@ -19,6 +20,7 @@ export interface Turn {
   lease: Lease;
   driver: Driver;
   handover: Handover;
+  installer: Installer;
   deviceId: string;
   /** Aborts when the agent drains, or the device is removed. */
   retire: AbortSignal;

@@ -28,7 +28,8 @@ export async function checkFlows(paths: string[], options: CheckFlowsOptions): P
   const lines = suite.flows.map((flow) => `ok  ${flow.path}`);
   if (skips.length > 0) lines.push("");
   for (const skip of skips) {
-    const verdict = skip.given ? "It will be skipped" : `It needs --skip ${skip.name}`;
+    const build = skip.name === "clearState" ? "--app or " : "";
+    const verdict = skip.given ? "It will be skipped" : `It needs ${build}--skip ${skip.name}`;
     lines.push(`${skip.location}: ${describeSkip(skip)}. ${verdict}.`);
   }
   const count = suite.flows.length;

@@ -1,6 +1,7 @@
 import { create, toBinary } from "@bufbuild/protobuf";
 import type { Duration } from "@bufbuild/protobuf/wkt";
 import type { Command } from "commander";
+import { referToApp } from "../../client/apps/upload.js";
 import { checkSkips, loadSuite, type LoadSuiteOptions } from "../../client/flows/index.js";
 import { invalid } from "../../core/error.js";
 import { limits } from "../../core/limits.js";
@@ -9,7 +10,7 @@ import {
   type SubmitRunRequest,
   SubmitRunRequestSchema,
 } from "../../gen/tapfleet/v1/task_service_pb.js";
-import { addConnectionOptions } from "../connection.js";
+import { addConnectionOptions, withClient } from "../connection.js";
 import { collect, durationOf, parseSelector, selectHelp, wholeNumber } from "../options.js";
 import { addFlowOptions, nonEmpty } from "../runs/flow-flags.js";
 import { type LaunchOptions, launchRun } from "../runs/launch.js";
@@ -18,6 +19,7 @@ import { addVariableOptions, readVariables, type VariableOptions } from "../runs
 
 interface RunOptions extends LaunchOptions, LoadSuiteOptions, VariableOptions {
   skip?: string[];
+  app?: string;
   device?: string[];
   select?: string[];
   all?: boolean;
@@ -36,6 +38,11 @@ const keyBytes = 64;
 
 export function define(command: Command): void {
   addVariableOptions(addFlowOptions(command.optionsGroup("Flows:")))
+    .option(
+      "--app <app>",
+      "install this first: an .ipa, a build's id or a bundle id",
+      nonEmpty("--app"),
+    )
     .optionsGroup("Phones:")
     .option("--device <id>", "only this device, by id, name or host/name", collect)
     .option("--select <KEY=VALUE>", selectHelp, collect)
@@ -61,6 +68,9 @@ export function define(command: Command): void {
   addConnectionOptions(addOutputOptions(addDetachOption(command))).action(
     async (paths: string[], options: RunOptions) => {
       const request = await buildRequest(paths, options);
+      const { app, tenant } = options;
+      if (app)
+        request.app = await withClient(command, (client) => referToApp(client, app, { tenant }));
       await launchRun(command, (client, call) => client.tasks.submitRun(request, call));
     },
   );
@@ -75,7 +85,7 @@ async function buildRequest(paths: string[], options: RunOptions): Promise<Submi
   const selector = checkSelector(parseSelector([...named, ...select]));
   const values = readVariables(options);
   const suite = await loadSuite(paths, options);
-  checkSkips(suite, skips);
+  checkSkips(suite, skips, options.app !== undefined);
 
   const { name, tenant, wait, priority, retryLost, queueTimeout, idempotencyKey } = options;
   const request = create(SubmitRunRequestSchema, {

@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { text as readAll } from "node:stream/consumers";
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import type { Command } from "commander";
+import { referToApp } from "../../client/apps/upload.js";
 import { screenLines } from "../../client/sessions/screen-text.js";
 import { compileSteps } from "../../client/sessions/steps.js";
 import { formatDuration } from "../../core/duration.js";
@@ -20,6 +21,13 @@ import { named, printSection, utcTime, word } from "../fleet/states.js";
 import { collect, durationOf, parseSelector, selectHelp } from "../options.js";
 import { print, printFields, remark } from "../output.js";
 import { addVariableOptions, readVariables, type VariableOptions } from "../runs/variables.js";
+
+interface AcquireFlags {
+  device?: string;
+  select?: string[];
+  app?: string;
+  tenant?: string;
+}
 
 const rpc = SessionService.method;
 
@@ -80,6 +88,7 @@ function defineHolding(session: Command): void {
       .option("--device <device>", "this device")
       .option("--select <KEY=VALUE>", selectHelp, collect)
       .option("--name <name>", "what lists call the session")
+      .option("--app <app>", "install this first: an .ipa, a build's id or a bundle id")
       .option(
         "--wait-timeout <duration>",
         "how long to wait for a phone",
@@ -93,11 +102,12 @@ function defineHolding(session: Command): void {
       .option("--max-age <duration>", "end it after this long in any case", durationOf("--max-age"))
       .option("--tenant <tenant>", "for a platform administrator"),
     rpc.acquireSession,
-    ({ sessions }, { device, select = [], ...given }: { device?: string; select?: string[] }) => {
+    async (client, { device, select = [], ...given }: AcquireFlags) => {
       const selector = checkSelector(
         parseSelector(device ? [`device=${device}`, ...select] : select),
       );
-      return sessions.acquireSession({ ...given, selector }, patiently);
+      const app = given.app && (await referToApp(client, given.app, { tenant: given.tenant }));
+      return client.sessions.acquireSession({ ...given, selector, app }, patiently);
     },
     ({ session: held }) => {
       print(held?.id ?? "");

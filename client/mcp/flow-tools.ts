@@ -25,7 +25,7 @@ export function addFlowTools(server: McpServer, holder: Holder, folder: Folder):
         skip: z
           .array(z.string())
           .optional()
-          .describe("Steps that an iPhone cannot do, such as clearState"),
+          .describe("Steps that an iPhone cannot do, such as clearKeychain"),
       },
     },
     ({ path, variables, skip }, { signal }) =>

@@ -4,6 +4,7 @@ import { version } from "../../core/version.js";
 import { Wakeup } from "../../core/wakeup.js";
 import type { TapfleetClient } from "../client.js";
 import { addActionTools } from "./action-tools.js";
+import { addAppTools } from "./app-tools.js";
 import { addFlowTools } from "./flow-tools.js";
 import { Folder } from "./folder.js";
 import { Holder, type HoldingTimes } from "./holder.js";
@@ -24,6 +25,7 @@ export async function serveMcp(
   const folder = new Folder(process.cwd());
   addPhoneTools(server, client, holder);
   addActionTools(server, holder);
+  addAppTools(server, client, holder, folder);
   addFlowTools(server, holder, folder);
 
   const gone = new Wakeup();

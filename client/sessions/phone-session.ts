@@ -3,6 +3,7 @@ import { type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
 import { TapfleetError } from "../../core/error.js";
 import { flowOfMoves, type Move, type Point, type Target } from "../../core/recording/moves.js";
 import type { SelectorFields } from "../../core/selector.js";
+import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import {
   type ActionResult,
   ActionResultSchema,
@@ -21,6 +22,8 @@ export interface AcquireOptions {
   selector?: Partial<SelectorFields>;
   /** Shown in lists, such as the name of a test. */
   name?: string;
+  /** An uploaded build to install first: its id, or a bundle id for the latest. */
+  app?: string;
   /** How long to wait for a phone. Default: 5 minutes. */
   waitTimeoutMs?: number;
   /** Both default to the server's settings. */
@@ -39,10 +42,11 @@ export async function acquirePhone(
   client: TapfleetClient,
   options: AcquireOptions = {},
 ): Promise<PhoneSession> {
-  const { selector, name, tenant, signal } = options;
+  const { selector, name, app, tenant, signal } = options;
   const request = {
     selector,
     name,
+    app,
     tenant,
     waitTimeout: durationOf(options.waitTimeoutMs),
     idleTimeout: durationOf(options.idleTimeoutMs),
@@ -81,6 +85,16 @@ export class PhoneSession {
     this.#calls = client.sessions;
     this.session = session;
     this.id = session.id;
+  }
+
+  /** Takes a build's id or a bundle id. `clearState` removes the app and its data first. */
+  async installApp(
+    app: string,
+    { clearState, signal }: { clearState?: boolean; signal?: AbortSignal } = {},
+  ): Promise<App> {
+    const request = { sessionId: this.id, app, clearState };
+    const reply = await this.#calls.installApp(request, { signal, timeoutMs: undefined });
+    return reply.app ?? create(AppSchema);
   }
 
   openApp(appId: string): Promise<void> {

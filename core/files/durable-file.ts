@@ -25,6 +25,10 @@ export async function writeDurably(
   await folder.sync().finally(() => folder.close());
 }
 
+export function isDiskFull(error: unknown): boolean {
+  return /^(ENOSPC|EDQUOT|EFBIG)$/.test(String((error as NodeJS.ErrnoException).code));
+}
+
 export async function readTextIfPresent(path: string): Promise<string | undefined> {
   try {
     return new TextDecoder().decode(await readFile(path));

@@ -23,7 +23,7 @@ export const skipReasons: ReadonlyMap<string, string> = new Map([
   ["assertWithAI", needsModel],
   ["back", "an iPhone has no back button"],
   ["clearKeychain", "only a simulator's keychain can be cleared"],
-  ["clearState", "it takes the app's build to reinstall"],
+  ["clearState", "it takes the app's build (--app) to reinstall"],
   ["extractTextWithAI", needsModel],
   ["pressKey", "an iPhone has no such key"],
   ["setAirplaneMode", noAirplaneMode],
@@ -77,6 +77,11 @@ export function findRequiredSkips(flow: Flow): RequiredSkip[] {
   };
   visit(flow, stepsOf(flow));
   return found;
+}
+
+/** With the app's build to reinstall, `clearState` needs no skip. */
+export function excusedBy(skips: readonly string[], hasBuild: boolean): readonly string[] {
+  return hasBuild ? [...skips, "clearState"] : skips;
 }
 
 export function describeSkip({ name, reason }: RequiredSkip): string {

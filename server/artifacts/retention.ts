@@ -36,10 +36,13 @@ export async function pruneOrphans(
     const db = database.read();
     const old = page.filter(
       ({ id, modifiedAtMs }) =>
-        id.startsWith("art_") && modifiedAtMs < db.nowMs - db.settings.artifactTtlMs,
+        /^(art|app)_/.test(id) && modifiedAtMs < db.nowMs - db.settings.artifactTtlMs,
     );
     for (const ids of chunked(idsOf(old), batchSize)) {
-      const named = new Set(await db.from("artifacts").whereIn("id", ids).pluck("id"));
+      const named = new Set([
+        ...(await db.from("artifacts").whereIn("id", ids).pluck("id")),
+        ...(await db.from("apps").whereIn("id", ids).pluck("id")),
+      ]);
       for (const id of ids) if (!named.has(id) && !signal.aborted) await store.remove(id);
     }
     if (signal.aborted) return;

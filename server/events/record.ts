@@ -66,6 +66,7 @@ export const eventTypes = {
     "lease.released",
   ],
   sessions: ["session.requested", "session.started", "session.extended", "session.ended"],
+  apps: ["app.uploaded", "app.removed"],
   operations: ["server.restored", "server.recovered"],
 } as const;
 

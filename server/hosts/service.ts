@@ -2,6 +2,7 @@ import type { ServiceImpl } from "@connectrpc/connect";
 import { TapfleetError } from "../../core/error.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { HostService } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { downloadApp } from "../apps/download.js";
 import type { ArtifactStore } from "../artifacts/store.js";
 import { uploadArtifact } from "../artifacts/upload.js";
 import { AssignmentStream } from "../dispatch/assignment-stream.js";
@@ -56,6 +57,8 @@ export function createHostService(
     claim: hostWrite(claim),
     reportProgress: hostWrite(reportProgress),
     reportResults: hostWrite(reportResults),
+    downloadApp: ({ appId }, context) =>
+      downloadApp(database.read(), artifacts, { hostId: hostOf(context).id, appId }),
     relay: (requests, context) => serveRelay(relays, hostOf(context), callOf(context), requests),
     uploadArtifact: (parts, context) =>
       uploadArtifact(

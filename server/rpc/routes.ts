@@ -3,6 +3,7 @@ import { limits } from "../../core/limits.js";
 import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js";
 import { Health } from "../../gen/health/v1/health_pb.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { AppService } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
 import { ConsoleService } from "../../gen/tapfleet/v1/console_service_pb.js";
 import { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
@@ -13,6 +14,7 @@ import { PeerService } from "../../gen/tapfleet/v1/peer_service_pb.js";
 import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { createAccessService } from "../access/service.js";
+import { createAppService } from "../apps/service.js";
 import { createArtifactService } from "../artifacts/service.js";
 import type { ArtifactStore } from "../artifacts/store.js";
 import { createConsoleService } from "../console/service.js";
@@ -65,6 +67,7 @@ export function addRoutes(router: ConnectRouter, parts: Parts): void {
       createConsoleService(database, () => parts.joinAddress().url),
       small,
     )
+    .service(AppService, createAppService(database, artifacts), bulk)
     .service(EventService, createEventService(database), small)
     .service(ArtifactService, createArtifactService(database, artifacts), small);
 

@@ -2,6 +2,7 @@ import type { DescMethod, DescService } from "@bufbuild/protobuf";
 import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js";
 import { Health } from "../../gen/health/v1/health_pb.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { AppService } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
 import { ConsoleService } from "../../gen/tapfleet/v1/console_service_pb.js";
 import { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
@@ -44,6 +45,7 @@ const rules = new Map([
     reportProgress: "active host",
     reportResults: "any host",
     uploadArtifact: "active host",
+    downloadApp: "active host",
     relay: "active host",
   }),
   ...rulesFor(TaskService, {
@@ -60,6 +62,7 @@ const rules = new Map([
   ...rulesFor(SessionService, {
     acquireSession: "run",
     act: "run",
+    installApp: "run",
     readScreen: "run",
     callWda: "run",
     touchSession: "run",
@@ -138,6 +141,7 @@ const rules = new Map([
     getArtifact: "read",
     downloadArtifact: "read",
   }),
+  ...rulesFor(AppService, { uploadApp: "run", listApps: "read", getApp: "read", removeApp: "run" }),
   ...rulesFor(PeerService, { forwardCommand: "server", forwardFrames: "server" }),
   ...rulesFor(Health, { check: "anyone", list: "anyone", watch: "anyone" }),
   ...rulesFor(ServerReflection, { serverReflectionInfo: "anyone" }),

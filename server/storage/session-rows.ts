@@ -17,6 +17,8 @@ export interface SessionRow {
   host_id: string | null;
   host_name: string | null;
   facts: Json | null;
+  /** The build that it asked for last. */
+  app_id: string | null;
   /** What the WebDriver endpoint has to remember, such as timeouts, so that any server can go on. */
   endpoint_state: Json;
   /** Null until its host has reported its end. */

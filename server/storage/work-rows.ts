@@ -51,6 +51,7 @@ export interface RunRow {
   variables: Json;
   secret_names: Json;
   skips: Json;
+  app_id?: string | null;
   created_at: number;
 }
 
@@ -176,7 +177,23 @@ export interface ArtifactRow extends Owned {
   expires_at: number;
 }
 
+export interface AppRow {
+  id: string;
+  tenant_id: string;
+  caller_id: string;
+  caller_name: string;
+  sha256: string;
+  bundle_id: string;
+  version: string;
+  build_number: string;
+  minimum_ios: string;
+  size_bytes: number;
+  /** Moves when the same bytes are uploaded again. */
+  uploaded_at: number;
+}
+
 export interface WorkTables {
+  apps: AppRow;
   host_reports: HostReportRow;
   device_reports: DeviceReportRow;
   device_samples: SampleRow;

@@ -57,6 +57,7 @@ export async function retryRun(
     ...variablesFor(run, caller, request),
     tenantId: run.tenant_id,
     name: run.name,
+    app: run.app_id ?? "",
     skips: JSON.parse(run.skips) as string[],
     tasks,
   });

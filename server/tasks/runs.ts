@@ -46,6 +46,7 @@ export function toRun(row: RunRow, counts: StateCount[]): Run {
     caller: { id: row.caller_id, name: row.caller_name },
     createdAt: timestampOf(row.created_at),
     taskCounts,
+    appId: row.app_id ?? "",
     secretNames: JSON.parse(row.secret_names) as string[],
   });
 }

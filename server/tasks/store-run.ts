@@ -3,6 +3,7 @@ import { newId } from "../../core/ids.js";
 import { limits } from "../../core/limits.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Principal } from "../access/scope.js";
+import { holdApp } from "../apps/read.js";
 import { record } from "../events/record.js";
 import { admitTasks } from "../limits/waiting-work.js";
 import { flag } from "../storage/rows.js";
@@ -45,6 +46,8 @@ export interface RunPlan {
   variables: Variables;
   secrets: Variables;
   skips: string[];
+  /** A build's id or a bundle id, or empty. */
+  app: string;
   tasks: PlannedTask[];
 }
 
@@ -63,6 +66,7 @@ export async function storeRun(
     variables: JSON.stringify(plan.variables),
     secret_names: JSON.stringify(Object.keys(plan.secrets)),
     skips: JSON.stringify(plan.skips),
+    app_id: plan.app ? (await holdApp(tx, plan.tenantId, plan.app)).id : null,
     created_at: tx.nowMs,
   };
   const secrets = JSON.stringify(plan.secrets);

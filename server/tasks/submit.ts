@@ -1,5 +1,6 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { invalid } from "../../core/error.js";
+import { excusedBy } from "../../core/flow/skips.js";
 import { validateFlow } from "../../core/flow/validity.js";
 import { limits } from "../../core/limits.js";
 import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
@@ -37,7 +38,7 @@ export function checkSubmission(request: SubmitRunRequest): void {
   ) {
     throw invalid("sequences", "each index must be that of a flow, and stand only once");
   }
-  for (const flow of flows) validateFlow(flow, skips);
+  for (const flow of flows) validateFlow(flow, excusedBy(skips, request.app !== ""));
 }
 
 export async function submitRun(
@@ -82,6 +83,7 @@ export async function submitRun(
     name: storable(request.name || defaultName, 200),
     variables,
     secrets,
+    app: request.app,
     skips,
     tasks,
   });

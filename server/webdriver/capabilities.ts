@@ -69,7 +69,6 @@ function withoutNulls(capabilities: Capabilities): Capabilities {
 
 const nativeOnly = "Tapfleet automates native apps only, with no browser or web views";
 const simulatorOnly = "only a simulator can do this, and these are real phones";
-const cannotInstall = "Tapfleet cannot install apps; install it first, and give appium:bundleId";
 
 /** What would change a test's meaning, and cannot be honoured. Each may be off, or match `unless`. */
 const refusals: Record<string, { why: string; unless?: RegExp }> = {
@@ -81,11 +80,7 @@ const refusals: Record<string, { why: string; unless?: RegExp }> = {
   "appium:appPackage": { why: "it is for Android; give appium:bundleId" },
   "appium:appActivity": { why: "it is for Android; give appium:bundleId" },
   "appium:autoWebview": { why: nativeOnly },
-  // To install uploaded builds, drop this row, and install in `setUpPhone` before the launch.
-  "appium:app": { why: cannotInstall },
-  "appium:otherApps": { why: cannotInstall },
-  "appium:enforceAppInstall": { why: cannotInstall },
-  "appium:fullReset": { why: "it reinstalls the app, which Tapfleet cannot do" },
+  "appium:otherApps": { why: "a session installs one build, which appium:app names" },
   "appium:resetLocationService": { why: "WebDriverAgent cannot reset the location permission" },
   "appium:webDriverAgentUrl": { why: "Tapfleet chooses the phone; name one with appium:udid" },
   "appium:permissions": { why: simulatorOnly },

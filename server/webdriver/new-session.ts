@@ -4,6 +4,7 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { Session } from "../../gen/tapfleet/v1/session_pb.js";
 import type { AcquireSessionRequest } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { holdAccess, type SignedIn } from "../access/authenticate.js";
+import { installInSession } from "../apps/sessions.js";
 import { awaitDevice, requestSession } from "../sessions/acquire.js";
 import { closeSession } from "../sessions/release.js";
 import { createSessionToken } from "../sessions/tokens.js";
@@ -49,6 +50,14 @@ export async function createSession(exchange: Exchange): Promise<Reply> {
     const held = await awaitDevice(database, { caller, origin, signal, shutdown }, row.id, request);
     const commander = { relays, caller, signal, sessionId: row.id };
     const session = new DrivenSession(commander, row, correlationId);
+    if (row.app_id) {
+      const { clearState, launches } = offer.setUp.install;
+      const app = await installInSession(commander, origin, { app: row.app_id, clearState }).catch(
+        (error: unknown) =>
+          Promise.reject(error instanceof TapfleetError ? notCreated(error.message) : error),
+      );
+      if (launches) offer.setUp.wdaCapabilities.bundleId ??= app.bundleId;
+    }
     await setUpPhone(session, offer.setUp);
 
     const timeouts = { ...session.state.timeouts, ...offer.setUp.timeouts };
@@ -82,7 +91,7 @@ async function queueFirstMatch(
       try {
         const row = await database.write(origin, async (tx) => {
           await holdAccess(tx, caller);
-          return requestSession(tx, caller, request);
+          return requestSession(tx, caller, { ...request, app: offer.setUp.install.app });
         });
         return { offer, request, row };
       } catch (error) {

@@ -34,6 +34,9 @@ const passedOn = z
 
 const shape = z
   .object({
+    app: z.string(),
+    fullReset: flag,
+    enforceAppInstall: flag,
     bundleId: z.string(),
     autoLaunch: flag,
     noReset: flag,
@@ -53,6 +56,7 @@ const shape = z
   .partial();
 
 export interface SetUp {
+  install: { app: string; clearState: boolean; launches: boolean };
   wdaCapabilities: { bundleId?: string | undefined } & Capabilities;
   settings: Record<string, unknown>;
   orientation: string | undefined;
@@ -66,9 +70,13 @@ export function readSetUp(capabilities: Capabilities): SetUp {
   const { language, locale, appTimeZone, screenshotQuality } = given;
   if (given.autoAcceptAlerts && given.autoDismissAlerts)
     throw invalid("appium:autoAcceptAlerts", "cannot be set together with autoDismissAlerts");
-  const bundleId = given.autoLaunch === false ? undefined : given.bundleId || undefined;
+  const { app = "", autoLaunch: launches = true } = given;
+  const reset = (["fullReset", "enforceAppInstall"] as const).find((name) => given[name]);
+  if (reset && !app)
+    throw invalid(`appium:${reset}`, "needs a build to reinstall; give appium:app");
+  const bundleId = (launches && given.bundleId) || undefined;
   const forLaunch = (["language", "locale", "appTimeZone"] as const).find((name) => given[name]);
-  if (forLaunch && !bundleId)
+  if (forLaunch && !bundleId && !(app && launches))
     throw invalid(`appium:${forLaunch}`, "applies only to an app that appium:bundleId launches");
 
   const settings = Object.entries(appium).flatMap(([key, value]): [string, unknown][] => {
@@ -76,6 +84,7 @@ export function readSetUp(capabilities: Capabilities): SetUp {
     return name ? [[name, value]] : [];
   });
   return {
+    install: { app, clearState: reset !== undefined, launches },
     wdaCapabilities: {
       bundleId,
       arguments: [

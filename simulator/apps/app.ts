@@ -32,6 +32,8 @@ export interface App {
   readonly animationMs?: number;
   /** Called at each cold launch. */
   reset?(): void;
+  /** Called when it is uninstalled. */
+  eraseData?(): void;
   openUrl?(url: string): void;
   /** The app's windows, back to front. */
   render(stage: Stage): View[];

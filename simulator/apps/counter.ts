@@ -6,7 +6,7 @@ import type { App, Stage } from "./app.js";
 export interface CounterState {
   /** What the screen shows. A launch sets it to zero. */
   count: number;
-  /** Every increment since the phone started, across launches. */
+  /** Every increment since it was installed, across launches. */
   total: number;
 }
 
@@ -17,6 +17,10 @@ export class CounterApp implements App {
 
   reset(): void {
     this.state.count = 0;
+  }
+
+  eraseData(): void {
+    this.state.total = 0;
   }
 
   render({ size, top }: Stage): View[] {

@@ -4,6 +4,7 @@ import { createSpringboard, runnerApp, springboardId } from "../apps/system.js";
 import { remember } from "../bounded.js";
 import type { Size } from "../screen/geometry.js";
 import { AppProcess } from "./app-process.js";
+import { Installs } from "./installs.js";
 import type { Profile } from "./profiles.js";
 import type { Swipe, Tap } from "./touch.js";
 
@@ -33,6 +34,7 @@ export class LaunchError extends Error {
 export class Device {
   readonly vendorId = randomUUID().toUpperCase();
   readonly springboard: AppProcess;
+  readonly installs: Installs;
   readonly launches: Launch[] = [];
   readonly taps: Tap[] = [];
   readonly swipes: Swipe[] = [];
@@ -52,6 +54,7 @@ export class Device {
   readonly #processes = new Map<App, AppProcess>();
 
   constructor(readonly options: DeviceOptions) {
+    this.installs = new Installs(options.apps, (bundleId) => this.terminate(bundleId));
     this.springboard = this.#spawn(createSpringboard(options.apps, () => this.#isLocked));
     this.#front = this.springboard;
   }
@@ -134,7 +137,8 @@ export class Device {
   }
 
   #installed(bundleId: string): App | undefined {
-    const apps = [...this.options.apps, this.springboard.app, runnerApp];
+    const present = this.options.apps.filter((app) => this.installs.get(app.bundleId));
+    const apps = [...present, this.springboard.app, runnerApp];
     return apps.find((app) => app.bundleId === bundleId) ?? this.options.standIn;
   }
 

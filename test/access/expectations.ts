@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
 import type { TapfleetClient } from "../../client/client.js";
 import { digestOf } from "../../core/secrets.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { Driver } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { ipaOf, newBuild, partsOf } from "../apps/ipa.js";
 import { countOnce, submit, taskOf } from "../support/flows.js";
 import { newInstance } from "../support/scripted-host.js";
 import { briefWait, busyHost, endedSession, enroll, newSite, withKey } from "./rig.js";
@@ -110,6 +112,8 @@ export const expectations: Record<string, [Answers, Request]> = {
       },
     }),
   ],
+  // Their leases need no build.
+  DownloadApp: [{ ...activeHost, ...hidden("host") }, naming("appId")],
   ForwardCommand: [{}, nothing],
   ForwardFrames: [{}, nothing],
 
@@ -122,6 +126,7 @@ export const expectations: Record<string, [Answers, Request]> = {
       action: { flow: { steps: [{ command: { case: "scroll", value: {} } }] } },
     }),
   ],
+  InstallApp: [holders, ({ ids }) => ({ sessionId: ids.sessionId, app: ids.appId })],
   ReadScreen: [holders, naming("sessionId")],
   CallWda: [
     holders,
@@ -231,4 +236,20 @@ export const expectations: Record<string, [Answers, Request]> = {
   ListArtifacts: [readers, naming("taskId")],
   GetArtifact: [readers, naming("artifactId")],
   DownloadArtifact: [readers, naming("artifactId")],
+
+  // Builds belong to no site. An upload of bytes that its tenant has ends at the header.
+  UploadApp: [
+    { ...runners, ...ok("other site", "other tenant") },
+    async (_, by) => {
+      const parts = partsOf(await ipaOf());
+      await by.apps.uploadApp(Readable.from(parts));
+      return parts[0];
+    },
+  ],
+  ListApps: [{ ...readers, ...ok("other site") }, naming("tenant")],
+  GetApp: [{ ...readers, ...ok("other site") }, ({ ids }) => ({ app: ids.appId })],
+  RemoveApp: [
+    { ...runners, ...ok("other site") },
+    async (_, by) => ({ appId: await newBuild(by) }),
+  ],
 };

@@ -1,5 +1,6 @@
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { newBuild } from "../apps/ipa.js";
 import { startControlPlane } from "../support/control-plane.js";
 import type { Dialect } from "../support/databases.js";
 import { taskOf } from "../support/flows.js";
@@ -47,6 +48,7 @@ export async function startWorld(dialect: Dialect) {
     leaseId: host.leaseId,
     sessionId: await endedSession(acme, host.deviceId),
     artifactId,
+    appId: await newBuild(acme),
     tokenId: present((await acme.fleet.createEnrollmentToken({ site: lab })).token).id,
     user: present(user).id,
     key: keys.viewer.id,

@@ -131,7 +131,9 @@ describe("skips", () => {
 
   test("flow check lists them and does not fail", async () => {
     const output = await check(files, { skip: ["pressKey"] });
-    expect(output).toContain("the app's build to reinstall. It needs --skip clearState.");
+    expect(output).toContain(
+      "the app's build (--app) to reinstall. It needs --app or --skip clearState.",
+    );
     expect(output).toContain("no such key. It will be skipped.\n\n2 flows are valid.");
     const report = JSON.parse(await check(files, { skip: [], json: true }));
     expect(report.skips[0]).toMatchObject({ location: "parts/reset.yaml:3", given: false });

@@ -35,6 +35,7 @@ test("the settings page gives each fixed limit as it is", () => {
     bulkMessageBytes: "A request that carries flows",
     relayMessageBytes: "A host's request, or a message on a relay",
     artifactBytes: "One artifact",
+    appBytes: "One app build",
     artifactsPerAttempt: "Artifacts of one attempt",
     devicesPerHost: "Devices of one host",
     claimsPerCall: "Claims in one call",

@@ -68,7 +68,10 @@ test("capabilities choose the phone", async () => {
     [{ browserName: "Safari" }, notCreated(/browserName: .*native apps only/)],
     [{ "appium:autoWebview": true }, notCreated(/web views/)],
     [{ platformName: "Android" }, notCreated(/only iOS/)],
-    [{ "appium:options": { app: "/builds/shop.ipa" } }, notCreated(/appium:app: .*cannot install/)],
+    [
+      { "appium:options": { app: "/builds/shop.ipa" } },
+      refusal(400, "invalid argument", /tapfleet app upload/),
+    ],
     [{ "appium:fullReset": true }, notCreated(/fullReset/)],
     [{ bundleId: labApp }, badArgument(/write appium:bundleId/)],
     [{ "tapfleet:options": { lables: {} } }, badArgument(/lables/)],

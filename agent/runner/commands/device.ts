@@ -21,8 +21,23 @@ export async function launchApp(step: LaunchAppStep, scope: Scope): Promise<void
       launchArguments.push(key, String(value.value));
     }
   }
+  if (step.clearState) await clearState(step, scope);
   if (!step.keepRunning) await scope.run.phone.terminateApp(appId);
   await scope.run.phone.launchApp(appId, launchArguments);
+}
+
+/** Removing an app is the only way to clear its data on a phone. */
+export async function clearState(step: AppStep | LaunchAppStep, scope: Scope): Promise<void> {
+  const { app, skips } = scope.run.options;
+  if (skips.includes("clearState")) return;
+  const appId = await readAppId(step, scope);
+  if (appId !== app?.bundleId) {
+    throw new StepFailure(
+      `Only the app of the given build, ${app?.bundleId}, can be cleared, not ${scope.run.cite(appId)}. Give that app's build, or pass --skip clearState.`,
+    );
+  }
+  await scope.run.phone.terminateApp(appId);
+  await app.reinstall();
 }
 
 export async function stopApp(step: AppStep, scope: Scope): Promise<void> {

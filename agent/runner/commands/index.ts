@@ -2,7 +2,7 @@ import type { Step } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Scope } from "../scope.js";
 import { assert, assertAppearance, waitForAnimation } from "./assertions.js";
 import { repeat, retry, runScript, type RunSteps, runSubflow } from "./control.js";
-import { launchApp, setAppearance, setOrientation, stopApp } from "./device.js";
+import { clearState, launchApp, setAppearance, setOrientation, stopApp } from "./device.js";
 import { hideKeyboard } from "./hide-keyboard.js";
 import { setLocation, travel } from "./location.js";
 import { randomText } from "./random-text.js";
@@ -18,6 +18,8 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
   switch (kind) {
     case "launchApp":
       return launchApp(value, scope);
+    case "clearState":
+      return clearState(value, scope);
     case "stopApp":
       return stopApp(value, scope);
     case "tap":
@@ -77,7 +79,6 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
       await scope.expand(value.script);
       return;
     // Validation lets these through only with a skip, which has been reported.
-    case "clearState":
     case "unsupported":
     case undefined:
       return;

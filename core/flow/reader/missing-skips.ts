@@ -1,6 +1,7 @@
 import { TapfleetError } from "../../error.js";
 import {
   describeSkip,
+  excusedBy,
   findRequiredSkips,
   type RequiredSkip,
   skipFlags,
@@ -15,9 +16,10 @@ export function listRequiredSkips(suite: Suite): RequiredSkip[] {
 }
 
 /** Throws one error that lists each step which `skips` does not cover, and the flags to pass. */
-export function checkSkips(suite: Suite, skips: readonly string[]): void {
+export function checkSkips(suite: Suite, skips: readonly string[], hasBuild = false): void {
   validateSkipNames(skips);
-  const required = listRequiredSkips(suite);
+  const excused = excusedBy([], hasBuild);
+  const required = listRequiredSkips(suite).filter(({ name }) => !excused.includes(name));
   const missing = required.filter(({ name }) => !skips.includes(name));
   const [first] = missing;
   if (first === undefined) return;

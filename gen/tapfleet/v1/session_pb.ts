@@ -6,6 +6,8 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Duration, Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { App } from "./app_pb.js";
+import { file_tapfleet_v1_app } from "./app_pb.js";
 import type { DeviceFacts, Ref } from "./fleet_pb.js";
 import { file_tapfleet_v1_fleet } from "./fleet_pb.js";
 import type { Flow, StepResult } from "./flow_pb.js";
@@ -20,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tapfleet/v1/session.proto.
  */
 export const file_tapfleet_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("Chl0YXBmbGVldC92MS9zZXNzaW9uLnByb3RvEgt0YXBmbGVldC52MSK6BAoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEhEKCXRlbmFudF9pZBgDIAEoCRIPCgdzaXRlX2lkGAQgASgJEiAKBmNhbGxlchgFIAEoCzIQLnRhcGZsZWV0LnYxLlJlZhInCghzZWxlY3RvchgGIAEoCzIVLnRhcGZsZWV0LnYxLlNlbGVjdG9yEigKBXN0YXRlGAcgASgOMhkudGFwZmxlZXQudjEuU2Vzc2lvblN0YXRlEg8KB21lc3NhZ2UYCCABKAkSIAoGZGV2aWNlGAkgASgLMhAudGFwZmxlZXQudjEuUmVmEh4KBGhvc3QYCiABKAsyEC50YXBmbGVldC52MS5SZWYSJwoFZmFjdHMYCyABKAsyGC50YXBmbGVldC52MS5EZXZpY2VGYWN0cxIQCghsZWFzZV9pZBgMIAEoCRIvCgxpZGxlX3RpbWVvdXQYDSABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLgoKY3JlYXRlZF9hdBgOIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKc3RhcnRlZF9hdBgPIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoLZGVhZGxpbmVfYXQYECABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCGVuZGVkX2F0GBEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCK8AgoGQWN0aW9uEh8KBGZsb3cYASABKAsyES50YXBmbGVldC52MS5GbG93EjoKCXZhcmlhYmxlcxgCIAMoCzIiLnRhcGZsZWV0LnYxLkFjdGlvbi5WYXJpYWJsZXNFbnRyeUIDgAEBEjYKB3NlY3JldHMYAyADKAsyIC50YXBmbGVldC52MS5BY3Rpb24uU2VjcmV0c0VudHJ5QgOAAQESDQoFc2tpcHMYBCADKAkSLAoJdGhlbl9yZWFkGAUgASgLMhkudGFwZmxlZXQudjEuU2NyZWVuV2FudGVkGjAKDlZhcmlhYmxlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLgoMU2VjcmV0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi3AEKDEFjdGlvblJlc3VsdBIlCgVzdGF0ZRgBIAEoDjIWLnRhcGZsZWV0LnYxLlRhc2tTdGF0ZRIPCgdtZXNzYWdlGAIgASgJEiYKBXN0ZXBzGAMgAygLMhcudGFwZmxlZXQudjEuU3RlcFJlc3VsdBImCgVmaWxlcxgEIAMoCzIXLnRhcGZsZWV0LnYxLklubGluZUZpbGUSIwoGc2NyZWVuGAUgASgLMhMudGFwZmxlZXQudjEuU2NyZWVuEh8KF3R5cGVkX2ludG9fc2VjdXJlX2ZpZWxkGAYgASgIIj4KCklubGluZUZpbGUSDAoEbmFtZRgBIAEoCRIUCgxjb250ZW50X3R5cGUYAiABKAkSDAoEZGF0YRgDIAEoDCI0CgxTY3JlZW5XYW50ZWQSEAoIZWxlbWVudHMYASABKAgSEgoKc2NyZWVuc2hvdBgCIAEoCCLNAQoGU2NyZWVuEg0KBXdpZHRoGAEgASgNEg4KBmhlaWdodBgCIAEoDRIOCgZhcHBfaWQYAyABKAkSLAoIZWxlbWVudHMYBCADKAsyGi50YXBmbGVldC52MS5TY3JlZW5FbGVtZW50EhEKCXRydW5jYXRlZBgFIAEoCBInCgVhbGVydBgGIAEoCzIYLnRhcGZsZWV0LnYxLlNjcmVlbkFsZXJ0EhYKDmtleWJvYXJkX3Nob3duGAcgASgIEhIKCnNjcmVlbnNob3QYCCABKAwixgEKDVNjcmVlbkVsZW1lbnQSDAoEdHlwZRgBIAEoCRIKCgJpZBgCIAEoCRINCgVsYWJlbBgDIAEoCRINCgV2YWx1ZRgEIAEoCRITCgtwbGFjZWhvbGRlchgFIAEoCRIJCgF4GAYgASgFEgkKAXkYByABKAUSDQoFd2lkdGgYCCABKA0SDgoGaGVpZ2h0GAkgASgNEhAKCGRpc2FibGVkGAogASgIEhAKCHNlbGVjdGVkGAsgASgIEg8KB2ZvY3VzZWQYDCABKAgiLAoLU2NyZWVuQWxlcnQSDAoEdGV4dBgBIAEoCRIPCgdidXR0b25zGAIgAygJIj0KCldkYVJlcXVlc3QSDgoGbWV0aG9kGAEgASgJEgwKBHBhdGgYAiABKAkSEQoEYm9keRgDIAEoDEIDgAEBIkEKC1dkYVJlc3BvbnNlEg4KBnN0YXR1cxgBIAEoDRIUCgxjb250ZW50X3R5cGUYAiABKAkSDAoEYm9keRgDIAEoDCI9CgVGcmFtZRIUCgxjb250ZW50X3R5cGUYASABKAkSDAoEZGF0YRgCIAEoDBIQCghsZWFzZV9pZBgDIAEoCSKtAQoHQ29tbWFuZBIiCgNhY3QYASABKAsyEy50YXBmbGVldC52MS5BY3Rpb25IABIpCgRyZWFkGAIgASgLMhkudGFwZmxlZXQudjEuU2NyZWVuV2FudGVkSAASJgoDd2RhGAMgASgLMhcudGFwZmxlZXQudjEuV2RhUmVxdWVzdEgAEiMKBXRvdWNoGAQgASgLMhIudGFwZmxlZXQudjEuVG91Y2hIAEIGCgRraW5kIgcKBVRvdWNoIuUBCgxDb21tYW5kUmVwbHkSKgoFYWN0ZWQYASABKAsyGS50YXBmbGVldC52MS5BY3Rpb25SZXN1bHRIABIlCgZzY3JlZW4YAiABKAsyEy50YXBmbGVldC52MS5TY3JlZW5IABInCgN3ZGEYAyABKAsyGC50YXBmbGVldC52MS5XZGFSZXNwb25zZUgAEiUKB3RvdWNoZWQYBCABKAsyEi50YXBmbGVldC52MS5Ub3VjaEgAEioKBWVycm9yGAUgASgLMhkudGFwZmxlZXQudjEuQ29tbWFuZEVycm9ySABCBgoEa2luZCJGCgxDb21tYW5kRXJyb3ISDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEhcKD291dGNvbWVfdW5rbm93bhgDIAEoCCp7CgxTZXNzaW9uU3RhdGUSHQoZU0VTU0lPTl9TVEFURV9VTlNQRUNJRklFRBAAEhkKFVNFU1NJT05fU1RBVEVfV0FJVElORxABEhgKFFNFU1NJT05fU1RBVEVfQUNUSVZFEAISFwoTU0VTU0lPTl9TVEFURV9FTkRFRBADYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_tapfleet_v1_fleet, file_tapfleet_v1_flow, file_tapfleet_v1_selector, file_tapfleet_v1_task]);
+  fileDesc("Chl0YXBmbGVldC92MS9zZXNzaW9uLnByb3RvEgt0YXBmbGVldC52MSK6BAoHU2Vzc2lvbhIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEhEKCXRlbmFudF9pZBgDIAEoCRIPCgdzaXRlX2lkGAQgASgJEiAKBmNhbGxlchgFIAEoCzIQLnRhcGZsZWV0LnYxLlJlZhInCghzZWxlY3RvchgGIAEoCzIVLnRhcGZsZWV0LnYxLlNlbGVjdG9yEigKBXN0YXRlGAcgASgOMhkudGFwZmxlZXQudjEuU2Vzc2lvblN0YXRlEg8KB21lc3NhZ2UYCCABKAkSIAoGZGV2aWNlGAkgASgLMhAudGFwZmxlZXQudjEuUmVmEh4KBGhvc3QYCiABKAsyEC50YXBmbGVldC52MS5SZWYSJwoFZmFjdHMYCyABKAsyGC50YXBmbGVldC52MS5EZXZpY2VGYWN0cxIQCghsZWFzZV9pZBgMIAEoCRIvCgxpZGxlX3RpbWVvdXQYDSABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLgoKY3JlYXRlZF9hdBgOIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKc3RhcnRlZF9hdBgPIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoLZGVhZGxpbmVfYXQYECABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiwKCGVuZGVkX2F0GBEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCK8AgoGQWN0aW9uEh8KBGZsb3cYASABKAsyES50YXBmbGVldC52MS5GbG93EjoKCXZhcmlhYmxlcxgCIAMoCzIiLnRhcGZsZWV0LnYxLkFjdGlvbi5WYXJpYWJsZXNFbnRyeUIDgAEBEjYKB3NlY3JldHMYAyADKAsyIC50YXBmbGVldC52MS5BY3Rpb24uU2VjcmV0c0VudHJ5QgOAAQESDQoFc2tpcHMYBCADKAkSLAoJdGhlbl9yZWFkGAUgASgLMhkudGFwZmxlZXQudjEuU2NyZWVuV2FudGVkGjAKDlZhcmlhYmxlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLgoMU2VjcmV0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEi3AEKDEFjdGlvblJlc3VsdBIlCgVzdGF0ZRgBIAEoDjIWLnRhcGZsZWV0LnYxLlRhc2tTdGF0ZRIPCgdtZXNzYWdlGAIgASgJEiYKBXN0ZXBzGAMgAygLMhcudGFwZmxlZXQudjEuU3RlcFJlc3VsdBImCgVmaWxlcxgEIAMoCzIXLnRhcGZsZWV0LnYxLklubGluZUZpbGUSIwoGc2NyZWVuGAUgASgLMhMudGFwZmxlZXQudjEuU2NyZWVuEh8KF3R5cGVkX2ludG9fc2VjdXJlX2ZpZWxkGAYgASgIIj4KCklubGluZUZpbGUSDAoEbmFtZRgBIAEoCRIUCgxjb250ZW50X3R5cGUYAiABKAkSDAoEZGF0YRgDIAEoDCI0CgxTY3JlZW5XYW50ZWQSEAoIZWxlbWVudHMYASABKAgSEgoKc2NyZWVuc2hvdBgCIAEoCCLNAQoGU2NyZWVuEg0KBXdpZHRoGAEgASgNEg4KBmhlaWdodBgCIAEoDRIOCgZhcHBfaWQYAyABKAkSLAoIZWxlbWVudHMYBCADKAsyGi50YXBmbGVldC52MS5TY3JlZW5FbGVtZW50EhEKCXRydW5jYXRlZBgFIAEoCBInCgVhbGVydBgGIAEoCzIYLnRhcGZsZWV0LnYxLlNjcmVlbkFsZXJ0EhYKDmtleWJvYXJkX3Nob3duGAcgASgIEhIKCnNjcmVlbnNob3QYCCABKAwixgEKDVNjcmVlbkVsZW1lbnQSDAoEdHlwZRgBIAEoCRIKCgJpZBgCIAEoCRINCgVsYWJlbBgDIAEoCRINCgV2YWx1ZRgEIAEoCRITCgtwbGFjZWhvbGRlchgFIAEoCRIJCgF4GAYgASgFEgkKAXkYByABKAUSDQoFd2lkdGgYCCABKA0SDgoGaGVpZ2h0GAkgASgNEhAKCGRpc2FibGVkGAogASgIEhAKCHNlbGVjdGVkGAsgASgIEg8KB2ZvY3VzZWQYDCABKAgiLAoLU2NyZWVuQWxlcnQSDAoEdGV4dBgBIAEoCRIPCgdidXR0b25zGAIgAygJIj0KCldkYVJlcXVlc3QSDgoGbWV0aG9kGAEgASgJEgwKBHBhdGgYAiABKAkSEQoEYm9keRgDIAEoDEIDgAEBIkEKC1dkYVJlc3BvbnNlEg4KBnN0YXR1cxgBIAEoDRIUCgxjb250ZW50X3R5cGUYAiABKAkSDAoEYm9keRgDIAEoDCI9CgVGcmFtZRIUCgxjb250ZW50X3R5cGUYASABKAkSDAoEZGF0YRgCIAEoDBIQCghsZWFzZV9pZBgDIAEoCSLWAQoHQ29tbWFuZBIiCgNhY3QYASABKAsyEy50YXBmbGVldC52MS5BY3Rpb25IABIpCgRyZWFkGAIgASgLMhkudGFwZmxlZXQudjEuU2NyZWVuV2FudGVkSAASJgoDd2RhGAMgASgLMhcudGFwZmxlZXQudjEuV2RhUmVxdWVzdEgAEiMKBXRvdWNoGAQgASgLMhIudGFwZmxlZXQudjEuVG91Y2hIABInCgdpbnN0YWxsGAUgASgLMhQudGFwZmxlZXQudjEuSW5zdGFsbEgAQgYKBGtpbmQiBwoFVG91Y2giPQoHSW5zdGFsbBIdCgNhcHAYASABKAsyEC50YXBmbGVldC52MS5BcHASEwoLY2xlYXJfc3RhdGUYAiABKAgiCwoJSW5zdGFsbGVkIpICCgxDb21tYW5kUmVwbHkSKgoFYWN0ZWQYASABKAsyGS50YXBmbGVldC52MS5BY3Rpb25SZXN1bHRIABIlCgZzY3JlZW4YAiABKAsyEy50YXBmbGVldC52MS5TY3JlZW5IABInCgN3ZGEYAyABKAsyGC50YXBmbGVldC52MS5XZGFSZXNwb25zZUgAEiUKB3RvdWNoZWQYBCABKAsyEi50YXBmbGVldC52MS5Ub3VjaEgAEioKBWVycm9yGAUgASgLMhkudGFwZmxlZXQudjEuQ29tbWFuZEVycm9ySAASKwoJaW5zdGFsbGVkGAYgASgLMhYudGFwZmxlZXQudjEuSW5zdGFsbGVkSABCBgoEa2luZCJGCgxDb21tYW5kRXJyb3ISDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEhcKD291dGNvbWVfdW5rbm93bhgDIAEoCCp7CgxTZXNzaW9uU3RhdGUSHQoZU0VTU0lPTl9TVEFURV9VTlNQRUNJRklFRBAAEhkKFVNFU1NJT05fU1RBVEVfV0FJVElORxABEhgKFFNFU1NJT05fU1RBVEVfQUNUSVZFEAISFwoTU0VTU0lPTl9TVEFURV9FTkRFRBADYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_tapfleet_v1_app, file_tapfleet_v1_fleet, file_tapfleet_v1_flow, file_tapfleet_v1_selector, file_tapfleet_v1_task]);
 
 /**
  * Live use of one device by one caller.
@@ -564,6 +566,12 @@ export type Command = Message<"tapfleet.v1.Command"> & {
      */
     value: Touch;
     case: "touch";
+  } | {
+    /**
+     * @generated from field: tapfleet.v1.Install install = 5;
+     */
+    value: Install;
+    case: "install";
   } | { case: undefined; value?: undefined };
 };
 
@@ -586,6 +594,41 @@ export type Touch = Message<"tapfleet.v1.Touch"> & {
  */
 export const TouchSchema: GenMessage<Touch> = /*@__PURE__*/
   messageDesc(file_tapfleet_v1_session, 12);
+
+/**
+ * @generated from message tapfleet.v1.Install
+ */
+export type Install = Message<"tapfleet.v1.Install"> & {
+  /**
+   * @generated from field: tapfleet.v1.App app = 1;
+   */
+  app?: App | undefined;
+
+  /**
+   * @generated from field: bool clear_state = 2;
+   */
+  clearState: boolean;
+};
+
+/**
+ * Describes the message tapfleet.v1.Install.
+ * Use `create(InstallSchema)` to create a new message.
+ */
+export const InstallSchema: GenMessage<Install> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_session, 13);
+
+/**
+ * @generated from message tapfleet.v1.Installed
+ */
+export type Installed = Message<"tapfleet.v1.Installed"> & {
+};
+
+/**
+ * Describes the message tapfleet.v1.Installed.
+ * Use `create(InstalledSchema)` to create a new message.
+ */
+export const InstalledSchema: GenMessage<Installed> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_session, 14);
 
 /**
  * @generated from message tapfleet.v1.CommandReply
@@ -624,6 +667,12 @@ export type CommandReply = Message<"tapfleet.v1.CommandReply"> & {
      */
     value: CommandError;
     case: "error";
+  } | {
+    /**
+     * @generated from field: tapfleet.v1.Installed installed = 6;
+     */
+    value: Installed;
+    case: "installed";
   } | { case: undefined; value?: undefined };
 };
 
@@ -632,7 +681,7 @@ export type CommandReply = Message<"tapfleet.v1.CommandReply"> & {
  * Use `create(CommandReplySchema)` to create a new message.
  */
 export const CommandReplySchema: GenMessage<CommandReply> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session, 13);
+  messageDesc(file_tapfleet_v1_session, 15);
 
 /**
  * @generated from message tapfleet.v1.CommandError
@@ -663,7 +712,7 @@ export type CommandError = Message<"tapfleet.v1.CommandError"> & {
  * Use `create(CommandErrorSchema)` to create a new message.
  */
 export const CommandErrorSchema: GenMessage<CommandError> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session, 14);
+  messageDesc(file_tapfleet_v1_session, 16);
 
 /**
  * @generated from enum tapfleet.v1.SessionState

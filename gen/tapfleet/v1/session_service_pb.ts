@@ -6,6 +6,8 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Duration } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
+import type { App } from "./app_pb.js";
+import { file_tapfleet_v1_app } from "./app_pb.js";
 import type { StepResult } from "./flow_pb.js";
 import { file_tapfleet_v1_flow } from "./flow_pb.js";
 import type { Selector } from "./selector_pb.js";
@@ -18,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tapfleet/v1/session_service.proto.
  */
 export const file_tapfleet_v1_session_service: GenFile = /*@__PURE__*/
-  fileDesc("CiF0YXBmbGVldC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3RhcGZsZWV0LnYxIoUCChVBY3F1aXJlU2Vzc2lvblJlcXVlc3QSJwoIc2VsZWN0b3IYASABKAsyFS50YXBmbGVldC52MS5TZWxlY3RvchIMCgRuYW1lGAIgASgJEi8KDHdhaXRfdGltZW91dBgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIvCgxpZGxlX3RpbWVvdXQYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKgoHbWF4X2FnZRgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIOCgZ0ZW5hbnQYBiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAcgASgJIj8KFkFjcXVpcmVTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnRhcGZsZWV0LnYxLlNlc3Npb24iRQoKQWN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEiMKBmFjdGlvbhgCIAEoCzITLnRhcGZsZWV0LnYxLkFjdGlvbiI4CgtBY3RSZXNwb25zZRIpCgZyZXN1bHQYASABKAsyGS50YXBmbGVldC52MS5BY3Rpb25SZXN1bHQiUgoRUmVhZFNjcmVlblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIpCgZ3YW50ZWQYAiABKAsyGS50YXBmbGVldC52MS5TY3JlZW5XYW50ZWQiOQoSUmVhZFNjcmVlblJlc3BvbnNlEiMKBnNjcmVlbhgBIAEoCzITLnRhcGZsZWV0LnYxLlNjcmVlbiJOCg5DYWxsV2RhUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEigKB3JlcXVlc3QYAiABKAsyFy50YXBmbGVldC52MS5XZGFSZXF1ZXN0Ij0KD0NhbGxXZGFSZXNwb25zZRIqCghyZXNwb25zZRgBIAEoCzIYLnRhcGZsZWV0LnYxLldkYVJlc3BvbnNlIikKE1RvdWNoU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCSIWChRUb3VjaFNlc3Npb25SZXNwb25zZSIpChNDcmVhdGVXZGFVcmxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiKAoUQ3JlYXRlV2RhVXJsUmVzcG9uc2USEAoDdXJsGAEgASgJQgOAAQEibwoURXh0ZW5kU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIqCgdtYXhfYWdlGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSI+ChVFeHRlbmRTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnRhcGZsZWV0LnYxLlNlc3Npb24iVAoVUmVsZWFzZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSI/ChZSZWxlYXNlU2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50YXBmbGVldC52MS5TZXNzaW9uIicKEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiYQoSR2V0U2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50YXBmbGVldC52MS5TZXNzaW9uEiQKA2xvZxgCIAMoCzIXLnRhcGZsZWV0LnYxLlN0ZXBSZXN1bHQiWwoTTGlzdFNlc3Npb25zUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSFQoNaW5jbHVkZV9lbmRlZBgCIAEoCBINCgVsaW1pdBgDIAEoDRIOCgZjdXJzb3IYBCABKAkiUwoUTGlzdFNlc3Npb25zUmVzcG9uc2USJgoIc2Vzc2lvbnMYASADKAsyFC50YXBmbGVldC52MS5TZXNzaW9uEhMKC25leHRfY3Vyc29yGAIgASgJIiQKEldhdGNoU2NyZWVuUmVxdWVzdBIOCgZkZXZpY2UYASABKAkiOAoTV2F0Y2hTY3JlZW5SZXNwb25zZRIhCgVmcmFtZRgBIAEoCzISLnRhcGZsZWV0LnYxLkZyYW1lMpkHCg5TZXNzaW9uU2VydmljZRJZCg5BY3F1aXJlU2Vzc2lvbhIiLnRhcGZsZWV0LnYxLkFjcXVpcmVTZXNzaW9uUmVxdWVzdBojLnRhcGZsZWV0LnYxLkFjcXVpcmVTZXNzaW9uUmVzcG9uc2USOAoDQWN0EhcudGFwZmxlZXQudjEuQWN0UmVxdWVzdBoYLnRhcGZsZWV0LnYxLkFjdFJlc3BvbnNlEk0KClJlYWRTY3JlZW4SHi50YXBmbGVldC52MS5SZWFkU2NyZWVuUmVxdWVzdBofLnRhcGZsZWV0LnYxLlJlYWRTY3JlZW5SZXNwb25zZRJECgdDYWxsV2RhEhsudGFwZmxlZXQudjEuQ2FsbFdkYVJlcXVlc3QaHC50YXBmbGVldC52MS5DYWxsV2RhUmVzcG9uc2USUwoMVG91Y2hTZXNzaW9uEiAudGFwZmxlZXQudjEuVG91Y2hTZXNzaW9uUmVxdWVzdBohLnRhcGZsZWV0LnYxLlRvdWNoU2Vzc2lvblJlc3BvbnNlElMKDENyZWF0ZVdkYVVybBIgLnRhcGZsZWV0LnYxLkNyZWF0ZVdkYVVybFJlcXVlc3QaIS50YXBmbGVldC52MS5DcmVhdGVXZGFVcmxSZXNwb25zZRJWCg1FeHRlbmRTZXNzaW9uEiEudGFwZmxlZXQudjEuRXh0ZW5kU2Vzc2lvblJlcXVlc3QaIi50YXBmbGVldC52MS5FeHRlbmRTZXNzaW9uUmVzcG9uc2USWQoOUmVsZWFzZVNlc3Npb24SIi50YXBmbGVldC52MS5SZWxlYXNlU2Vzc2lvblJlcXVlc3QaIy50YXBmbGVldC52MS5SZWxlYXNlU2Vzc2lvblJlc3BvbnNlElIKCkdldFNlc3Npb24SHi50YXBmbGVldC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnRhcGZsZWV0LnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBElgKDExpc3RTZXNzaW9ucxIgLnRhcGZsZWV0LnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS50YXBmbGVldC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZSIDkAIBElIKC1dhdGNoU2NyZWVuEh8udGFwZmxlZXQudjEuV2F0Y2hTY3JlZW5SZXF1ZXN0GiAudGFwZmxlZXQudjEuV2F0Y2hTY3JlZW5SZXNwb25zZTABYgZwcm90bzM", [file_google_protobuf_duration, file_tapfleet_v1_flow, file_tapfleet_v1_selector, file_tapfleet_v1_session]);
+  fileDesc("CiF0YXBmbGVldC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3RhcGZsZWV0LnYxIpICChVBY3F1aXJlU2Vzc2lvblJlcXVlc3QSJwoIc2VsZWN0b3IYASABKAsyFS50YXBmbGVldC52MS5TZWxlY3RvchIMCgRuYW1lGAIgASgJEi8KDHdhaXRfdGltZW91dBgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIvCgxpZGxlX3RpbWVvdXQYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SKgoHbWF4X2FnZRgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIOCgZ0ZW5hbnQYBiABKAkSFwoPaWRlbXBvdGVuY3lfa2V5GAcgASgJEgsKA2FwcBgIIAEoCSI/ChZBY3F1aXJlU2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50YXBmbGVldC52MS5TZXNzaW9uIkUKCkFjdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIjCgZhY3Rpb24YAiABKAsyEy50YXBmbGVldC52MS5BY3Rpb24iOAoLQWN0UmVzcG9uc2USKQoGcmVzdWx0GAEgASgLMhkudGFwZmxlZXQudjEuQWN0aW9uUmVzdWx0IkkKEUluc3RhbGxBcHBSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSCwoDYXBwGAIgASgJEhMKC2NsZWFyX3N0YXRlGAMgASgIIjMKEkluc3RhbGxBcHBSZXNwb25zZRIdCgNhcHAYASABKAsyEC50YXBmbGVldC52MS5BcHAiUgoRUmVhZFNjcmVlblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIpCgZ3YW50ZWQYAiABKAsyGS50YXBmbGVldC52MS5TY3JlZW5XYW50ZWQiOQoSUmVhZFNjcmVlblJlc3BvbnNlEiMKBnNjcmVlbhgBIAEoCzITLnRhcGZsZWV0LnYxLlNjcmVlbiJOCg5DYWxsV2RhUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEigKB3JlcXVlc3QYAiABKAsyFy50YXBmbGVldC52MS5XZGFSZXF1ZXN0Ij0KD0NhbGxXZGFSZXNwb25zZRIqCghyZXNwb25zZRgBIAEoCzIYLnRhcGZsZWV0LnYxLldkYVJlc3BvbnNlIikKE1RvdWNoU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCSIWChRUb3VjaFNlc3Npb25SZXNwb25zZSIpChNDcmVhdGVXZGFVcmxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiKAoUQ3JlYXRlV2RhVXJsUmVzcG9uc2USEAoDdXJsGAEgASgJQgOAAQEibwoURXh0ZW5kU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIqCgdtYXhfYWdlGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSI+ChVFeHRlbmRTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnRhcGZsZWV0LnYxLlNlc3Npb24iVAoVUmVsZWFzZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGcmVhc29uGAIgASgJEhcKD2lkZW1wb3RlbmN5X2tleRgDIAEoCSI/ChZSZWxlYXNlU2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50YXBmbGVldC52MS5TZXNzaW9uIicKEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiYQoSR2V0U2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC50YXBmbGVldC52MS5TZXNzaW9uEiQKA2xvZxgCIAMoCzIXLnRhcGZsZWV0LnYxLlN0ZXBSZXN1bHQiWwoTTGlzdFNlc3Npb25zUmVxdWVzdBIOCgZkZXZpY2UYASABKAkSFQoNaW5jbHVkZV9lbmRlZBgCIAEoCBINCgVsaW1pdBgDIAEoDRIOCgZjdXJzb3IYBCABKAkiUwoUTGlzdFNlc3Npb25zUmVzcG9uc2USJgoIc2Vzc2lvbnMYASADKAsyFC50YXBmbGVldC52MS5TZXNzaW9uEhMKC25leHRfY3Vyc29yGAIgASgJIiQKEldhdGNoU2NyZWVuUmVxdWVzdBIOCgZkZXZpY2UYASABKAkiOAoTV2F0Y2hTY3JlZW5SZXNwb25zZRIhCgVmcmFtZRgBIAEoCzISLnRhcGZsZWV0LnYxLkZyYW1lMugHCg5TZXNzaW9uU2VydmljZRJZCg5BY3F1aXJlU2Vzc2lvbhIiLnRhcGZsZWV0LnYxLkFjcXVpcmVTZXNzaW9uUmVxdWVzdBojLnRhcGZsZWV0LnYxLkFjcXVpcmVTZXNzaW9uUmVzcG9uc2USOAoDQWN0EhcudGFwZmxlZXQudjEuQWN0UmVxdWVzdBoYLnRhcGZsZWV0LnYxLkFjdFJlc3BvbnNlEk0KCkluc3RhbGxBcHASHi50YXBmbGVldC52MS5JbnN0YWxsQXBwUmVxdWVzdBofLnRhcGZsZWV0LnYxLkluc3RhbGxBcHBSZXNwb25zZRJNCgpSZWFkU2NyZWVuEh4udGFwZmxlZXQudjEuUmVhZFNjcmVlblJlcXVlc3QaHy50YXBmbGVldC52MS5SZWFkU2NyZWVuUmVzcG9uc2USRAoHQ2FsbFdkYRIbLnRhcGZsZWV0LnYxLkNhbGxXZGFSZXF1ZXN0GhwudGFwZmxlZXQudjEuQ2FsbFdkYVJlc3BvbnNlElMKDFRvdWNoU2Vzc2lvbhIgLnRhcGZsZWV0LnYxLlRvdWNoU2Vzc2lvblJlcXVlc3QaIS50YXBmbGVldC52MS5Ub3VjaFNlc3Npb25SZXNwb25zZRJTCgxDcmVhdGVXZGFVcmwSIC50YXBmbGVldC52MS5DcmVhdGVXZGFVcmxSZXF1ZXN0GiEudGFwZmxlZXQudjEuQ3JlYXRlV2RhVXJsUmVzcG9uc2USVgoNRXh0ZW5kU2Vzc2lvbhIhLnRhcGZsZWV0LnYxLkV4dGVuZFNlc3Npb25SZXF1ZXN0GiIudGFwZmxlZXQudjEuRXh0ZW5kU2Vzc2lvblJlc3BvbnNlElkKDlJlbGVhc2VTZXNzaW9uEiIudGFwZmxlZXQudjEuUmVsZWFzZVNlc3Npb25SZXF1ZXN0GiMudGFwZmxlZXQudjEuUmVsZWFzZVNlc3Npb25SZXNwb25zZRJSCgpHZXRTZXNzaW9uEh4udGFwZmxlZXQudjEuR2V0U2Vzc2lvblJlcXVlc3QaHy50YXBmbGVldC52MS5HZXRTZXNzaW9uUmVzcG9uc2UiA5ACARJYCgxMaXN0U2Vzc2lvbnMSIC50YXBmbGVldC52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEudGFwZmxlZXQudjEuTGlzdFNlc3Npb25zUmVzcG9uc2UiA5ACARJSCgtXYXRjaFNjcmVlbhIfLnRhcGZsZWV0LnYxLldhdGNoU2NyZWVuUmVxdWVzdBogLnRhcGZsZWV0LnYxLldhdGNoU2NyZWVuUmVzcG9uc2UwAWIGcHJvdG8z", [file_google_protobuf_duration, file_tapfleet_v1_app, file_tapfleet_v1_flow, file_tapfleet_v1_selector, file_tapfleet_v1_session]);
 
 /**
  * @generated from message tapfleet.v1.AcquireSessionRequest
@@ -64,6 +66,13 @@ export type AcquireSessionRequest = Message<"tapfleet.v1.AcquireSessionRequest">
    * @generated from field: string idempotency_key = 7;
    */
   idempotencyKey: string;
+
+  /**
+   * A build to install before the reply: its id, or a bundle id. If that fails, the session ends.
+   *
+   * @generated from field: string app = 8;
+   */
+  app: string;
 };
 
 /**
@@ -130,6 +139,54 @@ export const ActResponseSchema: GenMessage<ActResponse> = /*@__PURE__*/
   messageDesc(file_tapfleet_v1_session_service, 3);
 
 /**
+ * @generated from message tapfleet.v1.InstallAppRequest
+ */
+export type InstallAppRequest = Message<"tapfleet.v1.InstallAppRequest"> & {
+  /**
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * A build's id, or a bundle id.
+   *
+   * @generated from field: string app = 2;
+   */
+  app: string;
+
+  /**
+   * Remove the app and its data first.
+   *
+   * @generated from field: bool clear_state = 3;
+   */
+  clearState: boolean;
+};
+
+/**
+ * Describes the message tapfleet.v1.InstallAppRequest.
+ * Use `create(InstallAppRequestSchema)` to create a new message.
+ */
+export const InstallAppRequestSchema: GenMessage<InstallAppRequest> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_session_service, 4);
+
+/**
+ * @generated from message tapfleet.v1.InstallAppResponse
+ */
+export type InstallAppResponse = Message<"tapfleet.v1.InstallAppResponse"> & {
+  /**
+   * @generated from field: tapfleet.v1.App app = 1;
+   */
+  app?: App | undefined;
+};
+
+/**
+ * Describes the message tapfleet.v1.InstallAppResponse.
+ * Use `create(InstallAppResponseSchema)` to create a new message.
+ */
+export const InstallAppResponseSchema: GenMessage<InstallAppResponse> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_session_service, 5);
+
+/**
  * @generated from message tapfleet.v1.ReadScreenRequest
  */
 export type ReadScreenRequest = Message<"tapfleet.v1.ReadScreenRequest"> & {
@@ -149,7 +206,7 @@ export type ReadScreenRequest = Message<"tapfleet.v1.ReadScreenRequest"> & {
  * Use `create(ReadScreenRequestSchema)` to create a new message.
  */
 export const ReadScreenRequestSchema: GenMessage<ReadScreenRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 4);
+  messageDesc(file_tapfleet_v1_session_service, 6);
 
 /**
  * @generated from message tapfleet.v1.ReadScreenResponse
@@ -166,7 +223,7 @@ export type ReadScreenResponse = Message<"tapfleet.v1.ReadScreenResponse"> & {
  * Use `create(ReadScreenResponseSchema)` to create a new message.
  */
 export const ReadScreenResponseSchema: GenMessage<ReadScreenResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 5);
+  messageDesc(file_tapfleet_v1_session_service, 7);
 
 /**
  * @generated from message tapfleet.v1.CallWdaRequest
@@ -188,7 +245,7 @@ export type CallWdaRequest = Message<"tapfleet.v1.CallWdaRequest"> & {
  * Use `create(CallWdaRequestSchema)` to create a new message.
  */
 export const CallWdaRequestSchema: GenMessage<CallWdaRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 6);
+  messageDesc(file_tapfleet_v1_session_service, 8);
 
 /**
  * @generated from message tapfleet.v1.CallWdaResponse
@@ -205,7 +262,7 @@ export type CallWdaResponse = Message<"tapfleet.v1.CallWdaResponse"> & {
  * Use `create(CallWdaResponseSchema)` to create a new message.
  */
 export const CallWdaResponseSchema: GenMessage<CallWdaResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 7);
+  messageDesc(file_tapfleet_v1_session_service, 9);
 
 /**
  * @generated from message tapfleet.v1.TouchSessionRequest
@@ -222,7 +279,7 @@ export type TouchSessionRequest = Message<"tapfleet.v1.TouchSessionRequest"> & {
  * Use `create(TouchSessionRequestSchema)` to create a new message.
  */
 export const TouchSessionRequestSchema: GenMessage<TouchSessionRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 8);
+  messageDesc(file_tapfleet_v1_session_service, 10);
 
 /**
  * @generated from message tapfleet.v1.TouchSessionResponse
@@ -235,7 +292,7 @@ export type TouchSessionResponse = Message<"tapfleet.v1.TouchSessionResponse"> &
  * Use `create(TouchSessionResponseSchema)` to create a new message.
  */
 export const TouchSessionResponseSchema: GenMessage<TouchSessionResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 9);
+  messageDesc(file_tapfleet_v1_session_service, 11);
 
 /**
  * @generated from message tapfleet.v1.CreateWdaUrlRequest
@@ -252,7 +309,7 @@ export type CreateWdaUrlRequest = Message<"tapfleet.v1.CreateWdaUrlRequest"> & {
  * Use `create(CreateWdaUrlRequestSchema)` to create a new message.
  */
 export const CreateWdaUrlRequestSchema: GenMessage<CreateWdaUrlRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 10);
+  messageDesc(file_tapfleet_v1_session_service, 12);
 
 /**
  * @generated from message tapfleet.v1.CreateWdaUrlResponse
@@ -271,7 +328,7 @@ export type CreateWdaUrlResponse = Message<"tapfleet.v1.CreateWdaUrlResponse"> &
  * Use `create(CreateWdaUrlResponseSchema)` to create a new message.
  */
 export const CreateWdaUrlResponseSchema: GenMessage<CreateWdaUrlResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 11);
+  messageDesc(file_tapfleet_v1_session_service, 13);
 
 /**
  * @generated from message tapfleet.v1.ExtendSessionRequest
@@ -300,7 +357,7 @@ export type ExtendSessionRequest = Message<"tapfleet.v1.ExtendSessionRequest"> &
  * Use `create(ExtendSessionRequestSchema)` to create a new message.
  */
 export const ExtendSessionRequestSchema: GenMessage<ExtendSessionRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 12);
+  messageDesc(file_tapfleet_v1_session_service, 14);
 
 /**
  * @generated from message tapfleet.v1.ExtendSessionResponse
@@ -317,7 +374,7 @@ export type ExtendSessionResponse = Message<"tapfleet.v1.ExtendSessionResponse">
  * Use `create(ExtendSessionResponseSchema)` to create a new message.
  */
 export const ExtendSessionResponseSchema: GenMessage<ExtendSessionResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 13);
+  messageDesc(file_tapfleet_v1_session_service, 15);
 
 /**
  * @generated from message tapfleet.v1.ReleaseSessionRequest
@@ -344,7 +401,7 @@ export type ReleaseSessionRequest = Message<"tapfleet.v1.ReleaseSessionRequest">
  * Use `create(ReleaseSessionRequestSchema)` to create a new message.
  */
 export const ReleaseSessionRequestSchema: GenMessage<ReleaseSessionRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 14);
+  messageDesc(file_tapfleet_v1_session_service, 16);
 
 /**
  * @generated from message tapfleet.v1.ReleaseSessionResponse
@@ -361,7 +418,7 @@ export type ReleaseSessionResponse = Message<"tapfleet.v1.ReleaseSessionResponse
  * Use `create(ReleaseSessionResponseSchema)` to create a new message.
  */
 export const ReleaseSessionResponseSchema: GenMessage<ReleaseSessionResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 15);
+  messageDesc(file_tapfleet_v1_session_service, 17);
 
 /**
  * @generated from message tapfleet.v1.GetSessionRequest
@@ -378,7 +435,7 @@ export type GetSessionRequest = Message<"tapfleet.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 16);
+  messageDesc(file_tapfleet_v1_session_service, 18);
 
 /**
  * @generated from message tapfleet.v1.GetSessionResponse
@@ -403,7 +460,7 @@ export type GetSessionResponse = Message<"tapfleet.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 17);
+  messageDesc(file_tapfleet_v1_session_service, 19);
 
 /**
  * @generated from message tapfleet.v1.ListSessionsRequest
@@ -435,7 +492,7 @@ export type ListSessionsRequest = Message<"tapfleet.v1.ListSessionsRequest"> & {
  * Use `create(ListSessionsRequestSchema)` to create a new message.
  */
 export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 18);
+  messageDesc(file_tapfleet_v1_session_service, 20);
 
 /**
  * @generated from message tapfleet.v1.ListSessionsResponse
@@ -457,7 +514,7 @@ export type ListSessionsResponse = Message<"tapfleet.v1.ListSessionsResponse"> &
  * Use `create(ListSessionsResponseSchema)` to create a new message.
  */
 export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 19);
+  messageDesc(file_tapfleet_v1_session_service, 21);
 
 /**
  * @generated from message tapfleet.v1.WatchScreenRequest
@@ -474,7 +531,7 @@ export type WatchScreenRequest = Message<"tapfleet.v1.WatchScreenRequest"> & {
  * Use `create(WatchScreenRequestSchema)` to create a new message.
  */
 export const WatchScreenRequestSchema: GenMessage<WatchScreenRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 20);
+  messageDesc(file_tapfleet_v1_session_service, 22);
 
 /**
  * @generated from message tapfleet.v1.WatchScreenResponse
@@ -493,7 +550,7 @@ export type WatchScreenResponse = Message<"tapfleet.v1.WatchScreenResponse"> & {
  * Use `create(WatchScreenResponseSchema)` to create a new message.
  */
 export const WatchScreenResponseSchema: GenMessage<WatchScreenResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_session_service, 21);
+  messageDesc(file_tapfleet_v1_session_service, 23);
 
 /**
  * Lends a device to one caller, under the same lease as a task.
@@ -524,6 +581,16 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof ActRequestSchema;
     output: typeof ActResponseSchema;
+  },
+  /**
+   * Installs a build unless the phone has it, and makes it the one that `clearState` reinstalls.
+   *
+   * @generated from rpc tapfleet.v1.SessionService.InstallApp
+   */
+  installApp: {
+    methodKind: "unary";
+    input: typeof InstallAppRequestSchema;
+    output: typeof InstallAppResponseSchema;
   },
   /**
    * Reads the screen.

@@ -1,0 +1,14 @@
+import { invalid } from "./error.js";
+import { limits } from "./limits.js";
+
+export function checkAppSize(field: string, sizeBytes: number): number {
+  if (sizeBytes === 0) throw invalid(field, "the file is empty; give an .ipa");
+  if (sizeBytes > limits.appBytes)
+    throw invalid(field, `a build is at most ${limits.appBytes / 2 ** 30} GiB`);
+  return sizeBytes;
+}
+
+/** Tells a path or URL from an id or a bundle id. */
+export function isAppFile(written: string): boolean {
+  return /[/\\]|\.ipa$/i.test(written);
+}

@@ -1,0 +1,11 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { limits } from "../limits.js";
+
+/** SHA-256 in hex, in flat memory. */
+export async function digestOfFile(path: string, signal?: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  await pipeline(createReadStream(path, { highWaterMark: limits.chunkBytes }), hash, { signal });
+  return hash.digest("hex");
+}

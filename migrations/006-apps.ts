@@ -1,0 +1,24 @@
+import type { Knex } from "knex";
+import { dropTables, id, numbers, optional, required } from "./columns.js";
+
+const users = ["runs", "sessions"];
+
+/** Uploaded builds, and which one a run or a session installs. */
+export async function up(knex: Knex): Promise<void> {
+  await knex.schema.createTable("apps", (table) => {
+    id(table);
+    required(table, "tenant_id", "caller_id", "caller_name", "sha256");
+    required(table, "bundle_id", "version", "build_number", "minimum_ios");
+    numbers(table, "size_bytes", "uploaded_at");
+    table.unique(["tenant_id", "sha256"]);
+    table.index(["tenant_id", "bundle_id"]);
+  });
+  for (const name of users)
+    await knex.schema.alterTable(name, (table) => optional(table, "app_id"));
+}
+
+export async function down(knex: Knex): Promise<void> {
+  // Knex would rebuild the whole table on SQLite.
+  for (const name of users) await knex.raw("alter table ?? drop column app_id", [name]);
+  await dropTables(knex, "apps");
+}

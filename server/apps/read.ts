@@ -1,0 +1,77 @@
+import { create } from "@bufbuild/protobuf";
+import { isAppFile } from "../../core/apps.js";
+import { invalid } from "../../core/error.js";
+import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
+import type { GetAppRequest, ListAppsRequest } from "../../gen/tapfleet/v1/app_service_pb.js";
+import { inTenant, notFound, type Principal } from "../access/scope.js";
+import { findTenant } from "../access/tenants.js";
+import { readPage } from "../storage/paging.js";
+import type { Query, Reader } from "../storage/reader.js";
+import { timestampOf } from "../storage/times.js";
+import type { Transaction } from "../storage/transaction.js";
+import type { AppRow } from "../storage/work-rows.js";
+
+export async function listApps(
+  db: Reader,
+  caller: Principal,
+  request: ListAppsRequest,
+): Promise<{ apps: App[]; nextCursor: string }> {
+  const query = await visibleApps(db, caller, request.tenant);
+  if (request.bundleId) query.apps.where("bundle_id", request.bundleId);
+  const { rows, nextCursor } = await readPage(query.apps, request, "desc");
+  return { apps: rows.map(toApp), nextCursor };
+}
+
+export async function getApp(
+  db: Reader,
+  caller: Principal,
+  request: GetAppRequest,
+): Promise<{ app: App }> {
+  const { apps } = await visibleApps(db, caller, request.tenant);
+  return { app: toApp(await findApp(apps, request.app)) };
+}
+
+/** Finds the build for new work, and keeps it from being removed until that work is stored. */
+export function holdApp(tx: Transaction, tenantId: string, reference: string): Promise<AppRow> {
+  return findApp(tx.from("apps").where("tenant_id", tenantId).forShare(), reference);
+}
+
+export function toApp(row: AppRow): App {
+  return create(AppSchema, {
+    id: row.id,
+    tenantId: row.tenant_id,
+    bundleId: row.bundle_id,
+    version: row.version,
+    buildNumber: row.build_number,
+    minimumIos: row.minimum_ios,
+    sizeBytes: BigInt(row.size_bytes),
+    sha256: row.sha256,
+    uploader: { id: row.caller_id, name: row.caller_name },
+    uploadedAt: timestampOf(row.uploaded_at),
+  });
+}
+
+/** The query is wrapped, since awaiting it would run it. */
+async function visibleApps(
+  db: Reader,
+  caller: Principal,
+  tenant: string,
+): Promise<{ apps: Query<AppRow> }> {
+  const apps = inTenant(db.from("apps"), caller);
+  if (tenant) apps.where("tenant_id", (await findTenant(db, caller, tenant)).id);
+  return { apps };
+}
+
+async function findApp(among: Query<AppRow>, reference: string): Promise<AppRow> {
+  if (isAppFile(reference)) {
+    const remedy = "upload it with `tapfleet app upload`, and give its id or bundle id";
+    throw invalid("app", `the server opens no path or URL; ${remedy}`);
+  }
+  const row = await among
+    .where((by) => by.where("id", reference).orWhere("bundle_id", reference))
+    .orderBy("uploaded_at", "desc")
+    .orderBy("id", "desc")
+    .first();
+  if (!row) throw notFound("app", reference);
+  return row;
+}

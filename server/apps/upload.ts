@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import { type FileHandle, mkdir, open, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { checkAppSize } from "../../core/apps.js";
+import { invalid, TapfleetError } from "../../core/error.js";
+import { isDiskFull } from "../../core/files/durable-file.js";
+import { newId } from "../../core/ids.js";
+import { limits } from "../../core/limits.js";
+import { isDigest } from "../../core/secrets.js";
+import type { AppHeader, UploadAppRequest } from "../../gen/tapfleet/v1/app_service_pb.js";
+import { holdAccess, type SignedIn } from "../access/authenticate.js";
+import { findTenant } from "../access/tenants.js";
+import type { ArtifactStore } from "../artifacts/store.js";
+import { record } from "../events/record.js";
+import type { Database } from "../storage/database.js";
+import type { Origin } from "../storage/transaction.js";
+import type { AppRow } from "../storage/work-rows.js";
+import { type Manifest, notAnApp, readManifest } from "./ipa.js";
+
+interface Upload {
+  database: Database;
+  store: ArtifactStore;
+  caller: SignedIn;
+  origin: Origin;
+}
+
+type Parts = AsyncIterator<UploadAppRequest>;
+
+/** The bytes are stored before the row, so that a listed build can always be read. */
+export async function uploadApp(
+  upload: Upload,
+  requests: AsyncIterable<UploadAppRequest>,
+): Promise<AppRow> {
+  const { database, store, caller } = upload;
+  const parts = requests[Symbol.asyncIterator]();
+  const first = await parts.next();
+  if (first.done || first.value.part.case !== "header") throw invalid("header", "must come first");
+  const header = first.value.part.value;
+  const { sha256 } = header;
+  const size_bytes = checkAppSize("size_bytes", Number(header.sizeBytes));
+  if (!isDigest(sha256)) throw invalid("sha256", "must be SHA-256, in lower-case hex");
+  const tenant = await findTenant(database.read(), caller, header.tenant);
+  const key = { tenant_id: tenant.id, sha256 };
+  const known = await noteUpload(upload, key);
+  if (known) return known;
+
+  const id = newId("app");
+  const manifest = await receive(upload, id, header, parts).catch((error: unknown) => {
+    if (!isDiskFull(error)) throw error;
+    const remedy = "free some space there, as with `tapfleet app remove`";
+    throw new TapfleetError("resource_exhausted", `the server's disk is full; ${remedy}`);
+  });
+  const owner = { caller_id: caller.id, caller_name: caller.name };
+  const row = { ...key, ...owner, ...manifest, id, size_bytes, uploaded_at: 0 };
+  // If this fails the commit may still have happened, so the bytes are left to be pruned.
+  const stored = (await noteUpload(upload, key, row)) ?? row;
+  if (stored.id !== id) await store.remove(id);
+  return stored;
+}
+
+/** Makes the build with these bytes its bundle id's latest, if there is one or `fresh` is given. */
+function noteUpload(
+  { database, caller, origin }: Upload,
+  key: Pick<AppRow, "tenant_id" | "sha256">,
+  fresh?: AppRow,
+): Promise<AppRow | undefined> {
+  return database.write(origin, async (tx) => {
+    await holdAccess(tx, caller);
+    if (fresh) await tx.insert("apps", [fresh], { on: ["tenant_id", "sha256"], update: [] });
+    await tx.from("apps").where(key).update({ uploaded_at: tx.nowMs });
+    const row = await tx.from("apps").where(key).first();
+    if (row) record(tx, "app.uploaded", row, { reason: `${row.bundle_id} ${row.version}` });
+    return row;
+  });
+}
+
+/** A zip is read from its end, which no store offers, so it passes through a file that has no name. */
+async function receive(
+  { database, store }: Upload,
+  id: string,
+  header: AppHeader,
+  parts: Parts,
+): Promise<Manifest> {
+  const file = await openNameless(database.settings.dataDir, id);
+  try {
+    await writeFile(file, checkedChunks(parts, header));
+    const manifest = await readManifest(file.fd, Number(header.sizeBytes));
+    const options = { start: 0, autoClose: false, highWaterMark: limits.chunkBytes };
+    const bytes = { [Symbol.asyncIterator]: () => file.createReadStream(options).iterator() };
+    await store.write(id, bytes);
+    return manifest;
+  } finally {
+    await file.close();
+  }
+}
+
+async function openNameless(folder: string, name: string): Promise<FileHandle> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const file = await open(join(folder, name), "wx+", 0o600);
+  await rm(join(folder, name));
+  return file;
+}
+
+async function* checkedChunks(parts: Parts, header: AppHeader): AsyncIterable<Uint8Array> {
+  const hash = createHash("sha256");
+  let sizeBytes = 0;
+  for (let next = await parts.next(); !next.done; next = await parts.next()) {
+    const { part } = next.value;
+    if (part.case !== "chunk") throw invalid("header", "must come only once");
+    if (sizeBytes === 0 && !"PK".startsWith(String.fromCodePoint(...part.value.subarray(0, 2))))
+      throw notAnApp("it is not a zip archive");
+    sizeBytes += part.value.length;
+    if (sizeBytes > header.sizeBytes) throw invalid("chunk", "there is more than size_bytes");
+    hash.update(part.value);
+    yield part.value;
+  }
+  if (sizeBytes < header.sizeBytes || hash.digest("hex") !== header.sha256) {
+    const problem = "the bytes that arrived do not match the header; upload the file again";
+    throw new TapfleetError("data_loss", problem);
+  }
+}

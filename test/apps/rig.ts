@@ -1,0 +1,115 @@
+import { once } from "node:events";
+import { symlink } from "node:fs/promises";
+import { createServer, type Socket } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, vi } from "vitest";
+import { addDevice } from "../../agent/index.js";
+import { uploadApp } from "../../client/apps/upload.js";
+import type { Cable } from "../../simulator/index.js";
+import { startAgent, untilIdle } from "../support/agent.js";
+import { briskTiming, startControlPlane } from "../support/control-plane.js";
+import { scratchFolder } from "../support/databases.js";
+import { ended, submit, type Submission } from "../support/flows.js";
+import { goIosLog } from "../upkeep/tools.js";
+import { startUsb } from "../usb/rig.js";
+import { counterId, ipaOf, saved, sha256Of } from "./ipa.js";
+
+// The stand-in's arguments and output follow go-ios at 3ebc297: the usage in main.go, installApp,
+// uninstallApp, printInstalledApps, and evaluateProgress in ios/zipconduit.
+
+async function standInInstaller(cables: Cable[]) {
+  const folder = await scratchFolder();
+  const standIn = fileURLToPath(new URL("../upkeep/stand-in.cjs", import.meta.url));
+  await symlink(standIn, join(folder, "ios"));
+  const pathBefore = process.env["PATH"];
+  vi.stubEnv("PATH", `${folder}:${pathBefore}`);
+  vi.stubEnv("STAND_IN_SOCKET", join(folder, "calls"));
+  const ios = {
+    /** Each install and uninstall. */
+    changes: [] as string[],
+    /** While set, an install ends with this error. */
+    refusal: "",
+    /** Installs on this phone never end. */
+    slowUdid: "",
+    hanging: new Set<Socket>(),
+  };
+
+  function answer([, command = "", ...rest]: string[], socket: Socket) {
+    const cable = cables.find(({ udid }) => rest.at(-1) === `--udid=${udid}`);
+    const usage = { stderr: "Usage:", exit: 1 };
+    if (!cable || rest.length !== (command === "apps" ? 1 : 2)) return usage;
+    const { installs } = cable.phone;
+    const [argument = ""] = rest;
+    if (command === "apps") {
+      const apps = installs.list().map(({ bundleId, path }) => ({
+        CFBundleIdentifier: bundleId,
+        Entitlements: { long: "x".repeat(2000) },
+        Path: path,
+      }));
+      return { stdout: JSON.stringify(apps), exit: 0 };
+    }
+    ios.changes.push(command);
+    if (command === "uninstall") installs.uninstall(argument);
+    else if (command !== "install" || !argument.startsWith("--path=")) return usage;
+    else if (ios.refusal)
+      return { stderr: goIosLog("ERROR", "failed writing", { err: ios.refusal }), exit: 1 };
+    else if (cable.udid === ios.slowUdid) {
+      ios.hanging.add(socket.on("close", () => ios.hanging.delete(socket)));
+      return {};
+    } else installs.install(counterId, sha256Of(argument.slice("--path=".length)));
+    return { stderr: goIosLog("INFO", `${command}ing`, { device: cable.udid }), exit: 0 };
+  }
+
+  const server = createServer((socket) => {
+    createInterface(socket.on("error", () => {}))
+      .on("error", () => {})
+      .once("line", (line) =>
+        socket.write(`${JSON.stringify(answer(JSON.parse(line).words, socket))}\n`),
+      );
+  });
+  await once(server.listen(join(folder, "calls")), "listening");
+  onTestFinished(() => {
+    vi.stubEnv("PATH", pathBefore);
+    server.close();
+  });
+  return ios;
+}
+
+/** A server, and a host with phone-1, phone-2 and so on, on cables, none of which has Counter. */
+export async function startLab(count = 1, env = {}) {
+  const artifactDir = await scratchFolder();
+  const plane = await startControlPlane("sqlite", {
+    ...briskTiming,
+    CLOUD_ARTIFACT_DIR: artifactDir,
+  });
+  const usb = await startUsb();
+  const stateDir = await scratchFolder();
+  const cables: Cable[] = [];
+  while (cables.length < count) {
+    const cable = await usb.plugIn({}, { model: "iPhone SE" });
+    cable.phone.installs.uninstall(counterId);
+    await addDevice(stateDir, {
+      name: `phone-${cables.push(cable)}`,
+      udid: cable.udid,
+      labels: {},
+    });
+  }
+  const ios = await standInInstaller(cables);
+  const token = await plane.joinString();
+  startAgent({ HOST_AGENT_STATE_DIR: stateDir, HOST_AGENT_ENROLLMENT_TOKEN: token, ...env });
+  await untilIdle(plane.admin, count);
+  const [cable = expect.unreachable()] = cables;
+  return {
+    plane,
+    ios,
+    cables,
+    cable,
+    phone: cable.phone,
+    cacheDir: join(stateDir, "apps"),
+    storedAt: (id: string) => join(artifactDir, id.slice(-2), id),
+    upload: async () => uploadApp(plane.admin, await saved(await ipaOf())),
+    run: async (request: Submission) => ended(plane.admin, await submit(plane.admin, request)),
+  };
+}
