@@ -8,7 +8,7 @@ import type {
 } from "@connectrpc/connect/protocol";
 import { compressionBrotli, compressionGzip } from "@connectrpc/connect-node";
 import { limits } from "../../core/limits.js";
-import type { CallLog } from "../operations/call-log.js";
+import { type CallLog, kindOf } from "../operations/call-log.js";
 import { unreadableBody } from "../rpc/errors.js";
 import { addressKey } from "./client-address.js";
 
@@ -63,7 +63,10 @@ async function handle(
   for await (const chunk of response.body ?? []) chunks.push(chunk);
 
   if (!contextValues?.get(wasReadKey)) {
-    guard.callLog({ method, code: "unreadable", address: contextValues?.get(addressKey) ?? "" });
+    guard.callLog(kindOf(method), {
+      code: "unreadable",
+      address: contextValues?.get(addressKey) ?? "",
+    });
     const said = response.trailer?.get("grpc-message") ?? Buffer.concat(chunks).toString();
     const better = unreadableBody(said.replaceAll("%20", " "));
     // A body that throws has Connect word the error in the caller's protocol.

@@ -22,8 +22,14 @@ const routineCalls = new Set<DescMethod>([
   ...Health.methods,
 ]);
 
+/** What the log and the metrics need to know of an RPC, or of a WebDriver route. */
+export interface CallKind {
+  name: string;
+  isStream: boolean;
+  changesSomething: boolean;
+}
+
 export interface EndedCall {
-  method: DescMethod;
   /** A status code, `ok`, or `unreadable` for a request that was refused before it had been read. */
   code: string;
   correlationId?: string;
@@ -32,19 +38,21 @@ export interface EndedCall {
   durationMs?: number;
 }
 
-export type CallLog = (call: EndedCall) => void;
+export type CallLog = (kind: CallKind, call: EndedCall) => void;
 
 /** An error's message is left out, since it may quote the request. Its caller has it. */
 export function createCallLog(log: Logger, metrics: Metrics): CallLog {
-  return ({ method, durationMs, correlationId = randomUUID(), ...fields }) => {
-    const rpc = `${method.parent.name}/${method.name}`;
-    metrics.rpcs.inc({ method: rpc, code: fields.code });
-    if (method.methodKind === "unary" && durationMs !== undefined)
-      metrics.rpcSeconds.observe({ method: rpc }, durationMs / 1000);
-    const hasFailed = fields.code !== "ok" && fields.code !== "canceled";
-    const level = hasFailed || changesSomething(method) ? "info" : "debug";
+  return ({ name, isStream, changesSomething }, call) => {
+    const { code, durationMs } = call;
+    metrics.rpcs.inc({ method: name, code });
+    if (!isStream && durationMs !== undefined)
+      metrics.rpcSeconds.observe({ method: name }, durationMs / 1000);
+    const hasFailed = code !== "ok" && code !== "canceled";
+    const level = hasFailed || changesSomething ? "info" : "debug";
+    if (!log.isLevelEnabled(level)) return;
+    const { correlationId = randomUUID() } = call;
     log[level](
-      { rpc, ...fields, correlationId, durationMs: durationMs && Math.round(durationMs) },
+      { rpc: name, ...call, correlationId, durationMs: durationMs && Math.round(durationMs) },
       "call",
     );
   };
@@ -56,8 +64,7 @@ export function observeCalls(callLog: CallLog): Interceptor {
     const startedAt = performance.now();
     const end = (error?: ConnectError): void => {
       const call = request.contextValues.get(callKey);
-      callLog({
-        method: request.method,
+      callLog(kindOf(request.method), {
         code: error ? (errorCodes[error.code - 1] ?? "unknown") : "ok",
         correlationId:
           call?.origin.correlationId ?? (error?.metadata.get("x-correlation-id") || undefined),
@@ -95,10 +102,14 @@ async function* untilEnd<T>(
   }
 }
 
-function changesSomething(method: DescMethod): boolean {
-  return (
-    (method.methodKind === "unary" || method.methodKind === "client_streaming") &&
-    method.idempotency !== MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS &&
-    !routineCalls.has(method)
-  );
+export function kindOf(method: DescMethod): CallKind {
+  const { methodKind, idempotency } = method;
+  return {
+    name: `${method.parent.name}/${method.name}`,
+    isStream: methodKind !== "unary",
+    changesSomething:
+      (methodKind === "unary" || methodKind === "client_streaming") &&
+      idempotency !== MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS &&
+      !routineCalls.has(method),
+  };
 }

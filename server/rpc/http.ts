@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { OutgoingHttpHeaders } from "node:http";
 import { TLSSocket } from "node:tls";
 import { createContextKey, createContextValues, type Interceptor } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
@@ -8,7 +9,7 @@ import { TapfleetError } from "../../core/error.js";
 import { findConsoleFile } from "../console/files.js";
 import { addressKey, clientAddress } from "../limits/client-address.js";
 import { boundedCompression, guardBodies, noteRequestRead } from "../limits/request-bodies.js";
-import { limitStreams } from "../limits/streams.js";
+import { countStreams, limitStreams } from "../limits/streams.js";
 import { createCallLog, observeCalls } from "../operations/call-log.js";
 import { answerProbe } from "../operations/probes.js";
 import { serveWebDriver } from "../webdriver/http.js";
@@ -29,12 +30,13 @@ export function createHttpHandler(
   log: Logger,
   shutdownSignal: AbortSignal,
 ): (request: HttpRequest, response: HttpResponse) => void {
-  const { database, relays } = parts;
+  const { database, relays, readiness } = parts;
   const isPrivate = ({ socket }: Pick<HttpRequest, "socket">): boolean =>
     database.settings.behindProxy ||
     socket instanceof TLSSocket ||
     isLoopback(socket.remoteAddress ?? "");
   const callLog = createCallLog(log, parts.metrics);
+  const openStream = countStreams(database.settings);
   const explain = (error: unknown): Error => toConnectError(error, log, randomUUID());
   const refuseClearText: Interceptor = (next) => (request) => {
     if (request.contextValues.get(isPrivateKey)) return next(request);
@@ -61,7 +63,7 @@ export function createHttpHandler(
       observeCalls(callLog),
       refuseClearText,
       createGate(database, log),
-      limitStreams(database.settings),
+      limitStreams(openStream),
     ],
     contextValues: (request) =>
       createContextValues()
@@ -71,21 +73,33 @@ export function createHttpHandler(
     jsonOptions: { ignoreUnknownFields: false },
     shutdownSignal,
     fallback: (request, response) => {
-      void findConsoleFile(request).then(async (file) => {
-        if (file) {
-          response.writeHead(200, file.headers);
-          return void response.end(file.body);
-        }
-        const [status, text, type = "text/plain"] = await answerProbe(parts, request);
-        response.writeHead(status, { "content-type": type });
-        response.end(`${text}\n`);
-      });
+      answerPlainly(parts, request, isPrivate(request))
+        .then(({ status, headers, body }) => {
+          response.writeHead(status, headers);
+          response.end(body);
+        })
+        .catch(() => response.destroy());
     },
   });
+  const webDriver = { relays, readiness, log, callLog, openStream, requirePrivacy };
   return (request, response) => {
-    if (!serveWebDriver({ relays, log, requirePrivacy }, request, response))
-      serveRpc(request, response);
+    if (!serveWebDriver(webDriver, request, response)) serveRpc(request, response);
   };
+}
+
+/** In clear text only health is told: the console would ask for a password, and metrics for a token. */
+async function answerPlainly(
+  parts: Parts,
+  request: HttpRequest,
+  isPrivate: boolean,
+): Promise<{ status: number; headers: OutgoingHttpHeaders; body: Buffer | string }> {
+  const isAllowed = isPrivate || /^\/(healthz|readyz)(\?|$)/.test(request.url ?? "");
+  const file = isAllowed && (await findConsoleFile(request));
+  if (file) return { status: 200, ...file };
+  const [status, text, type = "text/plain"] = isAllowed
+    ? await answerProbe(parts, request)
+    : ([403, clearTextRefusal().message, undefined] as const);
+  return { status, headers: { "content-type": type }, body: `${text}\n` };
 }
 
 function clearTextRefusal(): TapfleetError {

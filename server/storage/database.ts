@@ -72,12 +72,6 @@ export class Database {
     if (row) this.#offsetMs = row.now - performance.now();
   }
 
-  isReachable(): Promise<boolean> {
-    return this.#knex("counters")
-      .first()
-      .then(Boolean, () => false);
-  }
-
   read(): Reader {
     return new Reader(this.#knex, this.settings, this.#nowMs());
   }

@@ -8,11 +8,11 @@ import { hasReason, outcomeUnknown, requireMethod } from "./errors.js";
 import { type Exchange, maxCommandBytes, parseBody, type Reply, valueReply } from "./exchange.js";
 import { commanderOf } from "./holder.js";
 
-export async function answerStatus({ relays, method }: Exchange): Promise<Reply> {
+export async function answerStatus({ readiness, method }: Exchange): Promise<Reply> {
   requireMethod(method, ["GET"]);
-  const ready = await relays.database.isReachable();
-  const message = ready ? "Tapfleet takes new sessions" : "the database does not answer";
-  return valueReply({ ready, message, build: { version } });
+  const problem = await readiness.problem();
+  const message = problem ?? "Tapfleet takes new sessions";
+  return valueReply({ ready: !problem, message, build: { version } });
 }
 
 /** Everything under `/session/<token>`. */

@@ -25,6 +25,8 @@ export class WebDriverError extends Error {
     readonly error: string,
     message: string,
     readonly status = statuses[error] ?? 500,
+    /** For the log and the metrics, which cannot take `error`: a host may have chosen it. */
+    readonly code: ErrorCode | "webdriver_error" = "webdriver_error",
   ) {
     super(message);
   }
@@ -36,12 +38,17 @@ export function unsupported(problem: string): WebDriverError {
 
 /** WebdriverIO stops retrying when it finds these words in the message. */
 export function invalidSession(problem: string): WebDriverError {
-  return new WebDriverError("invalid session id", `invalid session id: ${problem}`);
+  return new WebDriverError(
+    "invalid session id",
+    `invalid session id: ${problem}`,
+    404,
+    "not_found",
+  );
 }
 
 /** Not a 5xx, which proxies and clients take as leave to send the request again. */
 export function outcomeUnknown(message: string): WebDriverError {
-  return new WebDriverError("unknown error", message, 409);
+  return new WebDriverError("unknown error", message, 409, "aborted");
 }
 
 export function hasReason(error: unknown, reason: ErrorReason): error is TapfleetError {
@@ -67,9 +74,10 @@ export function toWebDriverError(
     if (hasReason(cause, ErrorReason.SESSION_ENDED)) return invalidSession(cause.message);
     if (hasReason(cause, ErrorReason.OUTCOME_UNKNOWN)) return outcomeUnknown(cause.message);
   }
-  const { code, rawMessage } = toConnectError(cause, log, correlationId);
-  const { error = otherwise, status } = byCode[errorCodes[code - 1] ?? "unknown"] ?? {};
-  return new WebDriverError(error, rawMessage, status);
+  const explained = toConnectError(cause, log, correlationId);
+  const code = errorCodes[explained.code - 1] ?? "unknown";
+  const { error = otherwise, status } = byCode[code] ?? {};
+  return new WebDriverError(error, explained.rawMessage, status, code);
 }
 
 /** Holds a caller's input to its shape. The error names the field, and never quotes the value. */

@@ -1,14 +1,19 @@
+import type { SignedIn } from "../access/authenticate.js";
+import type { Readiness } from "../operations/readiness.js";
 import type { Relays } from "../relay/relays.js";
 import { WebDriverError } from "./errors.js";
 
 /** One HTTP request on the WebDriver endpoint or a WDA URL. */
 export interface Exchange {
   relays: Relays;
+  readiness: Readiness;
   method: string;
   authorization: string | undefined;
   correlationId: string;
   /** Aborts when the client goes, or the server stops. */
   signal: AbortSignal;
+  /** Names the caller in the log, and counts the request among their streams until it ends. */
+  admit(caller: SignedIn): void;
   readBody(maxBytes: number): Promise<Buffer>;
 }
 

@@ -8,10 +8,11 @@ import type { Exchange } from "./exchange.js";
 
 /** Finds whom the secret in a URL stands for. It is worth no more than the key that made it. */
 export async function commanderOf(
-  { relays, signal }: Exchange,
+  exchange: Exchange,
   token: string,
   purpose: SessionTokenRow["purpose"],
 ): Promise<Commander & { caller: SignedIn }> {
+  const { relays, signal } = exchange;
   const found = await readSessionToken(relays.database.read(), token, purpose).catch(
     (error: unknown) => {
       // A 401 would ask for a credential, and none can revive this session.
@@ -20,5 +21,6 @@ export async function commanderOf(
     },
   );
   if (!found) throw invalidSession("this server has no such session");
+  exchange.admit(found.holder);
   return { relays, signal, caller: found.holder, sessionId: found.sessionId };
 }

@@ -1,6 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import { TapfleetError } from "../../core/error.js";
+import { clientAddress } from "../limits/client-address.js";
+import type { OpenStream } from "../limits/streams.js";
+import type { CallLog, EndedCall } from "../operations/call-log.js";
+import type { Readiness } from "../operations/readiness.js";
 import type { Relays } from "../relay/relays.js";
 import type { HttpRequest, HttpResponse } from "../rpc/listener.js";
 import { answerCommand, answerStatus } from "./endpoint.js";
@@ -10,6 +14,8 @@ import { createSession } from "./new-session.js";
 import { relayToWda } from "./wda-url.js";
 
 interface Door {
+  /** Stands for the URL in the log and the metrics, since the URL holds a secret. */
+  name: string;
   /** Its groups are passed to `answer`. */
   url: RegExp;
   answer: (exchange: Exchange, ...groups: string[]) => Promise<Reply>;
@@ -20,18 +26,24 @@ interface Door {
 
 const doors: Door[] = [
   {
+    name: "WebDriver/WdaUrl",
     url: /^\/wda\/([^/?]*)(.*)$/,
     answer: relayToWda,
     errorBody: (fields) => ({ value: { ...fields, traceback: "" }, sessionId: null }),
   },
   // A base URL that ends in a slash makes some clients double it.
-  { url: /^(?:\/wd\/hub)?\/+status\/?(?:\?|$)/, answer: answerStatus },
+  { name: "WebDriver/Status", url: /^(?:\/wd\/hub)?\/+status\/?(?:\?|$)/, answer: answerStatus },
   {
+    name: "WebDriver/NewSession",
     url: /^(?:\/wd\/hub)?\/+session\/?(?:\?|$)/,
     answer: createSession,
     otherwise: "session not created",
   },
-  { url: /^(?:\/wd\/hub)?\/+session\/([^/?]+)([^?]*)/, answer: answerCommand },
+  {
+    name: "WebDriver/Command",
+    url: /^(?:\/wd\/hub)?\/+session\/([^/?]+)([^?]*)/,
+    answer: answerCommand,
+  },
 ];
 
 const headers = {
@@ -46,7 +58,10 @@ const challenge = { "www-authenticate": 'Basic realm="Tapfleet"' };
 
 export interface WebDriverOptions {
   relays: Relays;
+  readiness: Readiness;
   log: Logger;
+  callLog: CallLog;
+  openStream: OpenStream;
   /** Throws if the request came in clear text from off loopback. */
   requirePrivacy: (request: HttpRequest) => void;
 }
@@ -60,25 +75,30 @@ export function serveWebDriver(
   for (const door of doors) {
     const match = door.url.exec(request.url ?? "");
     if (!match) continue;
-    void serve(options, door, match.slice(1), request, response);
+    // It fails only if even the error cannot be sent.
+    serve(options, door, match.slice(1), request, response).catch(() => response.destroy());
     return true;
   }
   return false;
 }
 
 async function serve(
-  { relays, log, requirePrivacy }: WebDriverOptions,
+  { relays, readiness, log, callLog, openStream, requirePrivacy }: WebDriverOptions,
   door: Door,
   groups: string[],
   request: HttpRequest,
   response: HttpResponse,
 ): Promise<void> {
+  const startedAt = performance.now();
   const call = new AbortController();
   const hangUp = (): void => call.abort(new TapfleetError("canceled", "the client went away"));
   const stop = (): void => call.abort(relays.shutdown.reason);
   response.once("close", hangUp);
   relays.shutdown.addEventListener("abort", stop);
   const correlationId = randomUUID();
+  const address = clientAddress(request, relays.database.settings.behindProxy);
+  const ended: EndedCall = { code: "ok", correlationId, address };
+  let closeStream: (() => void) | undefined;
   const send = ({ status, contentType, body }: Reply): void => {
     response.writeHead(status, {
       ...headers,
@@ -95,21 +115,30 @@ async function serve(
     refuseWebPages(request);
     const exchange: Exchange = {
       relays,
+      readiness,
       correlationId,
       method: request.method ?? "",
       authorization: request.headers.authorization,
       signal: call.signal,
+      admit(caller) {
+        ended.callerId = caller.id;
+        closeStream = openStream(caller, address);
+      },
       readBody: (maxBytes) => readBody(request, maxBytes, call.signal),
     };
     send(await door.answer(exchange, ...groups));
   } catch (cause) {
     const otherwise = door.otherwise ?? "unknown error";
-    const { error, message, status } = toWebDriverError(cause, otherwise, log, correlationId);
+    const { error, message, status, code } = toWebDriverError(cause, otherwise, log, correlationId);
+    ended.code = code;
     const body = door.errorBody?.({ error, message });
     send(jsonReply(body ?? { value: { error, message, stacktrace: "" } }, status));
   } finally {
     response.off("close", hangUp);
     relays.shutdown.removeEventListener("abort", stop);
+    closeStream?.();
+    const kind = { name: door.name, isStream: false, changesSomething: request.method !== "GET" };
+    callLog(kind, { ...ended, durationMs: performance.now() - startedAt });
   }
 }
 

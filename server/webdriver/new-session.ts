@@ -38,6 +38,7 @@ export async function createSession(exchange: Exchange): Promise<Reply> {
   requireMethod(exchange.method, ["POST"]);
   const merged = mergeCapabilities(parseBody(await exchange.readBody(limits.messageBytes)));
   const caller = await signIn(exchange, merged);
+  exchange.admit(caller);
   const origin = { actor: caller, correlationId };
   const offers = merged.map((capabilities) => ({
     capabilities,

@@ -132,7 +132,9 @@ test("the server takes clear text from another address only behind a proxy", asy
     });
   expect((await refusal(overGrpc())).message).toMatch(/no clear text off loopback/);
   expect(await (await overJson()).text()).toMatch(/no clear text off loopback/);
-  expect((await fetch(`${clear}/healthz`)).status).toBe(200);
+  const statuses = { "/healthz": 200, "/readyz": 200, "/": 403, "/metrics": 403 };
+  for (const [path, status] of Object.entries(statuses))
+    expect([path, (await fetch(clear + path)).status]).toEqual([path, status]);
   await plane.admin.access.getCaller({});
 
   await plane.restart({
