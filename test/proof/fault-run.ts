@@ -17,6 +17,8 @@ export interface RunOptions extends FleetOptions {
   /** Some faults bring a task of their own, on top of these. */
   tasks: number;
   longestFaultMs: number;
+  /** Default: every kind. */
+  kinds?: (keyof typeof faults)[];
 }
 
 const faultsAtOnce = 3;
@@ -30,7 +32,7 @@ const foreseenExits = /this host was unpaired or retired|cannot (open|use|reach)
 /** Every kind comes once before any comes twice. */
 export function scheduleOf(options: RunOptions) {
   const random = seededRandom(options.seed, "faults");
-  const kinds = (Object.keys(faults) as (keyof typeof faults)[]).filter(
+  const kinds = (options.kinds ?? (Object.keys(faults) as (keyof typeof faults)[])).filter(
     (kind) => options.database === "postgres" || faults[kind].target !== "database",
   );
   const rounds = Array.from({ length: Math.ceil(options.faults / kinds.length) }, () =>

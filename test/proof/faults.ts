@@ -125,7 +125,7 @@ async function outlastLease({ callers, fleet }: Scene) {
   const heal = host?.link.cut();
   // It cannot begin again while the other hosts are away too, so the cut has an end of its own.
   const hasBegunAgain = () => (runsOf(holder)[1]?.length ?? 0) > 5 || hasEnded();
-  await until("it to begin again", hasBegunAgain, 15_000).catch(() => {});
+  await until("it to begin again", hasBegunAgain, 45_000).catch(() => {});
   heal?.();
   await callers.cancel(holder);
 }

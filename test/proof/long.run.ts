@@ -21,7 +21,8 @@ test.skipIf(options.mutations)("the guarantees hold", async () => {
 test.runIf(options.mutations).for(mutations)("a run catches a fault in $name", async (mutation) => {
   const build = await copyOfBuild();
   await mutate(build, mutation);
-  const violations = await reportedRun({ ...options, ...shortRun, build });
+  const aimed = { kinds: [mutation.fault], faults: 2, tasks: 2 };
+  const violations = await reportedRun({ ...options, ...shortRun, ...aimed, build });
   expect(violations).toContainEqual(expect.stringMatching(mutation.caught));
 });
 

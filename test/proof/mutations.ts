@@ -8,6 +8,7 @@ export const mutations = [
     file: "agent/work/lease.js",
     from: "heldForMs <= 0",
     to: "false",
+    fault: "cut a link until the lease is lost",
     caught: /guarantee 1: .* after its lease had passed on/,
   },
   {
@@ -15,6 +16,7 @@ export const mutations = [
     file: "agent/link/outbox.js",
     from: "const stored = await this.#spool.read(name);",
     to: "await this.#spool.remove(name); continue;",
+    fault: "kill an agent that has unsent results",
     caught: /guarantee 3: .* reached an outbox, and was lost/,
   },
   {
@@ -22,9 +24,10 @@ export const mutations = [
     file: "server/enrollment/enroll-host.js",
     from: 'status === "unused"',
     to: 'status === "unused" || status === "used"',
+    fault: "race enrollments",
     caught: /guarantee 4: one enrollment token made \d+ hosts/,
   },
-];
+] as const;
 
 export async function mutate(build: string, { file, from, to }: (typeof mutations)[number]) {
   const code = await readFile(join(build, file), "utf8");
