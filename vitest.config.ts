@@ -6,6 +6,8 @@ export default defineConfig({
     globalSetup: ["test/support/global-setup.ts"],
     // Most of a test's time is spent waiting on other processes and sockets.
     maxWorkers: "100%",
+    // Loading the server and the agent anew for each file would double the suite's time.
+    isolate: false,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },

@@ -17,8 +17,10 @@ export function logLevelSetting(env: string): Setting<string> & { fallback: stri
 export async function createLog(level: string): Promise<Logger> {
   const options = { level, base: null, timestamp: pino.stdTimeFunctions.isoTime };
   if (!process.stderr.isTTY) {
+    // A full disk under the log costs its lines, and not the fleet.
+    process.stderr.on("error", () => {});
     const formatters = { level: (label: string) => ({ level: label }) };
-    return pino({ ...options, formatters }, pino.destination({ dest: 2, sync: true }));
+    return pino({ ...options, formatters }, process.stderr);
   }
   const { default: pretty } = await import("pino-pretty");
   return pino(
