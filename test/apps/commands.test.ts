@@ -16,6 +16,10 @@ test("`run --app` and MCP each upload a file and install it", async () => {
   const ran = await tapfleet(["run", "flow.yaml", "--app", "Counter.ipa"], { env, cwd });
   expect(ran).toMatchObject({ code: 0 });
   expect(phone.installs.get(counterId)?.build).toBe(sha256Of(file));
+  const { app } = await plane.admin.apps.getApp({ app: counterId });
+  expect(await tapfleet(["app", "remove", app?.id ?? ""], { env })).toMatchObject({
+    stdout: `Removed ${counterId} 1.10 (42).\n`,
+  });
 
   await writeFile(file, await ipaOf());
   const mcp = new Client({ name: "a test", version: "1" });

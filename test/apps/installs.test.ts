@@ -111,7 +111,7 @@ test("a device that is reached by URL says that it cannot install", async () => 
 });
 
 test("a session installs its build first, and can clear its state", async () => {
-  const { plane, phone, upload } = await startLab();
+  const { plane, phone, ios, upload } = await startLab();
   const app = await upload();
   const held = await acquirePhone(plane.admin, { app: counterId });
   expect(phone.installs.get(counterId)?.build).toBe(app.sha256);
@@ -122,7 +122,9 @@ test("a session installs its build first, and can clear its state", async () => 
   await held.release();
 
   const next = await upload();
-  await openSession(plane, { "appium:app": next.id });
+  ios.changes.length = 0;
+  await openSession(plane, { "appium:app": next.id, "appium:fullReset": true });
+  expect(ios.changes).toEqual(["uninstall", "install"]);
   expect(phone.installs.get(counterId)?.build).toBe(next.sha256);
   expect(phone.state.foregroundApp).toBe(counterId);
 });

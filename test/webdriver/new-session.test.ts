@@ -68,11 +68,8 @@ test("capabilities choose the phone", async () => {
     [{ browserName: "Safari" }, notCreated(/browserName: .*native apps only/)],
     [{ "appium:autoWebview": true }, notCreated(/web views/)],
     [{ platformName: "Android" }, notCreated(/only iOS/)],
-    [
-      { "appium:options": { app: "/builds/shop.ipa" } },
-      refusal(400, "invalid argument", /tapfleet app upload/),
-    ],
-    [{ "appium:fullReset": true }, notCreated(/fullReset/)],
+    [{ "appium:options": { app: "/builds/shop.ipa" } }, badArgument(/tapfleet app upload/)],
+    [{ "appium:fullReset": true }, badArgument(/fullReset: needs a build/)],
     [{ bundleId: labApp }, badArgument(/write appium:bundleId/)],
     [{ "tapfleet:options": { lables: {} } }, badArgument(/lables/)],
     [{ "appium:noReset": "perhaps" }, badArgument(/noReset: expected true or false/)],
