@@ -4,8 +4,8 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
-    // Most of a test's time is spent waiting on other processes and sockets.
-    maxWorkers: "100%",
+    // Much of a test's time is spent waiting on other processes and sockets.
+    maxWorkers: "150%",
     // Loading the server and the agent anew for each file would double the suite's time.
     isolate: false,
     testTimeout: 60_000,

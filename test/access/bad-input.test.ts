@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { limits } from "../../core/limits.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { newInstance } from "../support/scripted-host.js";
 import { refusal } from "./rig.js";
 
@@ -40,7 +40,7 @@ test.for<[string, Record<string, unknown>]>([
   expect(message).not.toContain(secret);
 });
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("an oversized or malformed request gets a short, clear error", async () => {
     const plane = await startControlPlane(dialect);
     const { access, enrollment, events, fleet } = plane.admin;

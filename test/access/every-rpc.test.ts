@@ -4,7 +4,7 @@ import type { DescMethod, DescService } from "@bufbuild/protobuf";
 import { expect, onTestFinished, test } from "vitest";
 import { Transport } from "../../client/transport/transport.js";
 import { ruleOf } from "../../server/rpc/rules.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { type Caller, expectations } from "./expectations.js";
 import { busyHost, outcome, present, refusal } from "./rig.js";
 import { startWorld, withUnknownIds } from "./world.js";
@@ -23,7 +23,7 @@ test("every RPC has a rule and an expectation", () => {
   expect(methods.map(({ name }) => name).toSorted()).toEqual(Object.keys(expectations).toSorted());
 });
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("every RPC answers every kind of caller as expected", { timeout: 120_000 }, async () => {
     const world = await startWorld(dialect);
     const { plane, keys, ids } = world;

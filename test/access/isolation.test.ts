@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { TapfleetClient } from "../../client/client.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 import { follow, outcome, refusal, textOf, withKey } from "./rig.js";
@@ -55,7 +55,7 @@ function withAccess(client: TapfleetClient, fields: object) {
   return client.access.createApiKey({ name: "ci", access: { role: Role.TENANT_ADMIN }, ...fields });
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("another tenant, and another site, learn nothing and reach nothing", async () => {
     const { plane, acme, keys, ids } = await startWorld(dialect);
     const { tenant: _tenant, user: _user, key: _key, ...inSite } = ids;

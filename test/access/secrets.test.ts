@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parseJoinString } from "../../core/join-string.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 import { enroll, newSite, present, refusal, rotate, textOf, withKey } from "./rig.js";
@@ -14,7 +14,7 @@ const tableNames = {
   postgres: "select tablename as name from pg_tables where schemaname = current_schema()",
 };
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("after a full scenario, no table, file, log, event or error holds a secret", async () => {
     const given = {
       admin: "admin-secret-0123456789",

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase, onPostgres } from "../support/databases.js";
+import { onChosenDatabase, onPostgres } from "../support/databases.js";
 import { stateOf, submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 import { enroll, follow, outcome, present, queueBehind, refusal, withKey } from "./rig.js";
@@ -41,7 +41,7 @@ test("a user signs in, changes their password and signs out", async () => {
   expect((await refusal(later.access.getCaller({}))).message).toMatch(/expired.*tapfleet login/);
 });
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("wrong passwords are throttled, also when they come at once", async () => {
     const { plane, signIn } = await startWithUser(dialect);
     // Each try costs a slow hash, so seven of the ten are only counted.

@@ -10,7 +10,7 @@ import { backUp } from "../../server/operations/backup.js";
 import { withDatabase } from "../../server/operations/maintenance.js";
 import { withTenant } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase, scratchFolder } from "../support/databases.js";
+import { onChosenDatabase, scratchFolder } from "../support/databases.js";
 import { flowOf, submit } from "../support/flows.js";
 import { counterId, ipaOf, newBuild, partsOf, saved, zipOf } from "./ipa.js";
 
@@ -18,7 +18,7 @@ async function filesIn(folder: string) {
   return (await readdir(folder, { recursive: true })).filter((name) => name.includes("app_"));
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a build is read, stored once, kept to its tenant, and kept while work needs it", async () => {
     const folder = await scratchFolder();
     const plane = await startControlPlane(dialect, { CLOUD_ARTIFACT_DIR: folder });

@@ -1,6 +1,8 @@
+import { promises } from "node:fs";
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { syncBuiltinESMExports } from "node:module";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { explainRefusal } from "../../agent/apps/refusals.js";
 import { uploadApp } from "../../client/apps/upload.js";
 import { acquirePhone } from "../../client/index.js";
@@ -9,16 +11,24 @@ import { askForSession, openSession, openSessions, refusal, startFleet } from ".
 import { counterId, ipaOf, saved } from "./ipa.js";
 import { startLab } from "./rig.js";
 
-/** Writes to a path that holds `path` fail as on a full disk. */
-const fullDisk = vi.hoisted(() => ({ path: "" }));
-vi.mock("node:fs/promises", async (original) => {
-  const real = await original<typeof import("node:fs/promises")>();
-  const write: typeof real.writeFile = (file, ...rest) =>
-    fullDisk.path && typeof file === "string" && file.includes(fullDisk.path)
-      ? Promise.reject(Object.assign(new Error("no space left on device"), { code: "ENOSPC" }))
-      : real.writeFile(file, ...rest);
-  return { ...real, writeFile: write };
-});
+/** Until the test ends, writes to a path that holds `path` fail as on a full disk. */
+function fillDisk() {
+  const fullDisk = { path: "" };
+  const { writeFile } = promises;
+  const spy = vi
+    .spyOn(promises, "writeFile")
+    .mockImplementation((file, ...rest) =>
+      fullDisk.path && typeof file === "string" && file.includes(fullDisk.path)
+        ? Promise.reject(Object.assign(new Error("no space left on device"), { code: "ENOSPC" }))
+        : writeFile(file, ...rest),
+    );
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  });
+  return fullDisk;
+}
 
 const errored = (message: RegExp) => ({
   state: "errored",
@@ -72,6 +82,7 @@ test("a slow install holds up no other phone, shares its download, and stops on 
 
 test("a full disk, a refusal and a corrupt file are errors that say why", async () => {
   const { plane, ios, cable, upload, run, storedAt, cacheDir } = await startLab();
+  const fullDisk = fillDisk();
   fullDisk.path = "/app_";
   await expect(upload()).rejects.toThrow("the server's disk is full");
   fullDisk.path = cacheDir;

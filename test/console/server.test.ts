@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Availability, type Device } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { present } from "../access/rig.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
@@ -32,7 +32,7 @@ async function signIn(plane: ControlPlane, linkCode: string, headers = {}) {
   };
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a link works once and briefly, and its sign-in only from the console's page", async () => {
     const plane = await startControlPlane(dialect);
     const statusWith = async (headers: object) =>
@@ -58,6 +58,9 @@ onEachDatabase((dialect) => {
     expect(kept).not.toContain("tfb_");
     await call(plane, "ConsoleService/SignOutBrowser", {}, halves);
     expect(await statusWith(halves)).toBe(401);
+    expect(await plane.eventTypes({ types: ["key"] })).toEqual(
+      expect.arrayContaining(["key.link_created", "key.signed_in", "key.signed_out"]),
+    );
 
     const https = { origin: "https://fleet.example" };
     const secure = await signIn(plane, await newCode(plane), https);

@@ -4,11 +4,11 @@ import { Connectivity, Driver, Health } from "../../gen/tapfleet/v1/fleet_pb.js"
 import { ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { busyHost, outcome, refusal, rotate } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { stateOf, submit } from "../support/flows.js";
 import { newInstance, ScriptedHost } from "../support/scripted-host.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("EnrollDevice is idempotent, refreshes metadata, and revives nothing", async () => {
     const plane = await startControlPlane(dialect);
     const { fleet } = plane.admin;

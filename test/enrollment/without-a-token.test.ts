@@ -4,7 +4,7 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { EnrollmentMethod } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { enroll, newSite, outcome, present, refusal, rotate } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
@@ -40,7 +40,7 @@ test("self-service hosts can be put in an ordinary site", async () => {
   expect(await submit(plane.admin)).toBe(await host.work());
 });
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a self-service host gets only work that names it", async () => {
     const plane = await startControlPlane(dialect, selfService);
     const { admin } = plane;

@@ -66,7 +66,11 @@ test("every change to access, enrollment, lifecycle or the fleet writes its even
   await writes("device.retired", fleet.retireDevice(named));
 
   const families = ["access", "enrollment", "lifecycle", "fleet"] as const;
-  expect(written).toEqual(new Set(families.flatMap((family) => eventTypes[family])));
+  // Those of signing a browser in are tested with the console.
+  const types = families
+    .flatMap((family) => eventTypes[family])
+    .filter((type) => !/link_created|^key\.signed/.test(type));
+  expect(written).toEqual(new Set(types));
 });
 
 onEachDatabase((dialect) => {

@@ -7,10 +7,10 @@ import { onEachDatabase } from "../support/databases.js";
 import { ended, flowOf, submit, taskOf } from "../support/flows.js";
 import { startLinkProxy } from "../support/link-proxy.js";
 
-/** Every call that a running agent makes. */
+/** Every call that a running agent makes for a task with no build. */
 const agentCalls = [...EnrollmentService.methods, ...HostService.methods]
   .map((method) => method.name)
-  .filter((name) => name !== "UnpairSelf");
+  .filter((name) => !["UnpairSelf", "Relay", "DownloadApp"].includes(name));
 
 onEachDatabase((dialect) => {
   test("with the reply to each agent call lost, every task still runs exactly once", async () => {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "vitest";
+import { present } from "../access/rig.js";
 import { ended, flowOf, submit } from "../support/flows.js";
 import { adminToken, startProcesses } from "./rig.js";
 
@@ -21,9 +22,7 @@ test("a host's clock may be hours ahead or behind, and only a jump ahead costs a
     hold.release();
     const next = await ended(admin, queued);
     expect(next.state).toBe("succeeded");
-    expect(Math.abs(Date.now() - timestampMs(next.endedAt ?? expect.unreachable()))).toBeLessThan(
-      60_000,
-    );
+    expect(Math.abs(Date.now() - timestampMs(present(next.endedAt)))).toBeLessThan(60_000);
     return ended(admin, running);
   };
 

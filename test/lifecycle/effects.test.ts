@@ -5,11 +5,11 @@ import { RenewalVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { samplesPerDevice } from "../../server/fleet/samples.js";
 import { busyHost, enroll, newSite, outcome, present, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { stateOf, submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("suspending ends leases and work but not connectivity, until it is resumed", async () => {
     const plane = await startControlPlane(dialect);
     const { fleet } = plane.admin;

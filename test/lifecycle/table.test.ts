@@ -5,7 +5,7 @@ import { enumName } from "../../core/enum-names.js";
 import { LifecycleSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { enroll, newSite, outcome, present } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
 type Table = Record<string, Record<string, string>>;
@@ -65,7 +65,7 @@ async function tryEveryPair(
   return table;
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("every pair of state and event is allowed or refused, on hosts and on devices", async () => {
     const plane = await startControlPlane(dialect);
     const { fleet } = plane.admin;

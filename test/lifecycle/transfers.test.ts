@@ -13,7 +13,7 @@ import {
   withTenant,
 } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { newInstance, ScriptedHost } from "../support/scripted-host.js";
 
@@ -38,7 +38,7 @@ function historyOfOne(taskId: string, epochId: string) {
   return { tasks, artifacts: tasks, leases: tasks, samples: [epochId], events: new Set([epochId]) };
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test.for(["tenant", "site"])(
     "a host goes to another %s, and each owner keeps its own",
     async (to) => {

@@ -4,7 +4,7 @@ import { throttles } from "../../server/limits/failed-tries.js";
 import { Reader } from "../../server/storage/reader.js";
 import { busyHost, follow, outcome, refusal, withKey, withTenant } from "../access/rig.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { countOnce, submit } from "../support/flows.js";
 import { newInstance, ScriptedHost } from "../support/scripted-host.js";
 
@@ -25,7 +25,7 @@ async function callFrom(plane: ControlPlane, address: string, path: string, body
   return ((await reply.json()) as { code?: string }).code ?? "ok";
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a full queue refuses only its tenant, and takes more once it has room", async () => {
     const plane = await startControlPlane(dialect, { CLOUD_MAX_QUEUED_TASKS: "200" });
     const other = await withTenant(plane, "other");

@@ -5,7 +5,7 @@ import { LifecycleSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { newSite, outcome, present } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
@@ -64,7 +64,7 @@ const dispatchSteps = fc.array(
   length,
 );
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("any order of transitions leaves a host and its device as the model says", async () => {
     const plane = await startControlPlane(dialect, quiet);
     const fleet = plane.admin.fleet as unknown as Record<string, (ids: object) => Promise<unknown>>;

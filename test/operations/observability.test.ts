@@ -3,14 +3,14 @@ import { Readiness } from "../../server/operations/readiness.js";
 import { withDatabase } from "../../server/operations/maintenance.js";
 import { busyHost, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 
 const CLOUD_METRICS_TOKEN = "a-token-for-prometheus";
 const scrape = (url: string, token: string) =>
   fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } });
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("metrics agree with the API, and name nothing that callers chose", async () => {
     const plane = await startControlPlane(dialect, { CLOUD_METRICS_TOKEN });
     await busyHost(plane, { phones: ["busy-phone", "idle-phone"] });

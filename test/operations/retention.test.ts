@@ -7,14 +7,15 @@ import { openStore } from "../../server/artifacts/store.js";
 import { withDatabase } from "../../server/operations/maintenance.js";
 import { dayMs } from "../../server/storage/times.js";
 import { busyHost } from "../access/rig.js";
-import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { briskPruning, startControlPlane } from "../support/control-plane.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { countOnce } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("old runs and sessions go whole, and unfinished work, labels and audit stay", async () => {
     const plane = await startControlPlane(dialect, {
+      ...briskPruning,
       CLOUD_POLL: "10ms",
       CLOUD_ARTIFACT_TTL: "1d",
       CLOUD_HISTORY_TTL: "1d",

@@ -4,7 +4,7 @@ import { digestOf } from "../../core/secrets.js";
 import { openStore } from "../../server/artifacts/store.js";
 import { readServerSettings } from "../../server/index.js";
 import { busyHost, refusal } from "../access/rig.js";
-import { startControlPlane } from "../support/control-plane.js";
+import { briskPruning, startControlPlane } from "../support/control-plane.js";
 import { onPostgres, scratchFolder } from "../support/databases.js";
 import { startSeaweed } from "./seaweed.js";
 
@@ -72,6 +72,7 @@ describe.skipIf(!inject("seaweedProgram"))("with artifacts in S3", () => {
     test("replicas share it, one with another prefix is refused, and age prunes it", async () => {
       const CLOUD_ADMIN_TOKEN = "an-administrator-key";
       const one = await startControlPlane("postgres", {
+        ...briskPruning,
         ...s3.envFor("shared"),
         CLOUD_ADMIN_TOKEN,
       });

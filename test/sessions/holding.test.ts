@@ -75,7 +75,13 @@ onEachDatabase((dialect) => {
     const acquiring = holder.sessions.acquireSession({});
     await untilWaiting(plane);
 
-    await plane.pass(60_000);
+    const place = () => plane.sql("queue").first();
+    const first = await place();
+    await plane.pass(30_000);
+    await expect
+      .poll(async () => (await place()).deadline_at - first.deadline_at)
+      .toBeGreaterThan(20_000);
+    await plane.pass(30_000);
     await plane.restart();
     await host.heartbeat();
     await claimAny(host);

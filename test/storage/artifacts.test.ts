@@ -2,14 +2,14 @@ import { randomBytes } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { digestOf } from "../../core/secrets.js";
-import { startControlPlane } from "../support/control-plane.js";
+import { briskPruning, startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
 onEachDatabase((dialect) => {
   const start = async () => {
-    const plane = await startControlPlane(dialect);
+    const plane = await startControlPlane(dialect, briskPruning);
     const host = await ScriptedHost.join(plane);
     await submit(plane.admin);
     const { attemptId } = await host.claim();

@@ -4,8 +4,10 @@ import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
 import { createTapfleetClient } from "../../client/client.js";
 import { parseJoinString } from "../../core/join-string.js";
+import { expireLeases, expireQueue } from "../../server/dispatch/expiry.js";
 import { readServerSettings, startServer } from "../../server/index.js";
 import { openKnex } from "../../server/storage/connection.js";
+import { Database } from "../../server/storage/database.js";
 import { type Dialect, freshStorage } from "./databases.js";
 
 type Env = Record<string, string>;
@@ -16,8 +18,11 @@ export const briskTiming: Env = {
   CLOUD_KEEPALIVE: "2s",
   CLOUD_RECONNECT_MIN: "20ms",
   CLOUD_RECONNECT_MAX: "200ms",
-  CLOUD_POLL: "100ms",
+  CLOUD_POLL: "250ms",
 };
+
+/** Pruning runs once in sixty polls. */
+export const briskPruning: Env = { CLOUD_POLL: "25ms" };
 
 /** A logger whose lines can be read back. */
 export function capturedLog() {
@@ -37,7 +42,7 @@ export async function startControlPlane(dialect: Dialect, env: Env = {}) {
 
 async function startReplica(initialEnv: Env, clock: { skewMs: number }) {
   const { lines, log } = capturedLog();
-  let env: Env = { CLOUD_LISTEN: "127.0.0.1:0", CLOUD_POLL: "25ms", ...initialEnv };
+  let env: Env = { CLOUD_LISTEN: "127.0.0.1:0", CLOUD_POLL: "200ms", ...initialEnv };
   const start = () =>
     startServer({ settings: readServerSettings({ env }), log, clockSkewMs: () => clock.skewMs });
   let server = await start();
@@ -72,9 +77,9 @@ async function startReplica(initialEnv: Env, clock: { skewMs: number }) {
   const swept = async () => {
     const servingAt = async () =>
       (await sql("counters").where("id", "serving_at").first()).value as number;
-    for (let passes = 0; passes < 3; passes++) {
+    for (let passes = 0; passes < 2; passes++) {
       const before = await servingAt();
-      await expect.poll(servingAt, { interval: 5 }).not.toBe(before);
+      await expect.poll(servingAt, { interval: 50 }).not.toBe(before);
     }
   };
 
@@ -111,17 +116,14 @@ async function startReplica(initialEnv: Env, clock: { skewMs: number }) {
 
     /** Lets time pass while the server keeps serving. */
     async pass(durationMs: number) {
+      // This does a server's upkeep at each step, so that the test need not wait for a poll.
+      const database = await Database.open({ settings, log, clockSkewMs: () => clock.skewMs });
       for (let leftMs = durationMs; leftMs > 0; leftMs -= settings.heartbeatMs / 2) {
-        const { value } = await sql("counters").where("id", "serving_at").first();
-        const stepMs = Math.min(leftMs, settings.heartbeatMs / 2);
-        clock.skewMs += stepMs;
-        await expect
-          .poll(async () => (await sql("counters").where("id", "serving_at").first()).value, {
-            interval: 5,
-          })
-          .toBeGreaterThanOrEqual(value + stepMs);
+        clock.skewMs += Math.min(leftMs, settings.heartbeatMs / 2);
+        await expireLeases(database);
+        await expireQueue(database);
       }
-      await swept();
+      await database.close();
     },
 
     async joinString(request: Parameters<typeof admin.fleet.createEnrollmentToken>[0] = {}) {

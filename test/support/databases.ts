@@ -15,6 +15,14 @@ export function onEachDatabase(suite: (dialect: Dialect) => void) {
   onPostgres(() => suite("postgres"));
 }
 
+/** Runs a suite on SQLite or, with TEST_DATABASE=postgres, on PostgreSQL. `.ci/run` does both. */
+export function onChosenDatabase(suite: (dialect: Dialect) => void) {
+  const dialect = process.env["TEST_DATABASE"] === "postgres" ? "postgres" : "sqlite";
+  describe(`on ${dialect}`, () => {
+    suite(dialect);
+  });
+}
+
 export function onPostgres(suite: () => void) {
   describe.skipIf(!inject("postgresUrl"))("on PostgreSQL", () => {
     suite();

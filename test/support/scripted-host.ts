@@ -100,7 +100,7 @@ export class ScriptedHost {
       claims: [{ claimId, deviceId }],
     });
     const [grant] = grants;
-    return grant?.work.value && { ...grant, ...grant.work.value };
+    return grant?.work.case === "task" ? { ...grant, ...grant.work.value } : undefined;
   }
 
   async claim(deviceId = this.deviceId, claimId?: string) {

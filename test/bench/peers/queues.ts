@@ -20,7 +20,7 @@ import {
 /** Something that takes a job which presses Home on one of these phones, and says when it is done. */
 export type Queue = (
   wdaUrls: string[],
-) => Promise<{ runOne(): Promise<unknown>; pids?: Record<string, number> }>;
+) => Promise<{ runOne: () => Promise<unknown>; pids?: Record<string, number> }>;
 
 const here = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
