@@ -48,16 +48,19 @@ export function addRoutes(router: ConnectRouter, parts: Parts): void {
   const { database, dispatcher, relays, artifacts } = parts;
   const small = { readMaxBytes: limits.messageBytes };
   const bulk = { readMaxBytes: limits.bulkMessageBytes };
+  // Screenshots, frames and builds are compressed already, and gRPC clients ask for gzip by default.
+  const uncompressed = { compressMinBytes: Infinity };
   router
     .service(EnrollmentService, createEnrollmentService(database), small)
     .service(HostService, createHostService(relays, dispatcher, artifacts), {
       readMaxBytes: limits.relayMessageBytes,
+      ...uncompressed,
     })
     .service(TaskService, createTaskService(database), bulk)
     .service(
       SessionService,
       createSessionService(relays, () => parts.joinAddress().url),
-      bulk,
+      { ...bulk, ...uncompressed },
     )
     .service(PeerService, createPeerService(relays), bulk)
     .service(FleetService, createFleetService(database, parts.joinAddress), small)
@@ -69,7 +72,10 @@ export function addRoutes(router: ConnectRouter, parts: Parts): void {
     )
     .service(AppService, createAppService(database, artifacts), bulk)
     .service(EventService, createEventService(database), small)
-    .service(ArtifactService, createArtifactService(database, artifacts), small);
+    .service(ArtifactService, createArtifactService(database, artifacts), {
+      ...small,
+      ...uncompressed,
+    });
 
   const services = [
     ...new Set(router.handlers.map((handler) => handler.service)),
