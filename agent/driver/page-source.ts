@@ -48,9 +48,9 @@ interface WdaNode {
 /** Only the root is checked: a schema for each of thousands of nodes would cost more than it tells. */
 export const pageSourceShape: z.ZodType<SourceNode> = z
   .looseObject({ type: z.string(), rect: z.looseObject({}) })
-  .transform((root) => convert(root));
+  .transform((root) => convertNode(root));
 
-function convert(node: WdaNode): SourceNode {
+export function convertNode(node: WdaNode): SourceNode {
   const { x = 0, y = 0, width = 0, height = 0 } = node.rect;
   const value = String(node.value ?? "");
   const hasSelectedTrait = node.traits?.split(", ").includes("Selected");
@@ -67,6 +67,6 @@ function convert(node: WdaNode): SourceNode {
     enabled: node.isEnabled !== "0",
     focused: node.isFocused === "1",
     selected: hasSelectedTrait ?? isSelectedButton,
-    children: node.children?.map(convert) ?? [],
+    children: node.children?.map(convertNode) ?? [],
   };
 }

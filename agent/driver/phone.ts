@@ -10,6 +10,7 @@ import {
   type WdaReply,
 } from "./connection.js";
 import { sizeShape } from "./facts.js";
+import { foundElementsShape } from "./found-elements.js";
 import { appsNamedBy } from "./named-apps.js";
 import { durationOf, type Gesture } from "./gestures.js";
 import { pageSourceShape, type Size, type SourceNode } from "./page-source.js";
@@ -52,6 +53,19 @@ export class Phone {
       if (reply.refusal?.error === "stale element reference") return error as Error;
       throw error;
     }
+  }
+
+  /**
+   * The elements for which an NSPredicate holds, in the tree's order and without their children.
+   * Gives nothing if WDA cannot answer in that way.
+   */
+  async findElements(predicate: string): Promise<SourceNode[] | undefined> {
+    const caller = { ...this.caller, timeoutMs: this.timeoutMs };
+    if (!(await this.session.describeFinds(caller))) return undefined;
+    const reply = await this.send("elements", { using: "predicate string", value: predicate });
+    // A build that lacks one of the attributes would refuse to name the active element too.
+    if (reply.refusal?.message.includes("is unknown")) await this.session.keepFindsPlain(caller);
+    return foundElementsShape.safeParse(reply.value).data;
   }
 
   async screenshot(): Promise<Buffer> {

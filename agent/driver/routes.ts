@@ -39,6 +39,7 @@ export const routes = {
   screen: read(`${S}/wda/screen`),
   windowSize: read(`${S}/window/size`),
   source: read(`${S}/source?format=json&excluded_attributes=${unusedAttributes}`),
+  elements: prepare(`${S}/elements`, { using: "string", value: "string" }),
   screenshot: read("/screenshot"),
   activeApp: read(`${S}/wda/activeAppInfo`),
   activeElement: read(`${S}/element/active`),

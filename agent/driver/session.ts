@@ -11,6 +11,7 @@ import {
   type WdaReply,
   type WdaRequest,
 } from "./connection.js";
+import { findSettings } from "./found-elements.js";
 import { needsSession, routes } from "./routes.js";
 
 // With no bundleId the session follows the app in front, and ending it stops nothing. An app that
@@ -22,6 +23,8 @@ const settings = { snapshotMaxDepth: 62 };
 
 const ownPrefix = new RegExp(`^/session/${agentSessionId}(?=[/?]|$)`);
 
+type TimedCaller = Caller & { timeoutMs: number };
+
 /** Keeps one WDA session from flow to flow, and makes it anew when it is lost. */
 export class WdaSession {
   private id: string | undefined;
@@ -29,6 +32,9 @@ export class WdaSession {
   private making: EventEmitter | undefined;
   /** The holder has made a session of its own, which one of ours would end. */
   private isCallers = false;
+  /** The ids of the session whose finds describe their elements, and of one whose finds may not. */
+  private describing: string | undefined;
+  private plain: string | undefined;
   private unanswered = 0;
   private unansweredBeforeProbe = 0;
 
@@ -90,6 +96,8 @@ export class WdaSession {
     try {
       if (!ownPrefix.test(path)) return await this.connection.forward(request);
       const sessionId = await this.ensure(request);
+      // The holder expects WDA's usual replies, and may change the settings itself.
+      await this.keepFindsPlain(request);
       const reply = await this.connection.forward({
         ...request,
         path: path.replace(ownPrefix, `/session/${sessionId}`),
@@ -100,6 +108,26 @@ export class WdaSession {
     } finally {
       if (endsSession) this.id = undefined;
     }
+  }
+
+  /** Has finds give each element's attributes, unless the session is shared. Gives whether they do. */
+  async describeFinds(caller: TimedCaller): Promise<boolean> {
+    if (this.isCallers) return false;
+    const sessionId = await this.ensure(caller);
+    if (sessionId === this.plain) return false;
+    if (sessionId === this.describing) return true;
+    await this.send({ ...caller, route: "settings", body: { settings: findSettings.described } });
+    this.describing = this.id;
+    return true;
+  }
+
+  /** For as long as this session lasts. */
+  async keepFindsPlain({ signal, beforeCommand, timeoutMs }: TimedCaller): Promise<void> {
+    this.plain = this.id;
+    if (this.id === undefined || this.id !== this.describing) return;
+    const body = { settings: findSettings.plain };
+    await this.send({ signal, beforeCommand, timeoutMs, route: "settings", body });
+    this.describing = undefined;
   }
 
   /** Ends whatever session WDA has, and with it the last holder's settings and element ids. */
@@ -118,11 +146,7 @@ export class WdaSession {
   }
 
   /** A new session ends the one before it, so only one caller at a time may make it. */
-  private async ensure({
-    signal,
-    beforeCommand,
-    timeoutMs,
-  }: Caller & { timeoutMs: number }): Promise<string> {
+  private async ensure({ signal, beforeCommand, timeoutMs }: TimedCaller): Promise<string> {
     while (this.making) await once(this.making, "done", { signal });
     if (this.id !== undefined) return this.id;
     if (this.isCallers)

@@ -32,7 +32,8 @@ export async function findPhoneFault(run: Run): Promise<Error | undefined> {
 }
 
 async function readTree(run: Run): Promise<Uint8Array> {
-  const root = run.observer.previous?.root ?? (await run.phone.readSource());
+  const { previous } = run.observer;
+  const root = previous?.isWhole ? previous.root : await run.phone.readSource();
   if (root instanceof Error) throw root;
   const texts = ["id", "label", "value", "placeholder"];
   const hide = (key: string, value: unknown): unknown =>

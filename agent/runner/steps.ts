@@ -21,7 +21,13 @@ const MAX_MESSAGE_CHARACTERS = 2000;
 
 /** Runs steps in order and reports each. Throws `StepEnded` for the first that ends the run. */
 export async function runSteps(steps: readonly Step[], place: Place, run: Run): Promise<void> {
-  for (const step of steps) await runStep(step, place, run);
+  for (const [index, step] of steps.entries()) {
+    const next = steps[index + 1]?.command;
+    // After a tap, nothing that was seen before it counts.
+    const foresees = next?.case === "tap" && step.command.case !== "tap";
+    run.observer.nextTarget = foresees ? next.value.element : undefined;
+    await runStep(step, place, run);
+  }
 }
 
 async function runStep(step: Step, place: Place, run: Run): Promise<void> {

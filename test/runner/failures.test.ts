@@ -25,7 +25,7 @@ describe("a fault of the phone is an error, not a failure", () => {
 
   test("WDA dies before anything that changes the phone", async () => {
     const { phone, run } = await startRig("counter");
-    void phone.faults.crashDuring("GET /source", { applied: false, staysDown: true });
+    void phone.faults.crashDuring("POST /elements", { applied: false, staysDown: true });
     expect(await run("- tapOn: Add one")).toMatchObject({ state: "errored", touchedPhone: false });
     await phone.faults.refuseConnections();
     expect(await run("- setDarkMode: enabled")).toMatchObject({

@@ -2,30 +2,33 @@ import { describe, expect, test } from "vitest";
 import { element, impatient, screenOf, startRig } from "./rig.js";
 
 const [read, alertCheck, touch] = ["GET /source", "GET /alert/text", "POST /actions"];
+const find = "POST /elements";
 
 describe("calls to WDA, on a session that is kept", () => {
   test.each([
-    ["- assertVisible: Note", [read]],
-    ["- assertNotVisible: { id: nothing }", [read]],
-    ["- assertNotVisible: Nothing", [read, alertCheck]],
-    ["- tapOn: Covered", [read, read, alertCheck, touch]],
-    ["- assertVisible: Note\n- tapOn: Covered", [read, read, alertCheck, touch]],
+    ["- assertVisible: Note", [find]],
+    ["- assertVisible: No.*e", [read]],
+    ["- assertNotVisible: { id: nothing }", [find]],
+    ["- assertNotVisible: Nothing", [find, alertCheck]],
+    ["- tapOn: Covered", [find, find, alertCheck, touch]],
+    ["- tapOn: { text: Covered, index: 0 }", [read, read, alertCheck, touch]],
+    ["- assertVisible: Note\n- tapOn: Covered", [find, find, alertCheck, touch]],
     [
       "- tapOn: Note\n- inputText: a",
-      [read, read, alertCheck, touch, "GET /element/active", "POST /wda/keys"],
+      [find, find, alertCheck, touch, "GET /element/active", "POST /wda/keys"],
     ],
     // Text is read back, and that reading is one of the two that the next tap needs.
     [
       "- tapOn: Note\n- inputText: hello\n- tapOn: Covered",
       [
-        read,
-        read,
+        find,
+        find,
         alertCheck,
         touch,
         "GET /element/active",
         "POST /wda/keys",
-        read,
-        read,
+        find,
+        find,
         alertCheck,
         touch,
       ],
@@ -35,8 +38,8 @@ describe("calls to WDA, on a session that is kept", () => {
     ["- takeScreenshot: a", ["GET /screenshot"]],
     ["- assertTrue: yes", []],
   ])("%j", async (steps, expected) => {
-    const { pass, driver } = await startRig("lab");
-    await driver.inspect();
+    const { pass } = await startRig("lab");
+    await pass("- assertVisible: Note");
     let checks = 0;
     const { calls } = await pass(steps, { beforeCommand: () => checks++ });
     expect(calls).toEqual(expected);
@@ -53,7 +56,7 @@ describe("calls to WDA, on a session that is kept", () => {
       beforeCommand: () => reads++,
       onStep: () => readsBySteps.push(reads),
     });
-    expect(readsBySteps.map((count) => count - Math.min(...readsBySteps))).toEqual([0, 1, 2]);
+    expect(readsBySteps.map((count) => count - Math.min(...readsBySteps))).toEqual([0, 2, 4]);
   });
 });
 
@@ -147,8 +150,8 @@ describe("no wrong tap", () => {
 });
 
 test("a flow of 2,000 steps costs one read for each", async () => {
-  const { pass, driver } = await startRig("counter");
-  await driver.inspect();
+  const { pass } = await startRig("counter");
+  await pass("- assertVisible: Add one");
   let calls = 0;
   const { steps } = await pass("- assertVisible: Add one\n".repeat(2000), {
     beforeCommand: () => calls++,

@@ -1,9 +1,10 @@
 import { TapfleetError } from "../../../core/error.js";
 import type { SourceNode } from "../../driver/index.js";
 import type { Run } from "../run.js";
+import { fieldTypes } from "../screen/reach.js";
 import type { Screen } from "../screen/screen.js";
 
-const readableTypes = ["TextField", "SearchField", "TextView"];
+const readableTypes = fieldTypes.filter((type) => type !== "SecureTextField");
 
 /** A field that refuses one character of a kind refuses them all. */
 const kinds = [/\p{Ll}/u, /\p{Lu}/u, /\p{Lo}/u, /\p{Nd}/u];
@@ -20,7 +21,9 @@ export async function checkTyping(text: string, { observer }: Run): Promise<void
   if (text.length < minLength || /\p{Cc}/u.test(text)) return;
   if (!before || before.ofType(...readableTypes).length === 0) return;
 
-  const [field, ...others] = changedFields(before, await observer.read());
+  // Every glance takes in the fields. Two readings of one kind also agree on their ids.
+  const glance = before.isWhole ? undefined : await observer.glance();
+  const [field, ...others] = changedFields(before, glance ?? (await observer.read()));
   if (!field || others.length > 0 || !readableTypes.includes(field.now.type)) return;
   const [was, now] = [contentOf(field.was), contentOf(field.now)];
   if (now.includes(text)) return;
@@ -36,7 +39,7 @@ export async function checkTyping(text: string, { observer }: Run): Promise<void
 /** The source does not say which field has the keyboard, but only that one should have changed. */
 function changedFields(before: Screen, after: Screen): { was: SourceNode; now: SourceNode }[] {
   const fieldsOf = (screen: Screen): SourceNode[] =>
-    screen.ofType(...readableTypes, "SecureTextField").map(({ node }) => node);
+    screen.ofType(...fieldTypes).map(({ node }) => node);
   const [earlier, later] = [fieldsOf(before), fieldsOf(after)];
   const pairs = later.flatMap((now, index) => {
     const was = earlier[index];

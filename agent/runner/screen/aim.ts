@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { valueRules, type WrittenPoint } from "../../../core/flow/values.js";
 import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Point } from "../../driver/index.js";
@@ -5,6 +6,7 @@ import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
 import { findAlertInTree } from "./alert.js";
+import { glanceFor, provesTarget } from "./glance.js";
 import { missFailure, selectInAlert } from "./look-up.js";
 import { select } from "./matching.js";
 import { compileQuery, type Query } from "./query.js";
@@ -16,6 +18,8 @@ export interface AimOptions {
   point: string;
   /** If set, an element that is still moving after this long is taken where it is. */
   settleTimeoutMs?: number | undefined;
+  /** The screen will be compared with a later one, so all of it is read. */
+  retryIfNoChange?: boolean;
 }
 
 /** A system alert is not in the tree, so its buttons are pressed by name. */
@@ -28,7 +32,7 @@ export type Target = { point: Point; screen: Screen } | { alertButton: string };
  */
 export async function aim(
   selector: ElementSelector,
-  { point, settleTimeoutMs }: AimOptions,
+  { point, settleTimeoutMs, retryIfNoChange = false }: AimOptions,
   scope: Scope,
 ): Promise<Target> {
   const query = await compileQuery(selector, scope);
@@ -36,6 +40,7 @@ export async function aim(
     point: point ? await scope.read("point", point, valueRules.point) : undefined,
     timeoutMs: scope.lookupMs,
     settleTimeoutMs,
+    retryIfNoChange,
   });
   const target = await scope.run.pacer.poll(
     () => aimer.deadline,
@@ -54,6 +59,8 @@ class Aimer {
   deadline: number;
   explain: () => StepFailure | Promise<StepFailure> = () => new StepFailure("Nothing was read.");
   private firstFoundAt: number | undefined;
+  /** Unset once a glance has left a doubt. */
+  private predicate: string | undefined;
 
   constructor(
     private readonly query: Query,
@@ -61,12 +68,12 @@ class Aimer {
     private readonly options: AimerOptions,
   ) {
     this.deadline = performance.now() + options.timeoutMs;
+    this.predicate = options.point || options.retryIfNoChange ? undefined : glanceFor(query);
   }
 
   async attempt(): Promise<Target | undefined> {
     const { query, run } = this;
-    const previous = run.observer.previous;
-    const screen = await run.observer.readLater();
+    const { previous, screen } = await this.look();
     const element = await this.find(screen);
     const place = element && reach(element, screen, this.options.point);
     if (place && "point" in place && !(await this.isStill(place.point, previous))) {
@@ -89,6 +96,22 @@ class Aimer {
     return "point" in place ? { point: place.point, screen } : this.blocked(place.obstacle);
   }
 
+  /** A glance that leaves a doubt still shows where things were. */
+  private async look(): Promise<{ previous: Screen | undefined; screen: Screen }> {
+    const { observer, pacer } = this.run;
+    const { previous } = observer;
+    // The step before may have seen already that a glance cannot tell.
+    const wasSeen = previous?.isWhole === false && (await this.find(previous));
+    if (wasSeen && !(await provesTarget(this.query, previous, pacer))) this.predicate = undefined;
+    if (this.predicate !== undefined) {
+      await observer.nextFrame();
+      const screen = await observer.glance(this.predicate);
+      if (screen && (await provesTarget(this.query, screen, pacer))) return { previous, screen };
+      this.predicate = undefined;
+    }
+    return { previous: observer.previous, screen: await observer.readLater() };
+  }
+
   /** Of several matches, one in an open alert is the only one that can be touched. */
   private async find(screen: Screen): Promise<Element | undefined> {
     const matches = await select(this.query, screen.elements, this.run.pacer);
@@ -106,10 +129,15 @@ class Aimer {
     }
     if (settleTimeoutMs !== undefined && now - this.firstFoundAt >= settleTimeoutMs) return true;
 
-    const element = previous && (await this.find(previous));
-    const before = previous && element && reach(element, previous, this.options.point);
-    if (before === undefined || !("point" in before)) return false;
-    return before.point.x === point.x && before.point.y === point.y;
+    if (previous === undefined) return false;
+    // A glance cannot tell a row from its text, so any of its matches may be the one.
+    const elements = previous.isWhole
+      ? [await this.find(previous)]
+      : await select(this.query, previous.elements, this.run.pacer);
+    return elements.some((element) => {
+      const before = element && reach(element, previous, this.options.point);
+      return isDeepStrictEqual(before, { point });
+    });
   }
 
   private blocked(obstacle: string): undefined {

@@ -4,6 +4,7 @@ import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
 import { alertAsScreen } from "./alert.js";
 import { explainMiss } from "./closest.js";
+import { glanceFor, provesAbsence } from "./glance.js";
 import { select } from "./matching.js";
 import { compileQuery, type Query } from "./query.js";
 import type { Element, Screen } from "./screen.js";
@@ -15,9 +16,8 @@ export interface Sighting {
   alertText: string | undefined;
 }
 
-/** One read. Only a miss costs more: what is wanted may be in a system alert, outside the tree. */
-async function look(query: Query, run: Run): Promise<Sighting> {
-  const screen = await run.observer.read();
+/** Only a miss costs a call: what is wanted may be in a system alert, outside the tree. */
+async function look(query: Query, screen: Screen, run: Run): Promise<Sighting> {
   const [element] = await select(query, screen.elements, run.pacer);
   const alertText = element || !query.text ? undefined : await run.phone.alertText();
   if (alertText === undefined) return { element, screen, alertText };
@@ -31,20 +31,32 @@ export async function selectInAlert(query: Query, text: string, run: Run): Promi
   return select(query, alert.elements, run.pacer);
 }
 
-/** Looks until the element is there, or is not, and gives the last sighting either way. */
+/**
+ * Looks until the element is there, or is not, and gives the last sighting either way. Only for
+ * "exact" is the element sure to be the one that the selector picks, and not just one that matches.
+ */
 export async function waitFor(
-  state: "visible" | "notVisible",
+  state: "exact" | "visible" | "notVisible",
   query: Query,
   timeoutMs: number,
   run: Run,
 ): Promise<Sighting> {
   const deadline = performance.now() + timeoutMs;
+  let predicate = state === "exact" ? undefined : glanceFor(query);
+  /** Glances go on for as long as they tell. A miss that must be explained needs the whole screen. */
+  const read = async (): Promise<Screen> => {
+    const glance = predicate === undefined ? undefined : await run.observer.glance(predicate);
+    if (glance && (await select(query, glance.elements, run.pacer)).length > 0) return glance;
+    if (glance && state === "notVisible" && provesAbsence(query, glance)) return glance;
+    predicate = undefined;
+    return run.observer.read();
+  };
   let last: Sighting | undefined;
   await run.pacer.poll(
     () => deadline,
     async () => {
-      last = await look(query, run);
-      return (last.element !== undefined) === (state === "visible") ? last : undefined;
+      last = await look(query, await read(), run);
+      return (last.element !== undefined) === (state !== "notVisible") ? last : undefined;
     },
   );
   return last as Sighting;
@@ -56,7 +68,7 @@ export async function findElement(
   scope: Scope,
 ): Promise<Sighting & { element: Element }> {
   const query = await compileQuery(selector, scope);
-  const { element, ...sighting } = await waitFor("visible", query, scope.lookupMs, scope.run);
+  const { element, ...sighting } = await waitFor("exact", query, scope.lookupMs, scope.run);
   if (element) return { element, ...sighting };
   throw await missFailure(query, sighting, scope.run);
 }

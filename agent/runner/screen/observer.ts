@@ -1,9 +1,13 @@
+import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Phone } from "../../driver/index.js";
 import { FRAME_MS, type Pacer } from "../pacing.js";
+import { predicateFor, withContext } from "./predicate.js";
 import { Screen } from "./screen.js";
 
 /** Reads the screen, and remembers the last reading for as long as the flow changes nothing. */
 export class Observer {
+  /** What the next step taps. A glance takes it in too, as the first proof that it is still. */
+  nextTarget: ElementSelector | undefined;
   private last: { screen: Screen; startedAt: number; changes: number } | undefined;
 
   constructor(
@@ -42,9 +46,25 @@ export class Observer {
     return screen;
   }
 
-  /** A reading to compare with the previous one, so from a later frame. */
-  async readLater(): Promise<Screen> {
+  /** Reads only what the predicates name, and what may cover it. Gives nothing if WDA cannot. */
+  async glance(...predicates: string[]): Promise<Screen | undefined> {
+    const next = predicateFor(this.nextTarget?.id, this.nextTarget?.text);
+    const startedAt = performance.now();
+    const found = await this.phone.findElements(withContext(predicates.concat(next ?? [])));
+    const [application, ...children] = found ?? [];
+    if (application?.type !== "Application") return undefined;
+    const screen = new Screen({ ...application, children }, false);
+    this.last = { screen, startedAt, changes: this.phone.changes };
+    return screen;
+  }
+
+  /** A reading to compare with the previous one must come from a later frame. */
+  async nextFrame(): Promise<void> {
     if (this.last && this.previous) await this.pacer.until(this.last.startedAt + FRAME_MS);
+  }
+
+  async readLater(): Promise<Screen> {
+    await this.nextFrame();
     return this.read();
   }
 }

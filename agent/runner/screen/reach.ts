@@ -1,11 +1,12 @@
 import type { WrittenPoint } from "../../../core/flow/values.js";
-import type { Point, Rect } from "../../driver/index.js";
+import type { Point, Rect, SourceNode } from "../../driver/index.js";
 import { areaOf, centerOf, contains, intersect, placePoint, subtract } from "./geometry.js";
 import { type Element, isWithin, type Screen } from "./screen.js";
 
-const scrollingTypes = ["Table", "CollectionView", "ScrollView"];
-const barTypes = ["NavigationBar", "TabBar", "Toolbar"];
+export const scrollingTypes = ["Table", "CollectionView", "ScrollView"];
+export const barTypes = ["NavigationBar", "TabBar", "Toolbar"];
 export const modalTypes = ["Alert", "Sheet"];
+export const fieldTypes = ["TextField", "SearchField", "TextView", "SecureTextField"];
 
 /** Where a finger can touch an element, or what is in the way. */
 export type Reach = { point: Point } | { obstacle: string };
@@ -53,11 +54,15 @@ function isInModal(element: Element): boolean {
   return ancestorsOfType(element, modalTypes).length > 0;
 }
 
-/** From the keys down: the strip below them, with the globe and the microphone, is not in their frame. */
 function keyboardOver(element: Element, screen: Screen): Rect | undefined {
   const keyboard = findKeyboard(screen);
   if (keyboard === undefined || isInKeyboard(element, screen)) return undefined;
-  return { ...keyboard.node.rect, height: screen.bounds.height };
+  return keyboardCover(keyboard.node, screen.bounds);
+}
+
+/** From the keys down: the strip below them, with the globe and the microphone, is not in their frame. */
+export function keyboardCover(keyboard: SourceNode, bounds: Rect): Rect {
+  return { ...keyboard.rect, height: bounds.height };
 }
 
 export function ancestorsOfType(element: Element, types: readonly string[]): Element[] {

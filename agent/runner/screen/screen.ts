@@ -12,7 +12,7 @@ export interface Element {
   end: number;
 }
 
-/** One reading of the page source. */
+/** One reading: the whole page source, or a glance, with the elements of a find under the root. */
 export class Screen {
   readonly bounds: Rect;
   /** Parents before their children. */
@@ -20,7 +20,10 @@ export class Screen {
   /** The nodes that are in the tree but cannot be seen. */
   readonly hidden: SourceNode[] = [];
 
-  constructor(readonly root: SourceNode) {
+  constructor(
+    readonly root: SourceNode,
+    readonly isWhole = true,
+  ) {
     this.bounds = root.rect;
     this.add(root, undefined);
   }

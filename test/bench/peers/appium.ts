@@ -1,15 +1,26 @@
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { remote } from "webdriverio";
 import { appiumMain, clientsFolder } from "../../clients/programs.js";
-import { freePort } from "../../support/postgres-cluster.js";
 import type { Step, Target } from "../rig/flows.js";
 import { startProgram, until } from "../rig/processes.js";
 
 /** What the agent sets in its own WDA session. */
 const wdaSettings = { waitForIdleTimeout: 1, snapshotMaxDepth: 62 };
 
+/** Appium takes seconds to listen, so its port is below those that the kernel hands out meanwhile. */
+async function quietPort() {
+  const port = randomInt(20_000, 30_000);
+  const probe = createServer().listen(port, "127.0.0.1");
+  await once(probe, "listening");
+  await once(probe.close(), "close");
+  return port;
+}
+
 /** One Appium server with its XCUITest driver, and with its log of each request off. */
 export async function startAppium() {
-  const port = await freePort();
+  const port = await quietPort();
   const url = `http://127.0.0.1:${port}`;
   const flags = ["--address", "127.0.0.1", "--port", String(port), "--log-level", "error"];
   const { pid } = await startProgram([process.execPath, appiumMain, ...flags], /^/, {
