@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { request } from "undici";
@@ -47,7 +47,7 @@ async function startInstantPhone() {
   const [phone] = await startPhones(1);
   const screenshot = Buffer.from(JSON.stringify({ value: randomBytes(1e6).toString("base64") }));
   const kept = new Map<string, { status: number; body: Buffer }>();
-  const front = createServer(async (incoming, outgoing) => {
+  const answer = async (incoming: IncomingMessage, outgoing: ServerResponse) => {
     const { method, url: path = "" } = incoming;
     const body = (await buffer(incoming)).toString();
     if (path.endsWith("/screenshot")) kept.set(path, { status: 200, body: screenshot });
@@ -56,7 +56,8 @@ async function startInstantPhone() {
     if (/\/(actions|source)/.test(path)) kept.set(path, reply);
     const headers = { "content-type": "application/json", "content-length": reply.body.length };
     outgoing.writeHead(reply.status, headers).end(reply.body);
-  });
+  };
+  const front = createServer((incoming, outgoing) => void answer(incoming, outgoing));
   await once(front.listen(0, "127.0.0.1"), "listening");
   defer(() => front.close().closeAllConnections());
   return `http://127.0.0.1:${(front.address() as AddressInfo).port}`;
