@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -5,7 +6,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     // Much of a test's time is spent waiting on other processes and sockets.
-    maxWorkers: "150%",
+    maxWorkers: Math.max(4, availableParallelism()),
     // Loading the server and the agent anew for each file would double the suite's time.
     isolate: false,
     testTimeout: 60_000,

@@ -101,6 +101,15 @@ export const exercises: Exercise[] = [
     },
   },
   {
+    name: "find",
+    async run({ phone }) {
+      const found = await phone.findElements('type == "XCUIElementTypeWindow"');
+      if (!found)
+        return warning("it gives no attributes, so flows will read the slower page source");
+      return found.length > 0 ? ok() : failed("it found no window; check WDA's version");
+    },
+  },
+  {
     name: "screenshot",
     async run({ phone, screen }) {
       const png = await phone.screenshot();

@@ -71,10 +71,10 @@ test("copy and paste do not rest on the pasteboard, which reads empty from the b
   expect(calls.join()).not.toMatch(/pasteboard/i);
 });
 
-test("a page source that takes too long errors the flow, and the phone is busy until it has come", async () => {
+test("a look at the screen that takes too long errors the flow, and the phone is busy until it has come", async () => {
   const { phone, run, driver } = await startRig("counter", {}, { commandTimeoutMs: 500 });
   await driver.inspect();
-  const hold = phone.faults.hold("GET /source");
+  const hold = phone.faults.hold("POST /elements");
   const { state, message, touchedPhone } = await run("- tapOn: Add one");
   expect([state, touchedPhone, driver.hasUnansweredCommand]).toEqual(["errored", false, true]);
   expect(message).toContain("busy or stuck");
