@@ -12,6 +12,7 @@ import {
   importStaticHosts,
   siteFromSettings,
 } from "./enrollment/from-settings.js";
+import { record } from "./events/record.js";
 import { type Database, serverOrigin } from "./storage/database.js";
 import type { Transaction } from "./storage/transaction.js";
 
@@ -70,6 +71,7 @@ async function importAdminKey(tx: Transaction, tenantId: string, digest: string)
       await tx.from("credentials").where({ digest, host_id: null }).update({ from_settings });
     return;
   }
+  await expireFileKeys(tx);
   const admin = await insertPrincipal(tx, {
     tenant_id: tenantId,
     kind: "key",
@@ -79,4 +81,25 @@ async function importAdminKey(tx: Transaction, tenantId: string, digest: string)
     manage_lifecycle: 0,
   });
   await insertCredential(tx, { digest, principal_id: admin.id, from_settings });
+}
+
+/** A key from the settings works only while it is listed. One from the file has to be ended. */
+async function expireFileKeys(tx: Transaction): Promise<void> {
+  // Every other key is made with an expiry.
+  const endless = tx.from("principals").where({ kind: "key", expires_at: null }).select("id");
+  const expired = await tx
+    .from("credentials")
+    .whereIn("principal_id", endless)
+    .where({ from_settings: 0, revoked_at: null })
+    .update({ expires_at: tx.nowMs })
+    .returning("principal_id");
+  const keys = await tx
+    .from("principals")
+    .whereIn(
+      "id",
+      expired.map((credential) => credential.principal_id),
+    )
+    .update({ expires_at: tx.nowMs })
+    .returning("*");
+  for (const key of keys) record(tx, "key.revoked", key, { reason: "a new key took its place" });
 }

@@ -1,3 +1,5 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
@@ -42,6 +44,24 @@ test("a user signs in, changes their password and signs out", async () => {
 });
 
 onChosenDatabase((dialect) => {
+  test("a new administrator's key ends the one before it, and no other", async () => {
+    const plane = await startControlPlane(dialect);
+    const other = await withKey(plane, { access: administrator });
+    const [inFile, inSettings] = ["a-new-key-in-the-file", "a-new-key-in-the-settings"];
+    const tryAll = () =>
+      Promise.all(
+        [plane.admin, plane.as(inFile), plane.as(inSettings), other].map((client) =>
+          outcome(client.access.getCaller({})),
+        ),
+      );
+
+    await writeFile(join(plane.settings.dataDir, "admin-token"), inFile);
+    await plane.restart();
+    await expect.poll(tryAll).toEqual(["unauthenticated", "ok", "unauthenticated", "ok"]);
+    await plane.restart({ CLOUD_ADMIN_TOKEN: inSettings });
+    await expect.poll(tryAll).toEqual(["unauthenticated", "unauthenticated", "ok", "ok"]);
+  });
+
   test("wrong passwords are throttled, also when they come at once", async () => {
     const { plane, signIn } = await startWithUser(dialect);
     // Each try costs a slow hash, so seven of the ten are only counted.
