@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { scratchFolder } from "./rig/cleanup.js";
-import { median, printTable, sample, timeMs } from "./rig/figures.js";
-import { startAgent, startPhones, startServer, tapfleet } from "./rig/tapfleet.js";
+import { printTable, timeEach } from "./rig/figures.js";
+import { commandLine } from "./rig/interfaces.js";
+import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
 export default async function cli() {
   const server = await startServer("SQLite");
@@ -10,21 +10,18 @@ export default async function cli() {
     server,
     (await startPhones(10)).map((phone) => phone.url),
   );
-  const env = { HOME: scratchFolder(), TAPFLEET_URL: server.url, TAPFLEET_TOKEN: server.token };
-  const commands = {
-    "node -e 0": [process.execPath, "-e", "0"],
-    "tapfleet --help": [...tapfleet, "--help"],
-    "tapfleet device list": [...tapfleet, "device", "list"],
-  };
-  const rows = [];
-  for (const [name, [file, ...args]] of Object.entries(commands)) {
-    const p50 = median(
-      await sample(30, () => timeMs(() => promisify(execFile)(file, args, { env }))),
-    );
-    rows.push({ Command: name, "p50 ms": p50 });
-  }
+  const run = commandLine(server);
+  const times = await timeEach(50, {
+    "node -e 0": () => promisify(execFile)(process.execPath, ["-e", "0"], { env: {} }),
+    "tapfleet --help": () => run("--help"),
+    "tapfleet device list": () => run("device", "list"),
+  });
   printTable(
     "Start-up",
-    rows.map((row) => ({ ...row, "÷ node": row["p50 ms"] / rows[0]["p50 ms"] })),
+    Object.entries(times).map(([name, ms]) => ({
+      Command: name,
+      "p50 ms": ms,
+      "÷ node": ms / times["node -e 0"],
+    })),
   );
 }

@@ -2,7 +2,7 @@ import { TaskState } from "../../dist/client/index.js";
 import { sampleDispatch } from "./latency.js";
 import { oneStepRunner } from "./peers/queues.js";
 import { scoped } from "./rig/cleanup.js";
-import { median, printTable, sample, timeMs } from "./rig/figures.js";
+import { median, printTable, timeEach } from "./rig/figures.js";
 import { until } from "./rig/processes.js";
 import { copyHistory, openDatabase } from "./rig/seed.js";
 import {
@@ -78,8 +78,5 @@ async function measure(
     "List events of one type": () =>
       events.listEvents({ filter: { types: ["host.enrolled"] }, newestFirst: true }),
   };
-  const figures: Record<string, number> = { "Submit to first WDA command": dispatch };
-  for (const [name, call] of Object.entries(calls))
-    figures[name] = median(await sample(100, () => timeMs(call)));
-  return figures;
+  return { "Submit to first WDA command": dispatch, ...(await timeEach(100, calls)) };
 }

@@ -13,6 +13,7 @@ const benchmarks = [
   "scale",
   "history",
   "cli",
+  "wide",
 ];
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : benchmarks;

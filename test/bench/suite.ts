@@ -1,11 +1,10 @@
-import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { scratchFolder } from "./rig/cleanup.js";
 import { printTable, timeMs } from "./rig/figures.js";
 import { flowRunner, signInAndBrowse, yamlOf } from "./rig/flows.js";
-import { startAgent, startPhones, startServer, tapfleet } from "./rig/tapfleet.js";
+import { commandLine } from "./rig/interfaces.js";
+import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
 const PHONES = 20;
 const FLOWS = 200;
@@ -42,9 +41,7 @@ export default async function suite() {
     writeFileSync(join(folder, `${String(index).padStart(3, "0")}.yaml`), yamlOf(kinds[kind]));
     idealMs += aloneMs[kind] / PHONES;
   }
-  const env = { HOME: scratchFolder(), TAPFLEET_URL: server.url, TAPFLEET_TOKEN: server.token };
-  const [node, ...args] = [...tapfleet, "run", folder];
-  const tookMs = await timeMs(() => promisify(execFile)(node, args, { env, cwd: env.HOME }));
+  const tookMs = await timeMs(() => commandLine(server)("run", folder));
   printTable(`${FLOWS} flows over ${PHONES} phones with realistic latency`, [
     {
       "Flows alone, s": aloneMs.map((ms) => (ms / 1000).toFixed(1)).join(", "),

@@ -35,3 +35,11 @@ export function printTable(title: string, rows: Record<string, string | number>[
   ];
   console.log(`\n### ${title}\n\n${lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}`);
 }
+
+/** The median time of each call, by its name. */
+export async function timeEach(count: number, calls: Record<string, () => Promise<unknown>>) {
+  const figures: Record<string, number> = {};
+  for (const [name, call] of Object.entries(calls))
+    figures[name] = median(await sample(count, () => timeMs(call)));
+  return figures;
+}
