@@ -1,8 +1,9 @@
 import { Compass, Lock } from "lucide-react";
 import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
 import { Link, Route, Switch } from "wouter";
+import type { Permission } from "../core/permission.js";
 import { AccountPage } from "./account/account-page.js";
-import { type Permission, useMay } from "./account/caller.js";
+import { useMay } from "./account/caller.js";
 import { AuditPage } from "./audit/audit-page.js";
 import { FleetPage } from "./fleet/fleet-page.js";
 import { AddHostPage } from "./hosts/add-host-page.js";

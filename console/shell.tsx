@@ -12,7 +12,8 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
-import { type Permission, useCaller, useMay } from "./account/caller.js";
+import type { Permission } from "../core/permission.js";
+import { useCaller, useMay } from "./account/caller.js";
 import logo from "./logo.svg";
 import { roleName } from "./manage/roles.js";
 import { Routes } from "./routes.js";

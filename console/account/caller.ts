@@ -1,19 +1,13 @@
 import { create } from "@bufbuild/protobuf";
 import { createContext, use } from "react";
+import type { Permission } from "../../core/permission.js";
 import {
+  type Access,
   type GetCallerResponse,
   GetCallerResponseSchema,
+  Role,
 } from "../../gen/tapfleet/v1/access_service_pb.js";
 import type { Ref } from "../../gen/tapfleet/v1/fleet_pb.js";
-
-export type Permission =
-  | "read"
-  | "run"
-  | "enroll"
-  | "operate"
-  | "lifecycle"
-  | "administer"
-  | "platform";
 
 export const CallerContext = createContext(create(GetCallerResponseSchema));
 
@@ -25,6 +19,12 @@ export function useCaller(): GetCallerResponse {
 export function useMay(): (permission: Permission) => boolean {
   const { permissions } = useCaller();
   return (permission) => permissions.includes(permission);
+}
+
+/** Only a platform administrator may change a user or key that is one too. */
+export function useMayManage(): (access: Access | undefined) => boolean {
+  const may = useMay();
+  return (access) => access?.role !== Role.PLATFORM_ADMIN || may("platform");
 }
 
 /** Work may be ended by whoever started it, or by an administrator. */

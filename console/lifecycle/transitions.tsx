@@ -1,20 +1,21 @@
 import type { ReactNode } from "react";
-import { Lifecycle } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { type Permission, useMay } from "../account/caller.js";
+import { enumName } from "../../core/enum-names.js";
+import { type LifecycleEvent, transitions } from "../../core/lifecycle.js";
+import type { Permission } from "../../core/permission.js";
+import { type Lifecycle, LifecycleSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { useMay } from "../account/caller.js";
 import { Ask } from "../ui/ask.js";
 import { Field } from "../ui/fields.js";
 import type { Values } from "../ui/form.js";
 
-const { PENDING, ACTIVE, SUSPENDED, UNPAIRED } = Lifecycle;
-
 const rules = {
-  Suspend: { from: [ACTIVE], needs: "operate", danger: false },
-  Resume: { from: [SUSPENDED], needs: "operate", danger: false },
-  Transfer: { from: [ACTIVE, SUSPENDED], needs: "lifecycle", danger: false },
-  "Re-enroll": { from: [UNPAIRED], needs: "lifecycle", danger: false },
-  Unpair: { from: [ACTIVE, SUSPENDED], needs: "lifecycle", danger: true },
-  Retire: { from: [PENDING, ACTIVE, SUSPENDED, UNPAIRED], needs: "lifecycle", danger: true },
-} satisfies Record<string, { from: Lifecycle[]; needs: Permission; danger: boolean }>;
+  Suspend: { event: "suspend", needs: "operate", danger: false },
+  Resume: { event: "resume", needs: "operate", danger: false },
+  Transfer: { event: "transfer", needs: "lifecycle", danger: false },
+  "Re-enroll": { event: "reenroll", needs: "lifecycle", danger: false },
+  Unpair: { event: "unpair", needs: "lifecycle", danger: true },
+  Retire: { event: "retire", needs: "lifecycle", danger: true },
+} satisfies Record<string, { event: LifecycleEvent; needs: Permission; danger: boolean }>;
 
 interface Offer {
   /** What will happen. */
@@ -31,9 +32,11 @@ interface TransitionsProps {
 /** The buttons that fit both the subject's lifecycle and the caller's role. */
 export function Transitions({ subject, offers }: TransitionsProps): ReactNode {
   const may = useMay();
-  return Object.entries(rules).map(([verb, { from, needs, danger }]) => {
+  const state = enumName(LifecycleSchema, subject.lifecycle);
+  return Object.entries(rules).map(([verb, { event, needs, danger }]) => {
     const offer = offers[verb as keyof typeof rules];
-    if (!offer || !may(needs) || !from.some((state) => state === subject.lifecycle)) return null;
+    const fits = transitions[event].from.some((from) => from === state);
+    if (!offer || !may(needs) || !fits) return null;
     const submit = (values: Values): Promise<unknown> =>
       offer.call({ reason: values.text("reason"), idempotencyKey: values.idempotencyKey }, values);
     return (

@@ -42,7 +42,8 @@ export function AccessFields({
         <Check
           label="May also unpair, retire and transfer"
           name="lifecycle"
-          defaultChecked={access?.manageLifecycle}
+          // An administrator has this by their role, which is no grant to carry over.
+          defaultChecked={access?.role === Role.SITE_OPERATOR && access.manageLifecycle}
         />
       )}
       {!administrators.includes(role) && (

@@ -2,6 +2,7 @@ import { durationFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ApiKey, CreateApiKeyResponse } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { useCaller, useMayManage } from "../account/caller.js";
 import { api } from "../api/clients.js";
 import { useListing } from "../api/queries.js";
 import { Ask } from "../ui/ask.js";
@@ -18,6 +19,7 @@ import { AccessFields, readAccess } from "./access-fields.js";
 import { roleName, SiteGrants } from "./roles.js";
 
 export function KeysPage(): ReactNode {
+  const [me, mayManage] = [useCaller().caller?.id, useMayManage()];
   const listing = useListing(
     ["keys"],
     (cursor) => api.access.listApiKeys({ cursor }),
@@ -43,8 +45,10 @@ export function KeysPage(): ReactNode {
             Sites: (key) => <SiteGrants access={key.access} />,
             Status: (key) => <Word word={statusOf(key)} />,
             Expires: (key) => (key.expiresAt ? <When at={key.expiresAt} /> : "Never"),
-            "": ({ id, name, revokedAt }) =>
-              !revokedAt && (
+            "": ({ id, name, access, revokedAt }) =>
+              !revokedAt &&
+              id !== me &&
+              mayManage(access) && (
                 <Ask
                   label="Revoke"
                   title={`Revoke ${name}?`}

@@ -1,6 +1,7 @@
 import { Users } from "lucide-react";
 import type { ReactNode } from "react";
 import type { User } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { useCaller, useMayManage } from "../account/caller.js";
 import { api } from "../api/clients.js";
 import { useListing } from "../api/queries.js";
 import { Ask } from "../ui/ask.js";
@@ -65,6 +66,10 @@ export function UsersPage(): ReactNode {
 }
 
 function UserActions({ user }: { user: User }): ReactNode {
+  const [me, mayManage] = [useCaller().caller?.id, useMayManage()];
+  if (!mayManage(user.access)) return null;
+  // Nobody may change their own role, or lock themselves out.
+  const isOther = user.id !== me;
   const disabled = !user.disabledAt;
   const verb = disabled ? "Disable" : "Enable";
   const update = (
@@ -74,13 +79,15 @@ function UserActions({ user }: { user: User }): ReactNode {
     api.access.updateUser(Object.assign(change, { user: user.id, idempotencyKey }));
   return (
     <>
-      <Ask
-        label="Change role"
-        title={`Change the role of ${user.name}`}
-        submit={(values) => update(values, { access: readAccess(values) })}
-      >
-        <AccessFields of={user} />
-      </Ask>
+      {isOther && (
+        <Ask
+          label="Change role"
+          title={`Change the role of ${user.name}`}
+          submit={(values) => update(values, { access: readAccess(values) })}
+        >
+          <AccessFields of={user} />
+        </Ask>
+      )}
       <Ask
         label="Set password"
         title={`Set the password of ${user.name}`}
@@ -95,17 +102,19 @@ function UserActions({ user }: { user: User }): ReactNode {
           required
         />
       </Ask>
-      <Ask
-        label={verb}
-        title={`${verb} ${user.name}?`}
-        about={
-          disabled
-            ? "They are signed out, and their tasks are cancelled."
-            : "They can sign in again."
-        }
-        danger={disabled}
-        submit={(values) => update(values, { disabled })}
-      />
+      {isOther && (
+        <Ask
+          label={verb}
+          title={`${verb} ${user.name}?`}
+          about={
+            disabled
+              ? "They are signed out, and their tasks are cancelled."
+              : "They can sign in again."
+          }
+          danger={disabled}
+          submit={(values) => update(values, { disabled })}
+        />
+      )}
     </>
   );
 }

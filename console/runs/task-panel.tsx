@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { formatDuration } from "../../core/duration.js";
 import { enumName } from "../../core/enum-names.js";
 import { type StepResult, StepOutcomeSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
@@ -8,7 +9,7 @@ import { Segments } from "../ui/fields.js";
 import { LinkTo } from "../ui/links.js";
 import { Card, Facts } from "../ui/page.js";
 import { Status, toneOf, Word } from "../ui/status.js";
-import { briefDuration, Elapsed } from "../ui/time.js";
+import { Elapsed } from "../ui/time.js";
 import { Evidence } from "./evidence.js";
 import { Mark } from "./mark.js";
 import { CancelTask } from "./task-table.js";
@@ -97,7 +98,7 @@ function Steps({
           <span className="bar">
             <i style={{ width: `${(100 * step.durationMs) / longestMs}%` }} />
           </span>
-          <small>{briefDuration(step.durationMs)}</small>
+          <small>{formatDuration(step.durationMs)}</small>
         </li>
       ))}
       {isRunning && (

@@ -1,5 +1,6 @@
 import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
 import { type ReactNode, useEffect, useState } from "react";
+import { formatDuration } from "../../core/duration.js";
 
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
@@ -37,15 +38,10 @@ export function When({ at }: { at: Timestamp | undefined }): ReactNode {
   );
 }
 
-export function briefDuration(durationMs: number): string {
-  if (durationMs < 1000) return `${Math.max(0, Math.round(durationMs))} ms`;
-  if (durationMs < 60_000) return `${(durationMs / 1000).toFixed(1)} s`;
-  return `${Math.floor(durationMs / 60_000)} min ${Math.floor(durationMs / 1000) % 60} s`;
-}
-
 /** Counts up until there is an end. */
 export function Elapsed({ from, to }: { from?: Timestamp; to?: Timestamp }): ReactNode {
   const nowMs = useNow();
   const endMs = to ? timestampDate(to).getTime() : nowMs;
-  return from && briefDuration(endMs - timestampDate(from).getTime());
+  // The browser's clock may be behind the server's.
+  return from && formatDuration(Math.max(0, endMs - timestampDate(from).getTime()));
 }

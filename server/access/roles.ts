@@ -1,7 +1,10 @@
+import type { Permission } from "../../core/permission.js";
 import type { PrincipalRow, RoleName } from "../storage/rows.js";
 
+export type { Permission };
+
 /** What each permission allows, in the words of the error that a caller without it gets. */
-export const permissions = {
+export const permissions: Record<Permission, string> = {
   read: "see the fleet and its work",
   run: "run work",
   enroll: "enroll hosts",
@@ -10,8 +13,6 @@ export const permissions = {
   administer: "manage sites, users, keys and enrollment tokens",
   platform: "manage tenants",
 };
-
-export type Permission = keyof typeof permissions;
 
 const byRole: Record<RoleName, Permission[]> = {
   platform_admin: ["read", "run", "enroll", "operate", "lifecycle", "administer", "platform"],

@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { enumValue } from "../../core/enum-names.js";
 import { TapfleetError } from "../../core/error.js";
 import { newId } from "../../core/ids.js";
+import { type LifecycleEvent, type Rule, transitions } from "../../core/lifecycle.js";
 import {
   LifecycleSchema,
   type Transition,
@@ -13,34 +14,7 @@ import type { Transaction } from "../storage/transaction.js";
 
 // The only code that writes `lifecycle` or `epoch_id`, on hosts and on devices alike.
 
-type State = LifecycleName | "none";
-
-interface Rule {
-  from: State[];
-  to: LifecycleName | "same";
-  epoch: "opens" | "closes" | "renews" | "stays";
-  /** Names the event. */
-  past: string;
-}
-
-export const transitions = {
-  provision: { from: ["none"], to: "pending", epoch: "stays", past: "provisioned" },
-  redeem: { from: ["pending"], to: "active", epoch: "opens", past: "enrolled" },
-  enroll: { from: ["none"], to: "active", epoch: "opens", past: "enrolled" },
-  suspend: { from: ["active"], to: "suspended", epoch: "stays", past: "suspended" },
-  resume: { from: ["suspended"], to: "active", epoch: "stays", past: "resumed" },
-  unpair: { from: ["active", "suspended"], to: "unpaired", epoch: "closes", past: "unpaired" },
-  reenroll: { from: ["unpaired"], to: "active", epoch: "opens", past: "reenrolled" },
-  transfer: { from: ["active", "suspended"], to: "same", epoch: "renews", past: "transferred" },
-  retire: {
-    from: ["pending", "active", "suspended", "unpaired"],
-    to: "retired",
-    epoch: "closes",
-    past: "retired",
-  },
-} satisfies Record<string, Rule>;
-
-export type LifecycleEvent = keyof typeof transitions;
+export { type LifecycleEvent, transitions };
 
 type Row = HostRow | DeviceRow;
 /** A row that is about to be made. */
