@@ -15,6 +15,9 @@ import type { Values } from "../ui/form.js";
 import { Problem } from "../ui/states.js";
 import { When } from "../ui/time.js";
 
+/** Tells the console's sessions from those that the same caller has open in MCP or Appium. */
+export const sessionName = "Console";
+
 /** The call holds a connection while it waits, and a browser has few. */
 const waitTimeout = durationFromMs(30_000);
 
@@ -22,7 +25,7 @@ export function Taking({ device }: { device: Device }): ReactNode {
   const [may, mayEnd] = [useMay(), useMayEnd()];
   const { id, holder, leaseId, availability } = device;
   const take = useChange(() =>
-    api.sessions.acquireSession({ selector: { device: id }, name: "Console", waitTimeout }),
+    api.sessions.acquireSession({ selector: { device: id }, name: sessionName, waitTimeout }),
   );
   const isFree = availability === Availability.IDLE || availability === Availability.PROBING;
   return (

@@ -6,7 +6,7 @@ import { Field } from "../ui/fields.js";
 import { Ask } from "../ui/ask.js";
 import { Card } from "../ui/page.js";
 import { stepText } from "./made-moves.js";
-import { centerOf, targetOf } from "./targets.js";
+import { centerOf, reachableElements, systemAlertOf, targetOf } from "./targets.js";
 
 interface InspectorProps {
   screen: Screen | undefined;
@@ -17,7 +17,7 @@ interface InspectorProps {
 
 /** Gives the selector of what is pointed at. Its list is also how a keyboard taps. */
 export function Inspector({ screen, pointed, onPoint, onMove }: InspectorProps): ReactNode {
-  const elements = screen?.elements.filter(({ type }) => type !== "Key") ?? [];
+  const elements = reachableElements(screen).filter(({ type }) => type !== "Key");
   // Each reading brings new objects.
   const current = elements.find(
     ({ x, y, type, label }) =>
@@ -46,6 +46,14 @@ export function Inspector({ screen, pointed, onPoint, onMove }: InspectorProps):
         )}
       </div>
       <ul className="elements" onPointerLeave={() => onPoint(undefined)}>
+        {systemAlertOf(screen)?.buttons.map((button, index) => (
+          <li key={`alert ${index}`}>
+            <button onClick={() => onMove({ kind: "answerAlert", button })}>
+              <span>{button}</span>
+              <small>Alert button</small>
+            </button>
+          </li>
+        ))}
         {elements.map((element, index) => (
           <li key={index}>
             <button

@@ -3,7 +3,7 @@ import type { Screen } from "../../gen/tapfleet/v1/session_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { api } from "../api/clients.js";
 import { type Made, withMove } from "./made-moves.js";
-import { nameTap } from "./targets.js";
+import { planMove } from "./plan-move.js";
 
 export interface RemoteState {
   /** As it was last read. */
@@ -43,7 +43,7 @@ export class Remote {
     if (this.#state.isBusy || this.#isReading) return;
     this.#isReading = true;
     try {
-      this.#update({ screen: (await api.sessions.readScreen({ sessionId })).screen });
+      await this.#look(sessionId);
     } catch (error) {
       this.#update({ error });
     }
@@ -67,17 +67,21 @@ export class Remote {
   }
 
   async #make(sessionId: string, move: Move): Promise<void> {
-    const action = { flow: flowOfMoves([move]), thenRead: { elements: true } };
+    // A blind tap could be on a key of a password. A screen that cannot be read still takes it.
+    if (move.kind === "tap" && !this.#state.screen) await this.#look(sessionId).catch(() => {});
+    const { sent, recorded } = planMove(this.#state.screen, move);
+    const action = { flow: flowOfMoves([sent]), thenRead: { elements: true } };
     const { result } = await api.sessions.act({ sessionId, action });
-    const before = this.#state.screen;
     this.#update({ screen: result?.screen });
     if (result?.state !== TaskState.SUCCEEDED) throw new Error(result?.message);
-    // The phone gets the very point that was clicked; the flow gets the element that was there.
-    const named =
-      move.kind === "tap" && "x" in move.on ? { ...move, on: nameTap(before, move.on) } : move;
+    if (!recorded) return;
     this.#update({
-      made: withMove(this.#state.made, { move: named, isSecret: result.typedIntoSecureField }),
+      made: withMove(this.#state.made, { move: recorded, isSecret: result.typedIntoSecureField }),
     });
+  }
+
+  async #look(sessionId: string): Promise<void> {
+    this.#update({ screen: (await api.sessions.readScreen({ sessionId })).screen });
   }
 
   #update(change: Partial<RemoteState>): void {

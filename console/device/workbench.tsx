@@ -7,12 +7,12 @@ import { api } from "../api/clients.js";
 import { usePolled } from "../api/queries.js";
 import { Outline } from "../ui/picture.js";
 import { Problem } from "../ui/states.js";
-import { Holding, Taking } from "./holding.js";
+import { Holding, sessionName, Taking } from "./holding.js";
 import { Inspector } from "./inspector.js";
 import { LiveScreen } from "./live-screen.js";
 import { Recorder } from "./recorder.js";
 import { Remote } from "./remote.js";
-import { elementAt } from "./targets.js";
+import { elementsAt } from "./targets.js";
 import { TouchLayer } from "./touch-layer.js";
 
 /** The phone on the left. On the right, the tools of whoever holds it, and then `children`. */
@@ -29,7 +29,8 @@ export function Workbench({
     api.sessions.listSessions({ device: device.id }),
   );
   const session = data?.sessions.find(
-    ({ state, caller }) => state === SessionState.ACTIVE && caller?.id === me,
+    ({ state, caller, name }) =>
+      state === SessionState.ACTIVE && caller?.id === me && name === sessionName,
   );
   const sessionId = session?.id;
   const [remote] = useState(() => new Remote());
@@ -64,7 +65,7 @@ export function Workbench({
               <TouchLayer
                 size={size}
                 onMove={send}
-                onHover={(at) => point(at && elementAt(screen, at))}
+                onHover={(at) => point(at && elementsAt(screen, at)[0])}
                 onEnter={() => void remote.read(sessionId)}
               />
             </>
