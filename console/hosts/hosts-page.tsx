@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import {
   ConnectivitySchema,
   HealthSchema,
-  Lifecycle,
+  type Host,
   LifecycleSchema,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { useMay } from "../account/caller.js";
@@ -19,6 +19,7 @@ import { Table } from "../ui/table.js";
 import { When } from "../ui/time.js";
 import { AddHostLink } from "./add-host-link.js";
 import { PendingHosts } from "./pending-hosts.js";
+import { isPending } from "./use-pending-hosts.js";
 
 export function HostsPage(): ReactNode {
   const { get } = useFilters();
@@ -34,12 +35,10 @@ export function HostsPage(): ReactNode {
     (page) => page.hosts,
   );
   const matches = searchFor(get("q"));
-  const found = listing.rows?.filter(({ id, name, platform }) =>
-    matches(`${id} ${name} ${platform}`),
+  const isFound = ({ id, name, platform }: Host): boolean => matches(`${id} ${name} ${platform}`);
+  const rows = listing.rows?.filter(
+    (host) => isFound(host) && !(isAdministrator && isPending(host)),
   );
-  const pending = isAdministrator
-    ? (found?.filter(({ lifecycle }) => lifecycle === Lifecycle.PENDING) ?? [])
-    : [];
   return (
     <Page title="Hosts" actions={<AddHostLink primary />}>
       <div className="toolbar">
@@ -52,10 +51,10 @@ export function HostsPage(): ReactNode {
           choices={[["1", "Unpaired and retired too"]]}
         />
       </div>
-      {isAdministrator && <PendingHosts hosts={pending} site={get("site")} />}
+      {isAdministrator && <PendingHosts loaded={listing} site={get("site")} isFound={isFound} />}
       <Card>
         <Table
-          listing={{ ...listing, rows: found?.filter((host) => !pending.includes(host)) }}
+          listing={{ ...listing, rows }}
           empty={
             <Empty icon={Server} title="No hosts here">
               Add the Mac or Linux box that your phones are plugged into, or change the filters.

@@ -1,26 +1,39 @@
 import type { ReactNode } from "react";
 import { useCaller } from "../account/caller.js";
+import { api } from "../api/clients.js";
+import { usePolled } from "../api/queries.js";
 import { SiteGrants } from "../manage/roles.js";
 import { Copyable } from "../ui/copy.js";
 import { Page } from "../ui/page.js";
+import { Waiting } from "../ui/states.js";
 import { firstPhoneCommands } from "./add-host-page.js";
+import { loginCommand } from "./login-command.js";
 
 /** An installer may enroll hosts and see nothing else. */
 export function InstallerPage(): ReactNode {
-  const setUp = `tapfleet login --url ${location.origin}\ntapfleet agent setup --site SITE`;
+  const caller = useCaller();
+  const { data: login, error } = usePolled(
+    ["login command", caller.caller?.id],
+    async () =>
+      loginCommand(location.origin, (await api.access.getAuthority({})).certificate, caller),
+    30_000,
+  );
+  if (!login) return <Waiting error={error} />;
   return (
     <Page
       title="Enroll a host"
       about={
         <>
-          You may enroll hosts into: <SiteGrants access={useCaller().access} />
+          You may enroll hosts into: <SiteGrants access={caller.access} />
         </>
       }
       narrow
     >
       <div className="card padded form">
-        <h2>On the host, sign in and enroll</h2>
-        <Copyable label="the commands" text={setUp} />
+        <h2>On the host, sign in{caller.isKey && ", with your key on standard input"}</h2>
+        <Copyable label="the sign-in command" text={login} />
+        <h2>Enroll it</h2>
+        <Copyable label="the enrollment command" text="tapfleet agent setup --site SITE" />
         <h2>Then add a phone, and start the agent</h2>
         <Copyable label="the next commands" text={firstPhoneCommands} />
       </div>

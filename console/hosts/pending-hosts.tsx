@@ -6,13 +6,14 @@ import {
   TokenStatusSchema,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { api } from "../api/clients.js";
-import { usePolled } from "../api/queries.js";
+import { type Listing, usePolled } from "../api/queries.js";
 import { LinkTo } from "../ui/links.js";
 import { Card } from "../ui/page.js";
 import { Status } from "../ui/status.js";
 import { Table } from "../ui/table.js";
 import { When } from "../ui/time.js";
 import { NewToken, RevokeToken } from "./join-command.js";
+import { usePendingHosts } from "./use-pending-hosts.js";
 
 interface Pending {
   id: string;
@@ -20,8 +21,16 @@ interface Pending {
   token: EnrollmentToken | undefined;
 }
 
+interface PendingHostsProps {
+  /** As much of the list of hosts as the page has. */
+  loaded: Listing<Host>;
+  site: string;
+  isFound: (host: Host) => boolean;
+}
+
 /** Hosts that have yet to enroll, and unused tokens that any host may redeem. */
-export function PendingHosts({ hosts, site }: { hosts: Host[]; site: string }): ReactNode {
+export function PendingHosts({ loaded, site, isFound }: PendingHostsProps): ReactNode {
+  const hosts = usePendingHosts(loaded, site).filter(isFound);
   const { data, error } = usePolled(["tokens", site], () =>
     api.fleet.listEnrollmentTokens({ site, limit: 1000 }),
   );
