@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { Dialog } from "./dialog.js";
 import { Form, type FormProps } from "./form.js";
 
-interface AskProps<Reply> extends Omit<FormProps<Reply>, "onCancel"> {
+interface AskProps<Reply> extends Omit<FormProps<Reply>, "onCancel" | "onPending"> {
   title?: string;
   /** What will happen. */
   about?: ReactNode;
@@ -21,6 +21,7 @@ export function Ask<Reply>({
   ...form
 }: AskProps<Reply>): ReactNode {
   const [isOpen, setOpen] = useState(false);
+  const [isPending, setPending] = useState(false);
   const [shown, setShown] = useState<ReactNode>();
   const close = (): void => {
     setOpen(false);
@@ -38,7 +39,7 @@ export function Ask<Reply>({
         {form.label}
       </button>
       {isOpen && (
-        <Dialog title={title ?? form.label} onClose={close}>
+        <Dialog title={title ?? form.label} isLocked={isPending} onClose={close}>
           {shown ? (
             <div className="form">
               {shown}
@@ -49,7 +50,7 @@ export function Ask<Reply>({
               </div>
             </div>
           ) : (
-            <Form {...form} onDone={finish} onCancel={close}>
+            <Form {...form} onDone={finish} onCancel={close} onPending={setPending}>
               {about && <p className="muted">{about}</p>}
               {form.children}
             </Form>

@@ -3,6 +3,8 @@ import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 /** The browser's own modal dialog traps the focus, closes on Escape, and gives the focus back. */
 export function Dialog(props: {
   title: string;
+  /** Escape does nothing. */
+  isLocked: boolean;
   onClose: () => void;
   children: ReactNode;
 }): ReactNode {
@@ -14,7 +16,13 @@ export function Dialog(props: {
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={element} aria-labelledby={id} onClose={props.onClose}>
+    <dialog
+      ref={element}
+      aria-labelledby={id}
+      onCancel={(event) => props.isLocked && event.preventDefault()}
+      // A browser lets a page refuse only the first Escape in a row.
+      onClose={() => (props.isLocked ? element.current?.showModal() : props.onClose())}
+    >
       <h2 id={id}>{props.title}</h2>
       {props.children}
     </dialog>

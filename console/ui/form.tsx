@@ -15,6 +15,8 @@ export interface FormProps<Reply> {
   submit: (values: Values) => Promise<Reply>;
   onDone?: ((reply: Reply) => void) | undefined;
   onCancel?: () => void;
+  /** Told when the call starts, and when it is over. */
+  onPending?: (isPending: boolean) => void;
   danger?: boolean | undefined;
   children?: ReactNode;
 }
@@ -36,8 +38,12 @@ export function Form<Reply>(props: FormProps<Reply>): ReactNode {
       text: (name: string) => list(name)[0] ?? "",
       idempotencyKey: key.current,
     };
-    // The failure is shown from the mutation's own state.
-    change.mutateAsync(values).then(props.onDone, () => {});
+    props.onPending?.(true);
+    change
+      .mutateAsync(values)
+      .finally(() => props.onPending?.(false))
+      // The failure is shown from the mutation's own state.
+      .then(props.onDone, () => {});
   };
   return (
     <form className="form" onSubmit={onSubmit}>
@@ -45,7 +51,7 @@ export function Form<Reply>(props: FormProps<Reply>): ReactNode {
       <Problem error={change.error} />
       <div className="actions">
         {props.onCancel && (
-          <button type="button" onClick={props.onCancel}>
+          <button type="button" disabled={change.isPending} onClick={props.onCancel}>
             Close
           </button>
         )}
