@@ -13,11 +13,13 @@ const families = wordChoices([
   "task",
   "session",
   "lease",
+  "app",
   "token",
   "user",
   "key",
   "site",
   "tenant",
+  "server",
 ]);
 
 const typed = [

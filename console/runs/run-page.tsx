@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import { enumName } from "../../core/enum-names.js";
-import { type Run, type Task, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { hasEnded } from "../../core/task-state.js";
+import { type Run, type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { useMay, useMayEnd } from "../account/caller.js";
 import { api } from "../api/clients.js";
 import { usePolled } from "../api/queries.js";
@@ -23,7 +24,7 @@ import { TaskPanel } from "./task-panel.js";
 
 export function RunPage({ id }: { id: string }): ReactNode {
   const { data, error } = usePolled(["run", id], () => api.tasks.getRun({ runId: id }), 10_000);
-  const { tasks, error: streamError } = useTasks(id);
+  const { tasks, error: streamError } = useTasks(id, data?.run?.taskCounts);
   const { get, set } = useFilters();
   if (!data?.run || tasks.length === 0) return <Waiting error={error ?? streamError} />;
 
@@ -60,9 +61,14 @@ export function RunPage({ id }: { id: string }): ReactNode {
   );
 }
 
-function useTasks(runId: string): { tasks: Task[]; error: unknown } {
+function useTasks(runId: string, polled: Counts | undefined): { tasks: Task[]; error: unknown } {
   const [tasks, setTasks] = useState<Task[]>([]);
-  const error = useStream(runId, async (signal, onOpen) => {
+  // The stream ends with the run, but a late result can still replace `lost`. The poll shows that.
+  const mayResolve =
+    tasks.every(({ state }) => hasEnded(state)) &&
+    tasks.some(({ state }) => state === TaskState.LOST);
+  const key = JSON.stringify([runId, mayResolve && polled]);
+  const error = useStream(key, async (signal, onOpen) => {
     const byId = new Map(tasks.map((task) => [task.id, task]));
     for await (const reply of api.tasks.watchRun({ runId }, { signal })) {
       for (const task of reply.tasks) byId.set(task.id, task);

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import { invalid } from "../../core/error.js";
 import { listRequiredSkips } from "../../core/flow/reader/missing-skips.js";
-import { describeSkip } from "../../core/flow/skips.js";
+import { describeSkip, excusedBy } from "../../core/flow/skips.js";
 import type { SubmitRunResponse } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { api } from "../api/clients.js";
 import { useSites } from "../api/queries.js";
@@ -32,8 +32,13 @@ export default function SubmitPage(): ReactNode {
   const { get } = useFilters();
   const [, navigate] = useLocation();
   const sites = siteChoices(useSites());
+  const [hasBuild, setHasBuild] = useState(false);
+  const excused = excusedBy([], hasBuild);
   const skips = new Map(
-    checked.suite && listRequiredSkips(checked.suite).map((skip) => [skip.name, skip]),
+    checked.suite &&
+      listRequiredSkips(checked.suite)
+        .filter(({ name }) => !excused.includes(name))
+        .map((skip) => [skip.name, skip]),
   );
   return (
     <Page
@@ -50,6 +55,13 @@ export default function SubmitPage(): ReactNode {
             onDone={({ run }) => navigate(pathTo("run", run?.id ?? ""))}
           >
             <div className="pair">
+              <Field label="Run name" name="name" placeholder="The first flow's" />
+              <Field
+                label="Build to install"
+                name="app"
+                placeholder="Id or bundle id"
+                onChange={(event) => setHasBuild(event.target.value.trim() !== "")}
+              />
               <Select label="Site" name="site" choices={[["", "Any"], ...sites]} />
               <Field label="Phone" name="device" placeholder="Any" defaultValue={get("device")} />
               <Field label="Model" name="model" placeholder="Any" />
@@ -85,6 +97,7 @@ export default function SubmitPage(): ReactNode {
                 placeholder="0"
               />
             </div>
+            <Check label="Also retry a lost task, although it may have run" name="retryLost" />
             {[...skips.values()].map((skip) => (
               <Check
                 key={skip.name}
@@ -110,6 +123,8 @@ async function submit(
   });
   return api.tasks.submitRun({
     ...suite,
+    name: text("name").trim(),
+    app: text("app").trim(),
     selector: {
       site: text("site"),
       device: text("device"),
@@ -122,6 +137,7 @@ async function submit(
     variables: readPairs("Variables", text("variables")),
     secrets: readPairs("Secrets", text("secrets")),
     retries: Number(text("retries")),
+    retryLost: text("retryLost") !== "",
     priority: Number(text("priority")),
     skips: list("skips"),
     idempotencyKey,

@@ -3,13 +3,19 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import type { Route } from "playwright-core";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { addDevice } from "../../agent/index.js";
 import { loadSuite } from "../../client/flows/index.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { Driver, Health, Lifecycle } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { ListHostsRequestSchema } from "../../gen/tapfleet/v1/fleet_service_pb.js";
 import { StepOutcome } from "../../gen/tapfleet/v1/flow_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { eventTypes } from "../../server/events/record.js";
+import { profiles } from "../../simulator/index.js";
 import { present } from "../access/rig.js";
 import { startAgent, startPhone } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
@@ -66,14 +72,21 @@ describe.skipIf(!inject("chromiumPath"))("in Chromium", () => {
       );
       await page.getByLabel("Folder").setInputFiles(suite);
       await see(page, "suite/two.yaml");
+      await page.getByLabel("Run name").fill("Nightly");
       await press(page, "Run");
+      await page.getByRole("heading", { name: "Nightly" }).waitFor();
       await see(page, "1 succeeded, 1 failed");
       await page.getByRole("img", { name: "failure.png" }).waitFor();
       await page.getByLabel("Screen tree").getByText("Application").first().waitFor();
       await page.getByRole("button", { name: /^succeeded one/ }).click();
       await page.getByLabel("Steps").getByText("tapOn: Add one").waitFor();
 
+      // A session that the same user has open elsewhere is not the console's to drive.
+      const { token } = await plane.as().access.login({ username: "root", password });
+      await plane.as(token).sessions.acquireSession({ name: "MCP" });
       await follow(page, "desk-1");
+      await press(page, "Free it");
+      await answer(page, { Reason: "mine" });
       await press(page, "Take this phone");
       await press(page, "Open");
       await answer(page, { "Bundle id or URL": "dev.tapfleet.signin" });
@@ -98,8 +111,14 @@ describe.skipIf(!inject("chromiumPath"))("in Chromium", () => {
       await page.locator(".stand[aria-busy=false]").waitFor();
       await pointAt(/SecureTextField/);
       await click();
-      await page.keyboard.type("correct-horse");
+      await page.keyboard.type("correct-hors");
       await see(page, "inputText: ••••");
+      // The last letter is clicked on the phone's own keyboard, where it is the third key.
+      const { height, keyboardHeight } = profiles[phone.model];
+      const box = present(await picture.boundingBox());
+      await picture.click({
+        position: { x: box.width / 4, y: (box.height * (height - keyboardHeight + 20)) / height },
+      });
       await page.locator(".stand[aria-busy=false]").waitFor();
       await pointAt(/^Sign in.*Button/);
       await click();
@@ -115,8 +134,13 @@ describe.skipIf(!inject("chromiumPath"))("in Chromium", () => {
       await answer(page, { Name: "recorded" });
       const saved = join(suite, "recorded.yaml");
       await (await saving).saveAs(saved);
-      expect(await readFile(saved, "utf8")).not.toContain("horse");
+      expect(await readFile(saved, "utf8")).not.toMatch(/hors|"e"|PASSWORD_2/);
       await press(page, "Done");
+      await press(page, "Open");
+      await answer(page, { "Bundle id or URL": "dev.tapfleet.lab" });
+      await press(page, "Ask permission Button");
+      await press(page, "Allow Alert button");
+      await see(page, "tapOn: { text: Allow, index:");
       await press(page, "Release");
       const replay = await submit(plane.admin, {
         ...(await loadSuite([saved])),
@@ -133,6 +157,12 @@ describe.skipIf(!inject("chromiumPath"))("in Chromium", () => {
       await page.getByRole("button", { name: "Phones 0" }).waitFor();
       await page.goto(`${plane.url}/audit?type=device&actor=root`);
       await page.getByRole("row", { name: /device\.unpaired.*sold/ }).waitFor();
+      const kinds = await page.getByLabel("Kind").locator("option").allTextContents();
+      expect(new Set(kinds.slice(1).map((kind) => kind.toLowerCase()))).toEqual(
+        new Set(
+          Object.values(eventTypes).flatMap((types) => types.map((type) => type.split(".")[0])),
+        ),
+      );
     },
   );
 
@@ -181,6 +211,68 @@ describe.skipIf(!inject("chromiumPath"))("in Chromium", () => {
     await press(page, "Cancel run");
     await answer(page, { Reason: "enough" });
     await see(page, "1 cancelled");
+  });
+
+  test("an administrator's pages offer what the server allows, and miss nothing", async () => {
+    const plane = await startControlPlane("sqlite");
+    const { access, fleet } = plane.admin;
+    const roles = { me: Role.TENANT_ADMIN, peer: Role.TENANT_ADMIN, boss: Role.PLATFORM_ADMIN };
+    await Promise.all(
+      Object.entries(roles).map(([name, role]) =>
+        access.createUser({ name, password, access: { role } }),
+      ),
+    );
+    const { token } = await access.createApiKey({ name: "mine", access: { role: roles.me } });
+    const me = plane.as((await plane.as().access.login({ username: "me", password })).token);
+    const page = await visit(await linkFor(me));
+    const row = (name: string) => page.getByRole("row", { name: new RegExp(`^${name}`) });
+    const buttonsOf = async (name: string) => {
+      await row(name).waitFor();
+      return row(name).getByRole("button").allTextContents();
+    };
+
+    await follow(page, "Users");
+    expect(await buttonsOf("me")).toEqual(["Set password"]);
+    expect(await buttonsOf("boss")).toEqual([]);
+    await press(page, "Change role");
+    await page.getByRole("combobox", { name: "Role" }).selectOption({ label: "Site operator" });
+    expect(await page.getByLabel("May also unpair").isChecked()).toBe(false);
+    await page.keyboard.press("Escape");
+
+    await follow(page, "API keys");
+    expect(await buttonsOf("mine")).toEqual(["Revoke"]);
+    expect(await buttonsOf(".*Platform admin")).toEqual([]);
+    const held = new Promise<Route>((resolve) => void page.route("**/CreateApiKey", resolve));
+    await press(page, "Make a key");
+    await answer(page, { Name: "ci" });
+    const call = await held;
+    await page.getByRole("button", { name: "Close", disabled: true }).waitFor();
+    for (let presses = 0; presses < 3; presses++) await page.keyboard.press("Escape");
+    await call.continue();
+    await see(page, "Copy it now");
+    await press(page, "Done");
+
+    const host = await ScriptedHost.join(plane);
+    const taskId = await submit(plane.as(token), { runTimeout: durationFromMs(1000) });
+    const { attemptId } = await host.claim();
+    await plane.pass(60_000);
+    await page.goto(`${plane.url}/runs/${(await ended(plane.admin, taskId)).runId}`);
+    await see(page, "1 lost");
+    await host.report(attemptId);
+    // As when the tab comes back to the front, which saves waiting for the next poll.
+    await page.evaluate("dispatchEvent(new Event('visibilitychange'))");
+    await see(page, "1 succeeded");
+
+    // With one host to a page, a pending one is past the first.
+    await fleet.provisionHost({ name: "newest" });
+    await page.route("**/ListHosts", (route) => {
+      const request = fromBinary(ListHostsRequestSchema, present(route.request().postDataBuffer()));
+      const postData = Buffer.from(toBinary(ListHostsRequestSchema, { ...request, limit: 1 }));
+      return route.continue({ postData });
+    });
+    await follow(page, "Hosts");
+    expect(await buttonsOf("newest")).toEqual(["Regenerate", "Revoke"]);
+    await page.getByRole("button", { name: "Show more" }).waitFor();
   });
 
   test("a viewer sees no way to change things, and another port cannot act as them", async () => {
