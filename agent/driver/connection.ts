@@ -127,10 +127,13 @@ export class WdaConnection {
         idempotent: false,
         signal,
       });
+      const bytes = Buffer.from(await body.arrayBuffer());
+      const redact = statusCode === 200 ? undefined : this.options.redact;
       return {
         status: statusCode,
         contentType: String(headers["content-type"] ?? ""),
-        body: Buffer.from(await body.arrayBuffer()),
+        // Latin-1 gives every other byte back as it was.
+        body: redact ? Buffer.from(redact(bytes.toString("latin1")), "latin1") : bytes,
       };
     });
   }
@@ -192,7 +195,7 @@ export function valueOf<T>(reply: WdaReply, shape: z.ZodType<T>): T {
   throw unavailable("gave an answer of an unknown shape. Check its version");
 }
 
-export function readReply(body: unknown): WdaReply {
+function readReply(body: unknown): WdaReply {
   const { value, sessionId } = envelope.parse(body);
   const isRefusal = typeof value === "object" && value !== null && "error" in value;
   return {

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import type { Orientation } from "../../core/flow/values.js";
-import { agentSessionId } from "../../core/wda-routes.js";
 import {
   type Caller,
   type RawReply,
   type RawRequest,
-  readReply,
   valueOf,
   type WdaReply,
 } from "./connection.js";
@@ -94,14 +92,7 @@ export class Phone {
     const shape = z.object({ ELEMENT: z.string() });
     const field = await this.ask("activeElement", shape, "no such element");
     if (field === undefined) return true;
-    const path = `/session/${agentSessionId}/element/${encodeURIComponent(field.ELEMENT)}/name`;
-    const { body } = await this.session.forward({
-      ...this.caller,
-      method: "GET",
-      path,
-      timeoutMs: this.timeoutMs,
-    });
-    const { value } = readReply(JSON.parse(body.toString()));
+    const { value } = await this.send("elementType", { element: field.ELEMENT });
     return typeof value !== "string" || value.endsWith("SecureTextField");
   }
 
@@ -134,6 +125,10 @@ export class Phone {
 
   renewSession(): Promise<void> {
     return this.session.renew(this.caller, this.timeoutMs);
+  }
+
+  async changeSettings(settings: Record<string, unknown>): Promise<void> {
+    valueOf(await this.send("settings", { settings }), z.unknown());
   }
 
   /** Unlike the page source, this also sees the system's alerts. */

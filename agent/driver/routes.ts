@@ -1,6 +1,6 @@
 export interface Route {
   method: "GET" | "POST" | "DELETE";
-  /** `:session` stands for the id of WDA's session. */
+  /** `:session` stands for the id of WDA's session. Any other `:name` is given with the body. */
   path: string;
   /** The body's keys, with their types as webdriverio names them. */
   body?: Record<string, string>;
@@ -43,6 +43,7 @@ export const routes = {
   screenshot: read("/screenshot"),
   activeApp: read(`${S}/wda/activeAppInfo`),
   activeElement: read(`${S}/element/active`),
+  elementType: read(`${S}/element/:element/name`),
   alertText: read(`${S}/alert/text`),
   alertButtons: read(`${S}/wda/alert/buttons`),
 
@@ -63,6 +64,11 @@ export const routes = {
 } satisfies Record<string, Route>;
 
 export type RouteName = keyof typeof routes;
+
+/** The names that stand in a route's path, in order. */
+export function variablesOf({ path }: Route): string[] {
+  return path.match(/(?<=\/:)\w+/g) ?? [];
+}
 
 export function needsSession(name: RouteName): boolean {
   return routes[name].path.startsWith(S);

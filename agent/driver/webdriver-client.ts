@@ -1,5 +1,5 @@
 import type { Dispatcher } from "undici";
-import { needsSession, type Route, type RouteName, routes } from "./routes.js";
+import { type Route, type RouteName, routes, variablesOf } from "./routes.js";
 
 export interface HttpCall {
   url: URL;
@@ -41,7 +41,7 @@ async function createClient(): Promise<WebdriverClient> {
       command: name,
       ref: route.path,
       description: name,
-      variables: needsSession(name) ? [{ name: "session", description: "WDA's session id" }] : [],
+      variables: variablesOf(route).map((variable) => ({ name: variable, description: variable })),
       parameters: Object.entries(route.body ?? {}).map(([key, type]) => ({
         name: key,
         type,
@@ -62,8 +62,10 @@ async function createClient(): Promise<WebdriverClient> {
     };
     const addressed = Object.create(browser, { options: { value: options } }) as RouteCommands;
     try {
-      const session = needsSession(call.route) ? [call.sessionId] : [];
-      await addressed[`wda_${call.route}`]?.(...session, ...parameters);
+      const ids = variablesOf(route).map((name) =>
+        name === "session" ? call.sessionId : call.body[name],
+      );
+      await addressed[`wda_${call.route}`]?.(...ids, ...parameters);
     } catch (error) {
       if (reply === undefined) throw error;
     }

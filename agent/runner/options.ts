@@ -49,7 +49,7 @@ export interface RunFlowOptions {
   onStep: (step: StepResult) => void;
   /** Must not throw. */
   saveArtifact: (artifact: Artifact) => void;
-  /** Awaited once a field has the keyboard, before text is typed into it. */
+  /** Awaited before text is typed into a field, and again for what follows a Return or a Tab. */
   beforeTyping?: (text: string) => Promise<void>;
   /** Leaves out the screenshot and the tree at a failure. */
   skipsEvidence?: boolean;

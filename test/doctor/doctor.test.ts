@@ -70,7 +70,7 @@ test("beside a running task it finds all well and disturbs nothing, and will not
   expect(phone.state.sessionId).toBe(sessionId);
 });
 
-test("the exercise starts WDA, uses every route but the two that would do harm, and leaves no trace", async () => {
+test("the exercise starts WDA, uses every route that needs no field and does no harm, and leaves no trace", async () => {
   const { stateDir, env } = await loneHost();
   const cable = await (await startUsb()).plugIn({}, { model: "iPhone SE" });
   const tools = await standInFor(cable);
@@ -87,7 +87,7 @@ test("the exercise starts WDA, uses every route but the two that would do harm, 
     ([, { method, path }]) =>
       !used.has(`${method} ${path.replace(/^\/session\/:session|\?.*/g, "")}`),
   );
-  expect(unused.map(([name]) => name)).toEqual(["lock", "location"]);
+  expect(unused.map(([name]) => name)).toEqual(["elementType", "lock", "location"]);
   const { foregroundApp, runningApps, locked, orientation, appearance, location } = before;
   expect(cable.phone.state).toMatchObject({
     foregroundApp,

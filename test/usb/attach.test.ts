@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createWdaDriver } from "../../agent/driver/index.js";
 import { reach } from "../../agent/usb/reach.js";
+import { acquirePhone } from "../../client/index.js";
 import { startLab } from "../upkeep/rig.js";
 import { startUsb } from "./rig.js";
 
@@ -37,6 +38,11 @@ test("a phone works over its cable, through a replug, with no port opened and it
 
   void phone.faults.fail("POST /actions", "unknown error", `Lost ${cable.udid.toLowerCase()}`);
   expect((await lab.runTask()).message).toContain("Lost <udid>");
+  const held = await acquirePhone(plane.admin);
+  void phone.faults.fail("GET /alert/text", "unknown error", `Lost ${cable.udid}`);
+  const request = { method: "GET", path: "/session/current/alert/text" };
+  const { response } = await plane.admin.sessions.callWda({ sessionId: held.id, request });
+  expect(new TextDecoder().decode(response?.body)).toContain("Lost <udid>");
   await expect(plane.admin.fleet.restartWda({ device: "phone" })).rejects.toThrow("--launch");
 
   const tables = await plane.sql("sqlite_master").where("type", "table").pluck("name");

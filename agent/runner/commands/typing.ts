@@ -42,8 +42,12 @@ export async function typeText(text: string, scope: Scope): Promise<void> {
     async () => (await takesKeys(run)) || undefined,
   );
   if (!isReady) throw new StepFailure("No field has the keyboard. Tap one first.");
-  await run.options.beforeTyping?.(text);
-  await run.phone.type(text);
+  const { beforeTyping } = run.options;
+  // Return and Tab may move the keyboard to another field.
+  for (const part of beforeTyping ? text.split(/(?<=[\n\r\t])(?![\n\r\t])/) : [text]) {
+    await beforeTyping?.(part);
+    await run.phone.type(part);
+  }
   await checkTyping(text, run);
 }
 
