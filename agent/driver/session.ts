@@ -95,7 +95,9 @@ export class WdaSession {
     this.isCallers ||= makesSession;
     try {
       if (!ownPrefix.test(path)) return await this.connection.forward(request);
-      const sessionId = await this.ensure(request);
+      if (this.isCallers) this.id ??= await this.findCallers(request);
+      // With no session to name, WDA's own refusal is what the holder's client understands.
+      const sessionId = this.isCallers ? (this.id ?? agentSessionId) : await this.ensure(request);
       // The holder expects WDA's usual replies, and may change the settings itself.
       await this.keepFindsPlain(request);
       const reply = await this.connection.forward({
@@ -149,8 +151,14 @@ export class WdaSession {
   private async ensure({ signal, beforeCommand, timeoutMs }: TimedCaller): Promise<string> {
     while (this.making) await once(this.making, "done", { signal });
     if (this.id !== undefined) return this.id;
-    if (this.isCallers)
-      return (this.id = await this.findCallers({ signal, beforeCommand }, timeoutMs));
+    if (this.isCallers) {
+      this.id = await this.findCallers({ signal, beforeCommand, timeoutMs });
+      if (this.id !== undefined) return this.id;
+      throw new TapfleetError(
+        "failed_precondition",
+        "WebDriverAgent has no session: yours has ended, and the agent makes none once you have made your own. Send POST /session again.",
+      );
+    }
 
     const making = (this.making = new EventEmitter());
     try {
@@ -171,16 +179,12 @@ export class WdaSession {
     }
   }
 
-  private async findCallers(caller: Caller, timeoutMs: number): Promise<string> {
-    const { activeSessionId } = await this.connection.send({
-      ...caller,
-      route: "locked",
-      timeoutMs,
-    });
-    if (activeSessionId !== undefined) return activeSessionId;
-    throw new TapfleetError(
-      "failed_precondition",
-      "WebDriverAgent has no session: yours has ended, and the agent makes none once you have made your own. Send POST /session again.",
-    );
+  private async findCallers({
+    signal,
+    beforeCommand,
+    timeoutMs,
+  }: TimedCaller): Promise<string | undefined> {
+    const reply = await this.connection.send({ signal, beforeCommand, timeoutMs, route: "locked" });
+    return reply.activeSessionId;
   }
 }

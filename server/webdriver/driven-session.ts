@@ -2,20 +2,19 @@ import { z } from "zod";
 import { pause } from "../../core/wakeup.js";
 import { agentSessionId } from "../../core/wda-routes.js";
 import { callWda, type Commander, sendCommand } from "../sessions/commands.js";
-import { releaseSession } from "../sessions/release.js";
+import { closeSession, releaseSession } from "../sessions/release.js";
 import type { SessionRow } from "../storage/session-rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { WebDriverError } from "./errors.js";
+import { invalidSession, WebDriverError } from "./errors.js";
 import { type Reply, valueReply } from "./exchange.js";
 import { changeState, type EndpointState, stateOf } from "./state.js";
 
 const refusalShape = z.object({ error: z.string(), message: z.string() });
 
-/** WDA's errors that the standard lacks, or that would say something untrue of our own session. */
+/** WDA's errors that the standard lacks, or that would say something untrue of our own routes. */
 const renamedErrors: Record<string, string> = {
   "element not visible": "element not interactable",
   "invalid coordinates": "invalid argument",
-  "invalid session id": "unknown error",
   "unknown command": "unsupported operation",
 };
 
@@ -49,6 +48,12 @@ export class DrivenSession {
     const reply = await callWda(this.commander, { method, path, body: bytes });
     if (reply.status === 200) return reply;
     const { error, message } = valueOf(reply, refusalShape);
+    if (error === "invalid session id") {
+      // The app, settings and elements went with it, so a new one could not stand in.
+      const reason = "WebDriverAgent lost its session, as it does when it restarts";
+      await this.write((tx) => closeSession(tx, this.row.id, reason));
+      throw invalidSession(`this session has ended: ${reason}`);
+    }
     const name = Object.hasOwn(renamedErrors, error) ? renamedErrors[error] : undefined;
     throw new WebDriverError(name ?? error, name ? `WebDriverAgent: ${message}` : message);
   }

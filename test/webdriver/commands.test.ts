@@ -1,5 +1,5 @@
 import { expect, inject, test } from "vitest";
-import { labApp, openSession, refusal, send, signInApp, startFleet } from "./rig.js";
+import { labApp, openSession, openSessions, refusal, send, signInApp, startFleet } from "./rig.js";
 
 async function drive(bundleId: string, capabilities = {}) {
   const fleet = await startFleet();
@@ -113,6 +113,27 @@ test("actions play as Selenium's clients write them", async () => {
   expect(await perform(idle("wheel", { type: "scroll" }))).toMatchObject(
     refusal(500, "unsupported operation", /scroll/),
   );
+  expect(await perform(mouse(move(note), up))).toMatchObject(
+    refusal(500, "unsupported operation", /between requests/),
+  );
+  const selectAll = ["\uE03D", "a"].map((value) => ({ type: "keyDown", value }));
+  expect(await perform(idle("key", ...selectAll))).toMatchObject(
+    refusal(500, "unsupported operation", /modifier/),
+  );
+});
+
+test("a session that WDA has lost ends, and frees its phone", async () => {
+  const { plane, phone } = await startFleet();
+  // The agent learns the id of WDA's session only with the first command.
+  for (const hasBeenUsed of [true, false]) {
+    const session = await openSession(plane);
+    if (hasBeenUsed) await session.get("/orientation");
+    phone.faults.restart();
+    await expect
+      .poll(() => session.get("/orientation"))
+      .toMatchObject(refusal(404, "invalid session id", /lost its session/));
+    expect(await openSessions(plane)).toEqual([]);
+  }
 });
 
 test("the helpers of Appium's Python and Java clients reach the phone", async () => {

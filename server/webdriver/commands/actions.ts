@@ -96,6 +96,8 @@ function pointerItems(actions: Timed[], endMs: number): object[] {
       items.push({ type: "pointerDown", pressure: action.pressure || undefined });
       [isDown, hasHovered] = [true, false];
     } else if (action.type === "pointerUp") {
+      if (items.length === 0)
+        throw unsupported("a finger cannot stay down between requests; send the gesture in one");
       if (!isDown) continue;
       items.push(...pauseFor(waitMs), { type: "pointerUp" });
       isDown = false;
@@ -112,6 +114,9 @@ function unplaced(): never {
   );
 }
 
+/** The standard's special keys for which WDA types nothing: modifiers, arrows, F1 and the like. */
+const droppedKeys = /[\uE001\uE002\uE005\uE008-\uE00B\uE00E-\uE016\uE02A-\uE05C]/;
+
 /** WDA refuses a key that is held through a pause, so each comes up at once. */
 function keyItems(actions: Timed[], endMs: number): object[] {
   const items: object[] = [];
@@ -120,6 +125,8 @@ function keyItems(actions: Timed[], endMs: number): object[] {
     if (action.type === "keyUp") continue;
     if (action.type !== "keyDown") throw unsupported(`a key cannot do the action ${action.type}`);
     const { value, startMs } = action;
+    if (droppedKeys.test(value))
+      throw unsupported("modifier, arrow and function keys cannot be pressed on a phone");
     items.push(
       ...pauseFor(startMs - clockMs),
       { type: "keyDown", value },

@@ -2,7 +2,7 @@
 const reasons: [RegExp, string][] = [
   [
     /install|remove_?app|list_?apps|clear_?app|strings/i,
-    "WebDriverAgent cannot install, remove or look inside apps",
+    "WebDriverAgent cannot install, remove or look inside apps; to install an uploaded build, name it in the capability appium:app",
   ],
   [/(push|pull|delete)_?(file|folder)/i, "WebDriverAgent cannot reach the phone's files"],
   [/record/i, "nothing is recorded on the phone; take screenshots, or use the live view"],
