@@ -21,7 +21,7 @@ export class Holder {
   readonly #client: TapfleetClient;
   readonly #times: HoldingTimes;
   #held: { phone: PhoneSession; timer: NodeJS.Timeout } | undefined;
-  #isAcquiring = false;
+  #waiting: AbortController | undefined;
   #inUse = 0;
   #usedAt = 0;
   #lostBecause = "";
@@ -32,23 +32,34 @@ export class Holder {
   }
 
   async acquire(options: AcquireOptions): Promise<PhoneSession> {
-    if (this.#held || this.#isAcquiring) {
+    if (this.#held || this.#waiting) {
       throw new TapfleetError(
         "failed_precondition",
         "you already hold a phone, or are waiting for one; call release_phone first",
       );
     }
-    this.#isAcquiring = true;
+    const waiting = (this.#waiting = new AbortController());
+    const signal = AbortSignal.any([waiting.signal, ...(options.signal ? [options.signal] : [])]);
     try {
       const { graceMs } = this.#times;
-      const phone = await acquirePhone(this.#client, { ...options, idleTimeoutMs: graceMs });
+      const phone = await acquirePhone(this.#client, {
+        ...options,
+        signal,
+        idleTimeoutMs: graceMs,
+      });
+      // The phone and the release may have crossed.
+      if (waiting.signal.aborted) await phone.release();
+      waiting.signal.throwIfAborted();
       const timer = setInterval(() => void this.#keep(phone), graceMs / 4).unref();
       this.#held = { phone, timer };
       this.#usedAt = performance.now();
       this.recording = new Recording();
       return phone;
+    } catch (error) {
+      waiting.signal.throwIfAborted();
+      throw error;
     } finally {
-      this.#isAcquiring = false;
+      if (this.#waiting === waiting) this.#waiting = undefined;
     }
   }
 
@@ -70,12 +81,15 @@ export class Holder {
     }
   }
 
-  /** Gives whether there was a phone to release. */
+  /** Gives whether there was a phone to release, or a wait for one to end. */
   async release(reason: string): Promise<boolean> {
     const phone = this.#held?.phone;
+    const waiting = this.#waiting;
+    this.#waiting = undefined;
+    waiting?.abort(new TapfleetError("canceled", "the wait for a phone was ended by a release"));
     this.#forget(reason && `it was released: ${reason}`);
     await phone?.release(reason);
-    return phone !== undefined;
+    return phone !== undefined || waiting !== undefined;
   }
 
   async #keep(phone: PhoneSession): Promise<void> {

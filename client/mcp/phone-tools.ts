@@ -79,7 +79,10 @@ export function addPhoneTools(server: McpServer, client: TapfleetClient, holder:
 
   server.registerTool(
     "release_phone",
-    { description: "Give the phone back. The apps that you opened are stopped." },
+    {
+      description:
+        "Give the phone back, or stop waiting for one. The apps that you opened are stopped.",
+    },
     async () => textReply((await holder.release("")) ? "Released." : "You hold no phone."),
   );
 }

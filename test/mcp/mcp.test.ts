@@ -4,7 +4,9 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { assert, expect, onTestFinished, test } from "vitest";
 import { loadSuite } from "../../client/flows/index.js";
+import { acquirePhone } from "../../client/index.js";
 import { Folder } from "../../client/mcp/folder.js";
+import { Holder } from "../../client/mcp/holder.js";
 import { startFleet } from "../live/rig.js";
 import { untilIdle } from "../support/agent.js";
 import { scratchFolder } from "../support/databases.js";
@@ -117,6 +119,19 @@ test("a phone that no tool uses is released, and the model is told why", async (
   await call("acquire_phone");
   await endOf(await latestSession());
   expect((await attempt("observe")).text).toMatch(/no tool had used it.*acquire_phone/);
+});
+
+test("a release ends the wait for a phone", async () => {
+  const { admin } = await startFleet();
+  const busy = await acquirePhone(admin);
+  const holder = new Holder(admin, { idleTimeoutMs: 60_000, graceMs: 60_000 });
+  const open = async () => (await admin.sessions.listSessions({})).sessions.length;
+  const waited = holder.acquire({}).catch(String);
+  await expect.poll(open).toBe(2);
+  expect(await holder.release("")).toBe(true);
+  expect(await waited).toContain("ended by a release");
+  await expect.poll(open).toBe(1);
+  await busy.release();
 });
 
 test("files are read and written only within the working folder", async () => {
