@@ -4,6 +4,7 @@ import { limits } from "../../core/limits.js";
 import { checkWdaRoute } from "../../core/wda-routes.js";
 import { AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import type { Command, CommandReplySchema, WdaRequest } from "../../gen/tapfleet/v1/session_pb.js";
+import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Phone } from "../driver/index.js";
 import type { Turn } from "../work/turn.js";
 import { act, type ActSettings } from "./act.js";
@@ -45,6 +46,24 @@ export async function runCommand(
   } catch (error) {
     return errorReply(error, phone.hasUnknownOutcome);
   }
+}
+
+/** Whether a reply suggests that the screen cannot be read. An element that is absent does not. */
+export function castsDoubt(command: Command["kind"], reply: Reply): boolean {
+  if (command.case === "act" && reply.case === "acted") {
+    const { state, screen } = reply.value;
+    return state === TaskState.ERRORED || (command.value.thenRead !== undefined && !screen);
+  }
+  if (command.case === "wda" && reply.case === "wda") {
+    const { status = 200 } = reply.value;
+    const reads = /\/(source|screenshot|elements?)(\?|$)/.test(command.value.path);
+    return reads && status !== 200 && !isAbsence(reply.value.body);
+  }
+  return command.case !== "install" && reply.case === "error";
+}
+
+function isAbsence(body: Uint8Array | undefined): boolean {
+  return new TextDecoder().decode(body).includes('"no such element"');
 }
 
 export function errorReply(error: unknown, outcomeUnknown = false): Reply {

@@ -8,7 +8,7 @@ import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
 import type { Caller } from "../driver/connection.js";
 import type { Driver } from "../driver/index.js";
 import type { Lease } from "../work/lease.js";
-import { canStop, resetPhone } from "./reset.js";
+import { canStop, resetPhone, wakePhone } from "./reset.js";
 
 const maxApps = 100;
 
@@ -34,6 +34,7 @@ export class Handover {
   readonly #log: Logger;
   #traces: Traces | undefined;
   #leaseId = "";
+  #hasResetFailed = false;
 
   constructor(stateDir: string, device: string, log: Logger) {
     const name = createHash("sha256").update(device).digest("hex").slice(0, 32);
@@ -42,7 +43,7 @@ export class Handover {
   }
 
   get needsReset(): boolean {
-    return this.#traces?.sessionLeaseId !== undefined;
+    return this.#hasResetFailed || this.#traces?.sessionLeaseId !== undefined;
   }
 
   /** Whose screen the phone shows: empty if it is idle, and unknown until `load` is done. */
@@ -66,12 +67,15 @@ export class Handover {
     const isSession = work.case === "session";
     const last = this.#traces?.callerId;
     this.busyUntil = Infinity;
+    const caller = { signal: lease.signal, beforeCommand: () => lease.check() };
     if (last !== undefined && (isSession || last !== callerId)) {
-      const fault = await this.#reset(driver, {
-        signal: lease.signal,
-        beforeCommand: () => lease.check(),
-      });
+      let fault = await this.#reset(driver, caller);
+      // A task goes back to the queue, but a session has already been given this phone.
+      if (fault && isSession) fault = await this.#reset(driver, caller);
       if (fault) return fault;
+    } else if (isSession) {
+      // It may have locked itself while idle. If WDA is in trouble, the first command will say so.
+      await wakePhone(driver.control(caller)).catch(() => {});
     }
     this.#leaseId = leaseId;
     const apps = this.#traces?.apps ?? [];
@@ -79,7 +83,7 @@ export class Handover {
     return undefined;
   }
 
-  /** Resets the phone if a session has had it. Gives the reason if it could not. */
+  /** Resets the phone if a session has had it, or the last reset failed. Gives the reason if it could not. */
   async settle(driver: Driver, signal: AbortSignal): Promise<string | undefined> {
     return this.needsReset ? this.#reset(driver, { signal }) : undefined;
   }
@@ -101,8 +105,10 @@ export class Handover {
       await driver.probe(caller.signal);
       await resetPhone(driver.control(caller), this.#traces?.apps ?? [], this.#log);
     } catch (error) {
+      this.#hasResetFailed = true;
       return `the phone could not be reset after its last holder: ${messageOf(error)}`;
     }
+    this.#hasResetFailed = false;
     await this.#save({ apps: [] });
     return undefined;
   }

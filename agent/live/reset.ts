@@ -10,6 +10,21 @@ const harmlessButtons = [
 ];
 const maxAlerts = 10;
 
+/** WDA's defaults for the settings that a new session leaves as the last one set them. */
+const lastingSettings = {
+  mjpegServerFramerate: 10,
+  mjpegServerScreenshotQuality: 25,
+  mjpegScalingFactor: 100,
+  mjpegFixOrientation: false,
+  respectSystemAlerts: false,
+  enforceCustomSnapshots: false,
+  includeHittableInPageSource: false,
+  includeNativeFrameInPageSource: false,
+  includeNativeAccessibilityElementInPageSource: false,
+  includeMinMaxValueInPageSource: false,
+  includeCustomActionsInPageSource: false,
+};
+
 /** Stopping the home screen or WDA's own runner would take the phone from everyone. */
 export function canStop(bundleId: string): boolean {
   return (
@@ -25,7 +40,8 @@ export function canStop(bundleId: string): boolean {
 export async function resetPhone(phone: Phone, launchedApps: string[], log: Logger): Promise<void> {
   // First, since the holder's own session may be tied to an app, or answer alerts by itself.
   await phone.renewSession();
-  if (await phone.isLocked()) await unlessRefused(phone.unlock());
+  await unlessRefused(phone.changeSettings(lastingSettings));
+  await wakePhone(phone);
   // Before anything is read, since a frozen app would hang that.
   for (const bundleId of launchedApps) await unlessRefused(phone.terminateApp(bundleId));
   // Under a system alert, iOS may name the home screen as the app in front.
@@ -37,6 +53,11 @@ export async function resetPhone(phone: Phone, launchedApps: string[], log: Logg
   await unlessRefused(phone.goHome());
   if (!(await unlessRefused(dismissAlerts(phone))))
     log.warn("an alert with no harmless button is left open");
+}
+
+/** A phone with a passcode stays locked. */
+export async function wakePhone(phone: Phone): Promise<void> {
+  if (await phone.isLocked()) await unlessRefused(phone.unlock());
 }
 
 /** Gives whether none is left. */

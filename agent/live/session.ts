@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { create } from "@bufbuild/protobuf";
 import { formatDuration } from "../../core/duration.js";
+import { TapfleetError } from "../../core/error.js";
 import { pause } from "../../core/wakeup.js";
 import type { SessionWork } from "../../gen/tapfleet/v1/host_service_pb.js";
 import {
@@ -16,7 +17,7 @@ import type { Turn } from "../work/turn.js";
 import type { ActSettings } from "./act.js";
 import { CommandLog } from "./command-log.js";
 import { CommandQueue } from "./command-queue.js";
-import { runCommand } from "./commands.js";
+import { castsDoubt, errorReply, runCommand } from "./commands.js";
 
 export interface SessionServices extends ActSettings {
   link: Link;
@@ -26,6 +27,8 @@ export interface SessionServices extends ActSettings {
 }
 
 const defaultGraceMs = 60_000;
+/** How long a session that cannot begin stays, to say why to commands that are on their way. */
+const lingerMs = 500;
 
 /** Serves a session's commands until its lease ends, and gives its log. */
 export async function runSession(
@@ -36,11 +39,13 @@ export async function runSession(
   const { lease, driver, handover } = turn;
   const log = new CommandLog(sessionId, services.progress);
   const queue = new CommandQueue(async (command, signal) => {
+    if (fault) return errorReply(new TapfleetError("failed_precondition", fault));
     handover.busyUntil = Infinity;
     const reply = await log.record(command, () =>
       runCommand(command, { ...turn, signal }, services),
     );
     handover.busyUntil = performance.now();
+    if (driver.hasUnansweredCommand || castsDoubt(command, reply)) turn.onDoubt();
     return reply;
   });
   const beside = [
@@ -53,7 +58,8 @@ export async function runSession(
   handover.busyUntil = 0;
   // The server has to know by the end of the session that a reset will follow.
   services.link.heartbeatNow.wake();
-  if (!fault) await queue.run(lease.signal, idleTimeoutMs);
+  if (failed) await queue.run(AbortSignal.timeout(lingerMs), lingerMs);
+  else await queue.run(lease.signal, idleTimeoutMs);
   lease.end({
     kind: "cancelled",
     message: fault ?? `it was idle for ${formatDuration(idleTimeoutMs)}`,

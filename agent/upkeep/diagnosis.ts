@@ -1,5 +1,5 @@
-import { z } from "zod";
 import { shorten } from "../../core/flow/excerpt.js";
+import { sentenceOf } from "./go-ios-log.js";
 
 /** What iOS, Xcode and go-ios say when WDA cannot start. Of several, the earliest row counts. */
 const knownCauses: [said: RegExp, reason: string][] = [
@@ -36,12 +36,6 @@ const knownCauses: [said: RegExp, reason: string][] = [
 /** Any phone's UDID, and the pair records that go-ios dumps when it cannot read one. */
 const identifiers = /[\da-f]{8}-[\da-f]{16}|[\da-f]{24,}/gi;
 
-const goIosLine = z.object({
-  msg: z.string(),
-  err: z.string().optional(),
-  error: z.string().optional(),
-});
-
 /** Reads a launcher's output, in order to say in plain words why WDA did not start. */
 export class Diagnosis {
   #row = Infinity;
@@ -67,14 +61,5 @@ export class Diagnosis {
   explain(event: string): string {
     const said = this.#lastError || this.#lastLine;
     return this.knownCause ?? `WDA unreachable: ${event}${said && ` (${shorten(said, 250)})`}`;
-  }
-}
-
-function sentenceOf(line: string): string {
-  try {
-    const { msg, err, error } = goIosLine.parse(JSON.parse(line));
-    return [msg, err ?? error].filter(Boolean).join(": ");
-  } catch {
-    return line;
   }
 }

@@ -1,5 +1,5 @@
 import { Diagnosis } from "./diagnosis.js";
-import { Program, type ProgramOptions } from "./program.js";
+import { notFound, Program, type ProgramOptions } from "./program.js";
 
 export interface LaunchOptions {
   /** The programs' working folder, which is this phone's alone. */
@@ -7,9 +7,6 @@ export interface LaunchOptions {
   graceMs: number;
   onOutput(line: string): void;
 }
-
-/** The shell's exit code for a program that is not there. */
-const notFound = 127;
 
 /** One try at running WDA, with the programs that it takes. They end together. */
 export class Launch {

@@ -11,6 +11,9 @@ export interface ProgramOptions {
   onLine(line: string, stream: "stdout" | "stderr"): void;
 }
 
+/** The shell's exit code for a program that is not there. */
+export const notFound = 127;
+
 /** The agent's own settings hold secrets, and the last would have go-ios leave a daemon behind. */
 const withheld = /^(HOST_AGENT_|TAPFLEET_|CLOUD_|ENABLE_GO_IOS_AGENT$)/;
 

@@ -18,6 +18,8 @@ export interface UpkeepOptions {
   onChange(): void;
 }
 
+const resetFaultsPerRestart = 3;
+
 /** Keeps one phone fit for work, and says in plain words why it is not. Only for use between holders. */
 export class Upkeep {
   /** Absent unless the device has a launcher. */
@@ -28,6 +30,8 @@ export class Upkeep {
   readonly #streak: FailureStreak;
   #model: string | undefined;
   #hasRestartedForScreen = false;
+  #isInDoubt = false;
+  #resetFaults = 0;
 
   constructor(device: LocalDevice, driver: Driver, options: UpkeepOptions) {
     const { name, udid, launcher } = device;
@@ -71,7 +75,9 @@ export class Upkeep {
     if (hindrance) throw unfit(hindrance);
     if (this.#streak.isResting)
       throw unfit("WDA failed under several tasks in a row, so the phone is resting");
-    if (this.#streak.isSuspect) await this.#probeScreen(signal);
+    if (!this.#streak.isSuspect) return;
+    await this.#probeScreen("its tasks keep failing", signal);
+    this.#streak.acquit();
   }
 
   /** WDA calls every model "iPhone", but lockdown knows. */
@@ -86,22 +92,43 @@ export class Upkeep {
       this.supervisor?.restart("WDA failed under several tasks in a row, and is being restarted");
   }
 
-  /** Asks for what every flow needs, which the usual probe does not. */
-  async #probeScreen(signal: AbortSignal): Promise<void> {
+  /** One is enough, since a session cannot go back to the queue as a task can. */
+  noteTroubledSession(): void {
+    this.#isInDoubt = true;
+  }
+
+  /** Restarts WDA once, if resets keep failing although it answers probes. */
+  noteReset(fault: string | undefined): void {
+    this.#resetFaults = fault ? this.#resetFaults + 1 : 0;
+    if (fault && this.#resetFaults === resetFaultsPerRestart) this.supervisor?.restart(fault);
+  }
+
+  /** After a troubled session, gives the reason while the screen cannot be read. Reset the phone first. */
+  async doubt(signal: AbortSignal): Promise<string | undefined> {
+    try {
+      if (this.#isInDoubt) await this.#probeScreen("it failed its last session", signal);
+    } catch (error) {
+      return messageOf(error);
+    }
+    this.#isInDoubt = false;
+    return undefined;
+  }
+
+  /** Asks for what all work needs, which the usual probe does not. */
+  async #probeScreen(why: string, signal: AbortSignal): Promise<void> {
     const phone = this.#driver.control({ signal });
-    if (await phone.isLocked()) throw unfit("locked: its tasks keep failing; unlock the phone");
+    if (await phone.isLocked()) throw unfit(`locked: ${why}; unlock the phone`);
     try {
       const source = await phone.readSource();
       if (source instanceof Error) throw source;
       await phone.screenshot();
     } catch (error) {
-      const reason = `its tasks keep failing, and its screen cannot be read: ${messageOf(error)}`;
+      const reason = `${why}, and its screen cannot be read: ${messageOf(error)}`;
       if (!this.#hasRestartedForScreen) this.supervisor?.restart(reason);
       this.#hasRestartedForScreen = true;
       throw unfit(reason);
     }
     this.#hasRestartedForScreen = false;
-    this.#streak.acquit();
   }
 }
 

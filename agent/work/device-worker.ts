@@ -134,7 +134,8 @@ export class DeviceWorker {
       signal,
     });
     const fault =
-      after.health !== Health.ERROR && (await this.handover.settle(this.driver, signal));
+      after.health !== Health.ERROR &&
+      ((await this.#settle(signal)) ?? (await this.#upkeep.doubt(signal)));
     if (fault) after = { ...after, health: Health.ERROR, reason: fault };
     if (signal.aborted) return;
     const isWorthTelling = this.#probing || after.health !== before.health;
@@ -152,6 +153,12 @@ export class DeviceWorker {
     if (isWorthTelling) link.heartbeatNow.wake();
   }
 
+  async #settle(signal: AbortSignal): Promise<string | undefined> {
+    const fault = await this.handover.settle(this.driver, signal);
+    this.#upkeep.noteReset(fault);
+    return fault;
+  }
+
   async #work(deviceId: string, retire: AbortSignal): Promise<void> {
     const { link, holdings } = this.#services;
     this.#offered = false;
@@ -167,6 +174,7 @@ export class DeviceWorker {
       handover: this.handover,
       deviceId,
       retire,
+      onDoubt: () => this.#upkeep.noteTroubledSession(),
     };
     const result = await takeTurn(turn, this.config.name, this.#services);
     // Work that was stopped from outside says nothing of the phone.
@@ -179,7 +187,7 @@ export class DeviceWorker {
       link.heartbeatNow.wake();
     }
     // The result frees the device, so it waits for the reset. The next check repeats a failed one.
-    if (needsReset) await this.handover.settle(this.driver, this.#services.cancel);
+    if (needsReset) await this.#settle(this.#services.cancel);
     this.handover.end();
     holdings.finish(result);
   }

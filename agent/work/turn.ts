@@ -24,6 +24,8 @@ export interface Turn {
   deviceId: string;
   /** Aborts when the agent drains, or the device is removed. */
   retire: AbortSignal;
+  /** Called when a session's command fails in a way that may be the phone's fault. */
+  onDoubt(): void;
 }
 
 export async function takeTurn(

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createAccount } from "../../agent/state/account.js";
-import { acquirePhone } from "../../client/index.js";
+import { acquirePhone, withPhone } from "../../client/index.js";
 import { idleDevices, startAgent, untilIdle } from "../support/agent.js";
 import { ended, submit } from "../support/flows.js";
 import { spawnTapfleet } from "../support/processes.js";
@@ -26,6 +26,8 @@ test("after a session the phone is reset, and is not idle until then", async () 
 - tapOn: Ask permission
 - setLocation: { latitude: 1, longitude: 2 }
 - setOrientation: LANDSCAPE_LEFT`);
+  const settings = "/session/current/appium/settings";
+  await wda(held.id, "POST", settings, { settings: { mjpegScalingFactor: 1 } });
   phone.openApp("dev.tapfleet.counter");
   const before = phone.state;
   expect(before.runningApps).toHaveLength(4);
@@ -38,6 +40,47 @@ test("after a session the phone is reset, and is not idle until then", async () 
   await untilIdle(admin, 1);
   expect(phone.state).toMatchObject({ ...clean, lab: { events: ["permission:Don’t Allow"] } });
   expect(phone.state.sessionId).not.toBe(before.sessionId);
+
+  phone.faults.lock();
+  const next = await acquirePhone(admin);
+  expect((await wda(next.id, "GET", settings)).value.mjpegScalingFactor).toBe(100);
+  expect(phone.state.locked).toBe(false);
+});
+
+test("a phone whose screen a session could not read is lent again only once it can be", async () => {
+  const { admin, phone, wda } = await startFleet();
+  const held = await acquirePhone(admin);
+  const recover = phone.faults.staleApp();
+  await wda(held.id, "GET", "/session/current/source");
+  await held.release();
+  await expect
+    .poll(async () => (await admin.fleet.listDevices({})).devices[0]?.healthReason)
+    .toMatch(/its last session, and its screen cannot be read/);
+  recover();
+  await untilIdle(admin, 1);
+});
+
+test("a reset before a session is tried twice; then the caller is told why, and the phone waits for one", async () => {
+  const { admin, phone, endOf } = await startFleet();
+  const failResets = async (count: number) => {
+    await ended(admin, await submit(admin));
+    for (let left = count; left > 0; left--) void phone.faults.dropRequest("POST /wda/homescreen");
+  };
+  await failResets(1);
+  await withPhone(admin, {}, (held) => held.screen());
+
+  await failResets(2);
+  const hold = phone.faults.hold("POST /orientation");
+  const held = await acquirePhone(admin);
+  await hold.reached;
+  await held.touch();
+  const read = held.screen();
+  await held.touch();
+  hold.release();
+  await expect(read).rejects.toThrow("could not be reset after its last holder");
+  expect(await endOf(held.id)).toMatch("could not be reset after its last holder");
+  await untilIdle(admin, 1);
+  expect(phone.state).toMatchObject(clean);
 });
 
 test("a reset that fails keeps the phone out of use until one succeeds", async () => {

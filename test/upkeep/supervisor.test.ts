@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createAccount } from "../../agent/state/account.js";
+import { acquirePhone } from "../../client/index.js";
 import { removeDevice } from "../../agent/state/devices.js";
 import { ended, flowOf, stateOf, submit } from "../support/flows.js";
 import { spawnTapfleet } from "../support/processes.js";
@@ -177,6 +178,18 @@ test("a phone that keeps failing tasks gets none until it probes healthy", async
   for (let count = 0; count < 3; count++) void phone.faults.dropRequest("POST /actions");
   await failThrice();
   await lab.unwell(/the phone is resting/);
+});
+
+test("WDA is restarted once when resets keep failing", async () => {
+  const lab = await startLab(byCommand);
+  lab.start();
+  await lab.idle();
+  const held = await acquirePhone(lab.plane.admin);
+  await held.touch();
+  for (let count = 0; count < 3; count++) void lab.phone.faults.dropRequest("POST /wda/homescreen");
+  await held.release();
+  await expect.poll(() => lab.tools.launches()).toHaveLength(2);
+  await lab.idle();
 });
 
 test("an agent that is killed leaves no program behind, and ends no stranger's", async () => {
