@@ -1,9 +1,15 @@
 import type { Knex } from "knex";
 import { dropTables, id, numbers, optional, required } from "./columns.js";
 
-const users = ["runs", "sessions"];
+const columns = [
+  ["runs", "app_id"],
+  ["sessions", "app_id"],
+  ["tasks", "build"],
+  ["queue", "build"],
+  ["devices", "failed_installs"],
+] as const;
 
-/** Uploaded builds, and which one a run or a session installs. */
+/** Uploaded builds, which one a run or a session installs, and where an install has failed. */
 export async function up(knex: Knex): Promise<void> {
   await knex.schema.createTable("apps", (table) => {
     id(table);
@@ -13,12 +19,12 @@ export async function up(knex: Knex): Promise<void> {
     table.unique(["tenant_id", "sha256"]);
     table.index(["tenant_id", "bundle_id"]);
   });
-  for (const name of users)
-    await knex.schema.alterTable(name, (table) => optional(table, "app_id"));
+  for (const [name, column] of columns)
+    await knex.schema.alterTable(name, (table) => optional(table, column));
 }
 
 export async function down(knex: Knex): Promise<void> {
   // Knex would rebuild the whole table on SQLite.
-  for (const name of users) await knex.raw("alter table ?? drop column app_id", [name]);
+  for (const names of columns) await knex.raw("alter table ?? drop column ??", [...names]);
   await dropTables(knex, "apps");
 }

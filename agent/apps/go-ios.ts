@@ -1,6 +1,9 @@
+import { access, constants } from "node:fs/promises";
+import { delimiter, join } from "node:path";
 import { z } from "zod";
 import { TapfleetError } from "../../core/error.js";
-import { Program } from "../upkeep/program.js";
+import { sentenceOf } from "../upkeep/go-ios-log.js";
+import { notFound, Program } from "../upkeep/program.js";
 import { explainRefusal } from "./refusals.js";
 
 export interface GoIosCall {
@@ -9,14 +12,24 @@ export interface GoIosCall {
   signal: AbortSignal;
 }
 
-/** The shell's exit code for a program that is not there. */
-const notFound = 127;
+const noGoIos = "`ios` is not on the agent's PATH; install go-ios on the phone's host";
+export const noUdid = "it is reached by --wda-url; add it with --udid";
+
 const graceMs = 2000;
 /** The list of apps is one line, with all of each one's Info.plist. */
 const maxLineLength = 32 * 2 ** 20;
 
 const appsShape = z.array(z.object({ CFBundleIdentifier: z.string(), Path: z.string() }).partial());
-const logShape = z.object({ level: z.literal("ERROR"), msg: z.string(), err: z.string() });
+
+/** Why no build can be installed on a device, or nothing. It runs no program. */
+export async function whyCannotInstall(udid: string | undefined): Promise<string> {
+  if (!udid) return noUdid;
+  const folders = (process.env["PATH"] ?? "").split(delimiter);
+  return Promise.any(folders.map((folder) => access(join(folder, "ios"), constants.X_OK))).then(
+    () => "",
+    () => noGoIos,
+  );
+}
 
 /** Where the phone keeps an app, if it has it. iOS picks a new folder for every install. */
 export async function findInstall(call: GoIosCall, bundleId: string): Promise<string | undefined> {
@@ -43,13 +56,10 @@ export async function runGoIos({ udid, cwd, signal }: GoIosCall, words: string[]
   signal.throwIfAborted();
   if (status === 0) return last.stdout;
 
-  const logged = logShape.safeParse(jsonOf(last.stderr)).data;
-  const said = logged ? `${logged.msg}: ${logged.err}` : `ios ended with ${status} ${last.stderr}`;
+  const said = `ios ended with ${status}: ${sentenceOf(last.stderr) || "it gave no reason"}`;
   throw new TapfleetError(
     "failed_precondition",
-    status === notFound
-      ? "`ios` is not on the agent's PATH; install go-ios on the phone's host"
-      : explainRefusal(said.trim(), udid),
+    status === notFound ? noGoIos : explainRefusal(said, udid),
   );
 }
 

@@ -7,7 +7,7 @@ import type { App } from "../../gen/tapfleet/v1/app_pb.js";
 import type { RunFlowOptions } from "../runner/index.js";
 import type { Lease } from "../work/lease.js";
 import type { BuildCache } from "./cache.js";
-import { findInstall, type GoIosCall, runGoIos } from "./go-ios.js";
+import { findInstall, type GoIosCall, noUdid, runGoIos } from "./go-ios.js";
 
 export interface InstallServices {
   stateDir: string;
@@ -32,9 +32,15 @@ export class Installer {
   }
 
   /** What a flow needs for `clearState`. */
-  forFlow(signal: AbortSignal): RunFlowOptions["app"] {
+  forFlow(signal: AbortSignal, isJustCleared = false): RunFlowOptions["app"] {
     const { app } = this;
-    return app && { bundleId: app.bundleId, reinstall: () => this.install(app, true, signal) };
+    if (!app) return undefined;
+    let isClear = isJustCleared;
+    const reinstall = async (): Promise<void> => {
+      if (!isClear) await this.install(app, true, signal);
+      isClear = false;
+    };
+    return { bundleId: app.bundleId, reinstall };
   }
 
   /** `signal` has to abort when the lease ends, if not before. */
@@ -52,8 +58,7 @@ export class Installer {
 
   async #install(app: App, clearState: boolean, signal: AbortSignal): Promise<void> {
     const udid = this.#udid;
-    if (!udid)
-      throw new Error("this device is reached by --wda-url; add it with --udid, or select another");
+    if (!udid) throw new Error(noUdid);
     const { stateDir, builds } = this.#services;
     const call: GoIosCall = { udid, signal, cwd: stateDir };
 

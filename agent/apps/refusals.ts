@@ -1,4 +1,5 @@
 import { shorten } from "../../core/flow/excerpt.js";
+import { hideUdid } from "../usb/udid.js";
 
 /** What iOS and go-ios say, and what it means. The first match counts. */
 const refusals: [said: RegExp, meaning: string][] = [
@@ -31,7 +32,7 @@ const refusals: [said: RegExp, meaning: string][] = [
 
 /** Words a failure for the server, which must not learn the UDID. */
 export function explainRefusal(said: string, udid: string): string {
-  const quoted = shorten(said.replaceAll(new RegExp(udid.replace("-", "-?"), "gi"), "UDID"), 400);
+  const quoted = shorten(hideUdid(said, udid), 400);
   const [, meaning] = refusals.find(([pattern]) => pattern.test(said)) ?? [];
   return meaning ? `${meaning} (${quoted})` : quoted;
 }

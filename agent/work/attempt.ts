@@ -42,7 +42,8 @@ export async function runAttempt(
   const { attemptId, variables, secrets, skips } = task;
   const { lease, driver, installer, deviceId } = on;
   const { progress, uploads, allowedOrigins, timings } = services;
-  const refused = await installFirst(task, installer, lease.signal);
+  const clears = beginsByClearing(task);
+  const refused = await installFirst(task, clears, installer, lease.signal);
   const outcome =
     refused ??
     (await runFlow(task.flow ?? create(FlowSchema), {
@@ -53,7 +54,7 @@ export async function runAttempt(
       skips,
       allowedOrigins,
       timings,
-      app: installer.forFlow(lease.signal),
+      app: installer.forFlow(lease.signal, clears),
       signal: lease.signal,
       beforeCommand: () => lease.check(),
       onStep: (step) => progress.add(attemptId, step),
@@ -70,8 +71,8 @@ export async function runAttempt(
         : taskStates[outcome.state],
     message: stop?.message ?? outcome.message,
     steps: outcome.steps,
-    // A flow that used up its time has had its turn, even if it only looked, and so has one
-    // whose build was refused.
+    installFailed: refused?.state === "errored",
+    // A flow that used up its time has had its turn, even if it only looked.
     untouched:
       !outcome.touchedPhone &&
       !installer.touchedPhone &&
@@ -80,19 +81,23 @@ export async function runAttempt(
   });
 }
 
+/** Such a flow gets its fresh install beforehand, so that a failure comes before any step. */
+function beginsByClearing({ flow, skips }: TaskWork): boolean {
+  const first = flow?.onStart[0] ?? flow?.steps[0];
+  if (!first || first.optional || skips.includes("clearState")) return false;
+  return skipsOf(first).includes("clearState");
+}
+
 /** Gives an outcome only if the flow cannot start. */
 async function installFirst(
-  { app, flow, skips }: TaskWork,
+  { app }: TaskWork,
+  clearState: boolean,
   installer: Installer,
   signal: AbortSignal,
 ): Promise<FlowOutcome | undefined> {
-  installer.app = app;
-  // A flow that begins by clearing state would install it a second time at once.
-  const first = flow?.onStart[0] ?? flow?.steps[0];
-  const clears = first && !first.optional && skipsOf(first).includes("clearState");
-  if (!app || (clears && !skips.includes("clearState"))) return undefined;
+  if (!app) return undefined;
   try {
-    await installer.install(app, false, signal);
+    await installer.install(app, clearState, signal);
     return undefined;
   } catch (error) {
     const state = signal.aborted ? "aborted" : "errored";

@@ -10,6 +10,7 @@ import {
   type Vitals,
   VitalsSchema,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { whyCannotInstall } from "../apps/go-ios.js";
 import type { Driver, PhoneFacts } from "../driver/index.js";
 import type { Upkeep } from "../upkeep/upkeep.js";
 
@@ -41,6 +42,7 @@ const findings: [applies: (phone: PhoneFacts) => boolean, health: Health, reason
 
 export interface CheckOptions {
   upkeep: Upkeep;
+  udid: string | undefined;
   before: Checkup;
   /** Reads the phone's state too, which costs several calls. A phone that is unwell always gets that. */
   thorough: boolean;
@@ -66,13 +68,14 @@ export async function checkPhone(driver: Driver, options: CheckOptions): Promise
     const [, health = Health.HEALTHY, reason = ""] =
       findings.find(([applies]) => applies(phone)) ?? [];
     const model = (await upkeep.model()) ?? phone.model;
-    return { health, reason, facts: factsOf({ ...phone, model }), vitals: vitalsOf(phone) };
+    const facts = factsOf({ ...phone, model }, await whyCannotInstall(options.udid));
+    return { health, reason, facts, vitals: vitalsOf(phone) };
   } catch (error) {
     return { ...before, health: Health.ERROR, reason: messageOf(error) };
   }
 }
 
-function factsOf({ model, iosVersion, screen }: PhoneFacts): DeviceFacts {
+function factsOf({ model, iosVersion, screen }: PhoneFacts, cannotInstall: string): DeviceFacts {
   // The screen is given upright, whichever way the phone is turned just now.
   const screenWidth = Math.round(Math.min(screen.width, screen.height));
   const screenHeight = Math.round(Math.max(screen.width, screen.height));
@@ -82,6 +85,7 @@ function factsOf({ model, iosVersion, screen }: PhoneFacts): DeviceFacts {
     screenWidth,
     screenHeight,
     screenScale: screen.scale,
+    cannotInstall,
   });
 }
 

@@ -128,6 +128,7 @@ export class DeviceWorker {
     }
     let after = await checkPhone(this.driver, {
       upkeep: this.#upkeep,
+      udid: this.config.udid,
       before,
       thorough: this.#probing || ++this.#checks % checksPerInspection === 0,
       claimPhone: (vendorId) => this.#services.claimPhone(this, vendorId),

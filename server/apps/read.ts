@@ -5,6 +5,7 @@ import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import type { GetAppRequest, ListAppsRequest } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { inTenant, notFound, type Principal } from "../access/scope.js";
 import { findTenant } from "../access/tenants.js";
+import type { Build } from "../dispatch/eligibility.js";
 import { readPage } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
@@ -34,6 +35,17 @@ export async function getApp(
 /** Finds the build for new work, and keeps it from being removed until that work is stored. */
 export function holdApp(tx: Transaction, tenantId: string, reference: string): Promise<AppRow> {
   return findApp(tx.from("apps").where("tenant_id", tenantId).forShare(), reference);
+}
+
+/** As `holdApp`, for work that may name no build. */
+export async function holdBuild(
+  tx: Transaction,
+  tenantId: string,
+  reference: string,
+): Promise<Build | undefined> {
+  if (!reference) return undefined;
+  const { id, minimum_ios } = await holdApp(tx, tenantId, reference);
+  return { id, minimumIos: minimum_ios };
 }
 
 export function toApp(row: AppRow): App {

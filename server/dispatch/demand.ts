@@ -3,19 +3,20 @@ import { checkSelector, describeSelector, type SelectorFields } from "../../core
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { Principal } from "../access/scope.js";
 import { findTenant } from "../access/tenants.js";
+import { holdBuild } from "../apps/read.js";
 import { type DeviceView, toCandidate } from "../fleet/device-view.js";
 import { resolveSelector, walkLikelyMatches } from "../fleet/selection.js";
 import type { Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
-import { type Demand, mayUse, wouldMatch } from "./eligibility.js";
+import { type Demand, mayUse, whyCannotInstall, wouldMatch } from "./eligibility.js";
 
 type Written = Partial<SelectorFields> | undefined;
 
-/** Turns a request's selector into ids, and finds the tenant and, if it fixes one, the site. */
+/** Turns a request's selector into ids, and finds the tenant, the build and, if it fixes one, the site. */
 export async function demandOf(
   tx: Transaction,
   caller: Principal,
-  request: { tenant: string; selector?: Written; wait?: boolean },
+  request: { tenant: string; selector?: Written; wait?: boolean; app: string },
 ): Promise<Demand & { siteId: string | null }> {
   const chosen = request.tenant ? (await findTenant(tx, caller, request.tenant)).id : undefined;
   const scope = chosen ? { ...caller, tenantId: chosen, allTenants: false } : caller;
@@ -24,7 +25,8 @@ export async function demandOf(
   });
   const { selector, tenantId = scope.tenantId, siteId = null, hostId } = resolved;
   if (hostId) await holdHosts(tx, [hostId]);
-  return { tenantId, selector, caller, siteId };
+  const build = await holdBuild(tx, tenantId, request.app);
+  return { tenantId, selector, caller, siteId, build };
 }
 
 /** An unpair or transfer of these hosts or their devices waits for this commit, and so finds its work. */
@@ -65,6 +67,15 @@ export async function requireMatch(
   advice = "",
 ): Promise<void> {
   if (await firstUsable(db, demand)) return;
+  const unable = demand.build && (await firstUsable(db, { ...demand, build: undefined }));
+  if (demand.build && unable) {
+    const why = whyCannotInstall(demand.build, toCandidate(unable));
+    throw new TapfleetError(
+      "failed_precondition",
+      `no matching device can install this build (${unable.name}: ${why})`,
+      { reason: ErrorReason.NO_MATCHING_DEVICE, field: "app" },
+    );
+  }
   const asked = describeSelector(checkSelector(written));
   const problem =
     asked === describeSelector(checkSelector())

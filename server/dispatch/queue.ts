@@ -6,14 +6,15 @@ import type { PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { QueueRow } from "../storage/work-rows.js";
 import { anchorOf } from "./anchors.js";
-import type { Demand } from "./eligibility.js";
+import type { Build, Demand } from "./eligibility.js";
 
 // `x between a and a order by x, y` stands here for `x = a order by y`. Given the plain form,
 // PostgreSQL may walk the primary key instead of the index on both, past every unrelated row.
 
 /**
- * The entries that have the same caller, selector and rank, oldest first. A device that can take one
- * can take them all, so dispatch reasons about lanes, and a long one costs no more than a short one.
+ * The entries that have the same caller, selector, rank and build, oldest first. A device that can
+ * take one can take them all, so dispatch reasons about lanes, and a long one costs no more than a
+ * short one.
  */
 export interface Lane extends Demand {
   id: string;
@@ -41,10 +42,8 @@ export type NewEntry = Omit<QueueRow, "anchor" | "lane" | "selector"> & {
 export function fileEntries(tx: Transaction, entries: NewEntry[]): QueueRow[] {
   const rows = entries.map((entry): QueueRow => {
     const selector = JSON.stringify(entry.selector);
-    const lane = digestOf([entry.tenant_id, entry.caller_id, entry.rank, selector].join()).slice(
-      0,
-      24,
-    );
+    const terms = [entry.tenant_id, entry.caller_id, entry.rank, selector, entry.build];
+    const lane = digestOf(terms.join()).slice(0, 24);
     return { ...entry, selector, lane, anchor: anchorOf(entry.tenant_id, entry.selector) };
   });
   for (const row of rows) tx.hint("work", row.anchor);
@@ -80,7 +79,7 @@ function take(tx: Transaction, where: string, bindings: (string | number)[]): Pr
 }
 
 type LaneRow = PrincipalRow &
-  Pick<QueueRow, "anchor" | "lane" | "rank"> & {
+  Pick<QueueRow, "anchor" | "lane" | "rank" | "build"> & {
     head_id: string;
     lane_tenant_id: string;
     lane_selector: string;
@@ -112,7 +111,7 @@ export async function readLanes(
         from heads ${joinHead}
       )
       select principals.*, head.id as head_id, head.tenant_id as lane_tenant_id,
-        head.selector as lane_selector, head.anchor, head.lane, head.rank,
+        head.selector as lane_selector, head.anchor, head.lane, head.rank, head.build,
         (select count(*) from (
           select 1 from queue where anchor = head.anchor and lane between head.lane and head.lane
           order by lane, id limit ?
@@ -136,6 +135,7 @@ export async function readLanes(
     tenantId: row.lane_tenant_id,
     selector: JSON.parse(row.lane_selector) as SelectorFields,
     caller: toPrincipal(row),
+    ...needsOf(row, row.head_id),
     rank: row.rank,
     headId: row.head_id,
     depth: row.depth,
@@ -145,6 +145,14 @@ export async function readLanes(
       : undefined,
     held: row.held,
   }));
+}
+
+/** What an entry's build, if it has one, adds to its demand. */
+export function needsOf(
+  { build, lane }: Pick<QueueRow, "build" | "lane">,
+  headId: string,
+): Pick<Demand, "build" | "queued"> {
+  return build ? { build: JSON.parse(build) as Build, queued: { lane, headId } } : {};
 }
 
 /** How many more devices a lane's caller may hold. */

@@ -4,11 +4,12 @@ import { toPrincipal } from "../access/scope.js";
 import { availabilityOf, describeAvailability, isInService } from "../fleet/status.js";
 import type { Reader } from "../storage/reader.js";
 import { usableDevices } from "./demand.js";
+import { needsOf } from "./queue.js";
 
 /** Why queued work waits. It is worked out when asked, so it is never out of date. */
 export async function explainWait(
   db: Reader,
-  work: { tenant_id: string; caller_id: string },
+  work: { id: string; tenant_id: string; caller_id: string },
   selector: SelectorFields,
 ): Promise<string> {
   const row = await db.from("principals").where("id", work.caller_id).first();
@@ -23,16 +24,24 @@ export async function explainWait(
       return `its key already holds its limit of ${caller.maxDevices}`;
   }
 
+  const entry = await db.from("queue").where("id", work.id).first();
+  const needs = entry && needsOf(entry, entry.id);
   const counts = new Map<Availability, number>();
   let unwell = "";
-  for await (const view of usableDevices(db, { tenantId: work.tenant_id, selector, caller })) {
+  for await (const view of usableDevices(db, {
+    tenantId: work.tenant_id,
+    selector,
+    caller,
+    ...needs,
+  })) {
     const availability = availabilityOf(db, view);
     if (isInService(availability)) return "waiting its turn: matching devices are busy";
     counts.set(availability, (counts.get(availability) ?? 0) + 1);
     if (availability === Availability.UNHEALTHY)
       unwell ||= ` (${view.name}: ${view.health_reason})`;
   }
-  if (counts.size === 0) return "no enrolled device matches";
+  if (counts.size === 0)
+    return `no enrolled device matches${needs?.build ? " that can install its build" : ""}`;
   const states = [...counts].map(
     ([availability, count]) => `${count} ${describeAvailability(availability)}`,
   );

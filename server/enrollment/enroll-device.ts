@@ -47,6 +47,7 @@ export async function enrollDevice(
       label_changes: "{}",
       labels: agentLabels,
       maintenance: 0,
+      failed_installs: null,
       unpaired_with_host: 0,
       created_at: tx.nowMs,
     };

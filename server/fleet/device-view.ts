@@ -29,6 +29,10 @@ export interface DeviceView extends DeviceRow {
 export interface Candidate extends Selectable {
   tenantId: string;
   isolated: boolean;
+  /** Why it can install no build, if so. */
+  cannotInstall: string;
+  /** By lane. It leaves that lane's tasks up to this id to other devices. */
+  failedInstalls: Record<string, string>;
 }
 
 /** Qualify the device's own columns in conditions, as in `devices.id`. */
@@ -55,8 +59,12 @@ export function deviceViews(db: Reader): Query<DeviceView> {
     .select("report.probing", "report.vitals") as unknown as Query<DeviceView>;
 }
 
+export function failedInstallsOf({ failed_installs }: DeviceRow): Candidate["failedInstalls"] {
+  return failed_installs ? (JSON.parse(failed_installs) as Candidate["failedInstalls"]) : {};
+}
+
 export function toCandidate(view: DeviceView): Candidate {
-  const { model, iosVersion } = JSON.parse(view.facts) as Facts;
+  const { model, iosVersion, cannotInstall } = JSON.parse(view.facts) as Facts;
   return {
     id: view.id,
     name: view.name,
@@ -66,6 +74,8 @@ export function toCandidate(view: DeviceView): Candidate {
     isolated: view.isolated === 1,
     model,
     iosVersion,
+    cannotInstall,
+    failedInstalls: failedInstallsOf(view),
     labels: JSON.parse(view.labels) as Labels,
   };
 }

@@ -14,6 +14,7 @@ export const noFacts = checkFacts({
   screenWidth: 0,
   screenHeight: 0,
   screenScale: 0,
+  cannotInstall: "",
 });
 
 export function checkFacts(facts: Facts): Json {
@@ -23,6 +24,7 @@ export function checkFacts(facts: Facts): Json {
     screenWidth: facts.screenWidth,
     screenHeight: facts.screenHeight,
     screenScale: Number.isFinite(facts.screenScale) ? facts.screenScale : 0,
+    cannotInstall: checkLine("facts.cannot_install", facts.cannotInstall, 200),
   } satisfies Facts);
 }
 

@@ -5,7 +5,6 @@ import { Wakeup } from "../../core/wakeup.js";
 import type { Session } from "../../gen/tapfleet/v1/session_pb.js";
 import type { AcquireSessionRequest } from "../../gen/tapfleet/v1/session_service_pb.js";
 import type { Principal } from "../access/scope.js";
-import { holdApp } from "../apps/read.js";
 import { demandOf, requireMatch } from "../dispatch/demand.js";
 import { fileEntries, ranks } from "../dispatch/queue.js";
 import { record } from "../events/record.js";
@@ -54,7 +53,7 @@ export async function requestSession(
     host_id: null,
     host_name: null,
     facts: null,
-    app_id: request.app ? (await holdApp(tx, demand.tenantId, request.app)).id : null,
+    app_id: demand.build?.id ?? null,
     endpoint_state: "{}",
     log: null,
     idle_timeout_ms,
@@ -73,6 +72,7 @@ export async function requestSession(
       tenant_id,
       caller_id,
       selector: demand.selector,
+      build: demand.build ? JSON.stringify(demand.build) : null,
       rank: ranks.session,
       deadline_at: tx.nowMs + leaseMs,
     },

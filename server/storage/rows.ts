@@ -86,6 +86,8 @@ export interface DeviceRow extends Owned {
   /** The two above, combined. */
   labels: Json;
   maintenance: Flag;
+  /** For each lane whose build it failed to install, an id above those of the tasks that it leaves. */
+  failed_installs: Json | null;
   /** It comes back when its host enrolls again. */
   unpaired_with_host: Flag;
   created_at: number;

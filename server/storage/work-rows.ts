@@ -71,6 +71,8 @@ export interface TaskRow {
   retry_lost: Flag;
   queue_timeout_ms: number;
   run_timeout_ms: number;
+  /** What dispatch needs to know of its run's build. */
+  build: Json | null;
   /** Erased when the task ends. */
   secrets: Json | null;
   /** Shared by tasks that run in order on one device. */
@@ -113,6 +115,7 @@ export interface QueueRow {
   anchor: string;
   lane: string;
   selector: Json;
+  build: Json | null;
   rank: number;
   deadline_at: number;
 }

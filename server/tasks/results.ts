@@ -1,6 +1,7 @@
 import { enumName } from "../../core/enum-names.js";
 import { ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { type AttemptResult, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { noteFailedInstall } from "../apps/failed-installs.js";
 import { endLeases } from "../dispatch/leases.js";
 import { record } from "../events/record.js";
 import { byId, storable } from "../storage/reader.js";
@@ -53,7 +54,11 @@ export async function acceptResults(
         message,
         untouched,
       };
-      if (attempt.state === "running") onTime.push(outcome);
+      if (attempt.state === "running") {
+        if (result.installFailed && state === TaskState.ERRORED)
+          outcome.untouched = await noteFailedInstall(tx, attempt, message);
+        onTime.push(outcome);
+      }
       const reason = attempt.state === "running" ? "" : await acceptLate(tx, outcome);
       verdicts.set(result, { verdict: reason ? STALE : ACCEPTED, reason });
     }

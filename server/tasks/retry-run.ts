@@ -3,7 +3,9 @@ import type { SelectorFields } from "../../core/selector.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { RetryRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Principal } from "../access/scope.js";
+import { holdBuild } from "../apps/read.js";
 import { firstUsable, holdHosts } from "../dispatch/demand.js";
+import type { Build } from "../dispatch/eligibility.js";
 import { byId, type Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { RunRow, TaskRow } from "../storage/work-rows.js";
@@ -40,24 +42,26 @@ export async function retryRun(
     tx,
     all.flatMap((task) => task.host_id ?? []),
   );
+  const build = await holdBuild(tx, run.tenant_id, run.app_id ?? "");
+  const unmatched = `no enrolled device that you may use matches${build ? " and can install the build" : " any more"}`;
   const flows = byId(await tx.from("flows").where("run_id", run.id));
   const tasks: PlannedTask[] = [];
   const matches = new Map<string, boolean>();
   for (const task of all.filter((task) => failed.has(unitOf(task)))) {
-    const isMatched = matches.get(task.selector) ?? (await hasMatch(tx, caller, task));
+    const isMatched = matches.get(task.selector) ?? (await hasMatch(tx, caller, task, build));
     matches.set(task.selector, isMatched);
     tasks.push({
       spec: specOf(task),
       flow: flows.get(task.flow_id)?.body ?? Buffer.of(),
       sequenceKey: task.sequence_id ?? undefined,
-      notRunBecause: isMatched ? undefined : "no enrolled device that you may use matches any more",
+      notRunBecause: isMatched ? undefined : unmatched,
     });
   }
   return storeRun(tx, caller, {
     ...variablesFor(run, caller, request),
     tenantId: run.tenant_id,
     name: run.name,
-    app: run.app_id ?? "",
+    build,
     skips: JSON.parse(run.skips) as string[],
     tasks,
   });
@@ -83,11 +87,17 @@ function specOf(task: TaskRow): PlannedTask["spec"] {
   };
 }
 
-async function hasMatch(db: Reader, caller: Principal, task: TaskRow): Promise<boolean> {
+async function hasMatch(
+  db: Reader,
+  caller: Principal,
+  task: TaskRow,
+  build: Build | undefined,
+): Promise<boolean> {
   const demand = {
     tenantId: task.tenant_id,
     selector: JSON.parse(task.selector) as SelectorFields,
     caller,
+    build,
   };
   return (await firstUsable(db, demand)) !== undefined;
 }

@@ -3,7 +3,7 @@ import { newId } from "../../core/ids.js";
 import { limits } from "../../core/limits.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Principal } from "../access/scope.js";
-import { holdApp } from "../apps/read.js";
+import type { Build } from "../dispatch/eligibility.js";
 import { record } from "../events/record.js";
 import { admitTasks } from "../limits/waiting-work.js";
 import { flag } from "../storage/rows.js";
@@ -46,8 +46,7 @@ export interface RunPlan {
   variables: Variables;
   secrets: Variables;
   skips: string[];
-  /** A build's id or a bundle id, or empty. */
-  app: string;
+  build: Build | undefined;
   tasks: PlannedTask[];
 }
 
@@ -66,10 +65,11 @@ export async function storeRun(
     variables: JSON.stringify(plan.variables),
     secret_names: JSON.stringify(Object.keys(plan.secrets)),
     skips: JSON.stringify(plan.skips),
-    app_id: plan.app ? (await holdApp(tx, plan.tenantId, plan.app)).id : null,
+    app_id: plan.build?.id ?? null,
     created_at: tx.nowMs,
   };
   const secrets = JSON.stringify(plan.secrets);
+  const build = plan.build ? JSON.stringify(plan.build) : null;
   const flowIds = new Map<Buffer, string>();
   const sequenceIds = new Map<string, string>();
 
@@ -87,6 +87,7 @@ export async function storeRun(
       run_id: run.id,
       flow_id,
       secrets,
+      build,
       sequence_id,
       awaits_turn: flag(sequence_id !== null && sequence_id !== id),
       created_at: tx.nowMs,

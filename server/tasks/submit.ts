@@ -60,8 +60,9 @@ export async function submitRun(
       maxMs: dayMs,
     }),
   };
-  const { tenantId, targets } = await tx.remember(
-    JSON.stringify(["targets", request.tenant, request.selector, request.allDevices, request.wait]),
+  const { tenant, selector, allDevices, wait, app } = request;
+  const { tenantId, targets, build } = await tx.remember(
+    JSON.stringify(["targets", tenant, selector, allDevices, wait, app]),
     () => chooseTargets(tx, caller, request),
   );
   checkTaskCount(targets.length * request.flows.length);
@@ -83,7 +84,7 @@ export async function submitRun(
     name: storable(request.name || defaultName, 200),
     variables,
     secrets,
-    app: request.app,
+    build,
     skips,
     tasks,
   });

@@ -2,7 +2,8 @@ import { checkSelector } from "../../core/selector.js";
 import type { SubmitRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Principal } from "../access/scope.js";
 import { demandOf, holdHosts, requireMatch, usableDevices } from "../dispatch/demand.js";
-import type { DeviceView } from "../fleet/device-view.js";
+import { type Build, whyCannotInstall } from "../dispatch/eligibility.js";
+import { type DeviceView, toCandidate } from "../fleet/device-view.js";
 import { availabilityOf, describeAvailability, isInService } from "../fleet/status.js";
 import type { Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -22,30 +23,34 @@ export async function chooseTargets(
   tx: Transaction,
   caller: Principal,
   request: SubmitRunRequest,
-): Promise<{ tenantId: string; targets: Target[] }> {
+): Promise<{ tenantId: string; targets: Target[]; build: Build | undefined }> {
   const demand = await demandOf(tx, caller, request);
-  const { tenantId, selector, siteId } = demand;
+  const { tenantId, selector, siteId, build } = demand;
   if (!request.allDevices) {
     if (!request.wait)
       await requireMatch(tx, demand, request.selector, ", or pass --wait to queue until one does");
     return {
       tenantId,
+      build,
       targets: [{ place: { selector: JSON.stringify(selector), site_id: siteId } }],
     };
   }
+  if (build) await requireMatch(tx, demand, request.selector);
+  // A device that cannot install gets tasks that say so, since leaving it out would look like a pass.
+  const anyBuild = { ...demand, build: undefined };
   // The devices are read again once their hosts are held, since one may have left meanwhile.
   const hostIds = new Set<string>();
-  for await (const view of usableDevices(tx, demand)) hostIds.add(view.host_id);
+  for await (const view of usableDevices(tx, anyBuild)) hostIds.add(view.host_id);
   await holdHosts(tx, [...hostIds]);
   const targets: Target[] = [];
-  for await (const view of usableDevices(tx, demand)) {
-    if (hostIds.has(view.host_id)) targets.push(targetFor(tx, view, request.wait));
+  for await (const view of usableDevices(tx, anyBuild)) {
+    if (hostIds.has(view.host_id)) targets.push(targetFor(tx, view, request.wait, build));
   }
   if (targets.length === 0) await requireMatch(tx, demand, request.selector);
-  return { tenantId, targets };
+  return { tenantId, targets, build };
 }
 
-function targetFor(db: Reader, view: DeviceView, wait: boolean): Target {
+function targetFor(db: Reader, view: DeviceView, wait: boolean, build: Build | undefined): Target {
   const availability = availabilityOf(db, view);
   const place = {
     selector: JSON.stringify(checkSelector({ device: view.id })),
@@ -55,6 +60,8 @@ function targetFor(db: Reader, view: DeviceView, wait: boolean): Target {
     host_id: view.host_id,
     host_name: view.host_name,
   };
+  const unable = build && whyCannotInstall(build, toCandidate(view));
+  if (unable) return { place, notRunBecause: `the device cannot install the build: ${unable}` };
   if (wait || isInService(availability)) return { place };
   return { place, notRunBecause: `the device is ${describeAvailability(availability)}` };
 }

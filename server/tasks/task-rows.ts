@@ -53,6 +53,7 @@ function entriesOf(tx: Transaction, tasks: TaskRow[]): QueueRow[] {
       tenant_id: task.tenant_id,
       caller_id: task.caller_id,
       selector: selectorOf(task),
+      build: task.build,
       rank: task.bound ? ranks.sequence : task.priority,
       deadline_at: tx.nowMs + task.queue_timeout_ms,
     })),

@@ -7,7 +7,12 @@ import { selectorOf } from "./task-rows.js";
 export function waitKey(task: TaskRow): string {
   return task.awaits_turn
     ? ""
-    : [task.tenant_id, task.caller_id, task.bound ? task.device_id : task.selector].join();
+    : [
+        task.tenant_id,
+        task.caller_id,
+        task.bound ? task.device_id : task.selector,
+        task.build,
+      ].join();
 }
 
 /** Why these queued tasks wait, by `waitKey`. */

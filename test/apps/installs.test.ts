@@ -102,6 +102,17 @@ test("a full disk, a refusal and a corrupt file are errors that say why", async 
   expect(await run({ app })).toMatchObject(errored(/server's copy is corrupt/));
 });
 
+test("a phone that refuses a build leaves the run to another, even if the flow clears state", async () => {
+  const { plane, ios, cable, upload } = await startLab(2);
+  Object.assign(ios, { refusal: "no space left", refusingUdid: cable.udid });
+  const flow = await flowOf("- clearState");
+  const { id: app } = await upload();
+  const { taskIds } = await plane.admin.tasks.submitRun({ app, flows: [flow, flow, flow] });
+  const tasks = await Promise.all(taskIds.map((id) => ended(plane.admin, id)));
+  expect(tasks.map(({ state }) => state)).toEqual(["succeeded", "succeeded", "succeeded"]);
+  expect(tasks.flatMap(({ attempts }) => attempts)).toHaveLength(4);
+});
+
 test.for([
   ["0xe8008015 (A valid provisioning profile for this executable was not found.)", /not cover/],
   ["0xe8008011 (This provisioning profile has expired.)", /has expired; sign it again/],
@@ -114,8 +125,9 @@ test.for([
 test("a device that is reached by URL says that it cannot install", async () => {
   const { plane } = await startFleet();
   const { id: app } = await uploadApp(plane.admin, await saved(await ipaOf()));
-  const task = await ended(plane.admin, await submit(plane.admin, { app }));
-  expect(task).toMatchObject(errored(/--wda-url; add it with --udid/));
+  await expect(submit(plane.admin, { app })).rejects.toThrow(
+    /phone-1: .*--wda-url; add it with --udid/,
+  );
   expect(await askForSession(plane, { "appium:app": app })).toMatchObject(
     refusal(500, "session not created", /--wda-url/),
   );

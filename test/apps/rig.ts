@@ -31,6 +31,8 @@ async function standInInstaller(cables: Cable[]) {
     changes: [] as string[],
     /** While set, an install ends with this error. */
     refusal: "",
+    /** If set, only this phone refuses. */
+    refusingUdid: "",
     /** Installs on this phone never end. */
     slowUdid: "",
     hanging: new Set<Socket>(),
@@ -53,7 +55,7 @@ async function standInInstaller(cables: Cable[]) {
     ios.changes.push(command);
     if (command === "uninstall") installs.uninstall(argument);
     else if (command !== "install" || !argument.startsWith("--path=")) return usage;
-    else if (ios.refusal)
+    else if (ios.refusal && [cable.udid, ""].includes(ios.refusingUdid))
       return { stderr: goIosLog("ERROR", "failed writing", { err: ios.refusal }), exit: 1 };
     else if (cable.udid === ios.slowUdid) {
       ios.hanging.add(socket.on("close", () => ios.hanging.delete(socket)));
