@@ -10,7 +10,7 @@ const batchSize = 500;
 /** Ends the leases that have run out. Any number of servers may do this at once. */
 export async function expireLeases(database: Database): Promise<void> {
   const origin = serverOrigin("server");
-  const graceUntil = await database.write(origin, noteServing);
+  const graceUntil = await database.write(origin, (tx) => noteServing(tx, database));
   const db = database.read();
   if (db.nowMs < graceUntil) return;
   for (const hostId of await lapsedLeases(db).distinct().limit(batchSize).pluck("host_id")) {
@@ -42,7 +42,7 @@ export async function expireQueue(database: Database): Promise<void> {
  * Notes that a server is serving, and gives the time before which no lease may expire. While none
  * was, no host could renew, so each gets the time to reconnect and a whole lease after that.
  */
-async function noteServing(tx: Transaction): Promise<number> {
+async function noteServing(tx: Transaction, database: Database): Promise<number> {
   const { heartbeatMs, pollMs, leaseMs, reconnectMaxMs } = tx.settings;
   const rows = await tx
     .from("counters")
@@ -50,11 +50,13 @@ async function noteServing(tx: Transaction): Promise<number> {
     .orderBy("id")
     .forUpdate();
   const [graceUntil = 0, servingAt = 0] = rows.map((row) => row.value);
-  const wasDown = servingAt > 0 && tx.nowMs - servingAt > Math.max(heartbeatMs, 3 * pollMs);
-  const until = wasDown ? tx.nowMs + reconnectMaxMs + leaseMs : graceUntil;
+  // Taken under the lock. An older time would set the mark back, and look like an outage.
+  const { nowMs } = database.read();
+  const wasDown = servingAt > 0 && nowMs - servingAt > Math.max(heartbeatMs, 3 * pollMs);
+  const until = wasDown ? nowMs + reconnectMaxMs + leaseMs : graceUntil;
   await tx.save("counters", [
     { id: "grace_until", value: until },
-    { id: "serving_at", value: tx.nowMs },
+    { id: "serving_at", value: nowMs },
   ]);
   return until;
 }
