@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
+import { shellWord } from "../../core/shell-word.js";
 import { AccessService, type User } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { accessOf, addGrantOptions, type GrantFlags, roleOf, siteNamer } from "../access/grants.js";
 import { definePasswords } from "../access/password.js";
-import { shellWord } from "../access/shell-word.js";
 import { fetchPin } from "../access/trust.js";
 import { defineCall, defineList } from "../fleet/calls.js";
 import { named, utcTime } from "../fleet/states.js";

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { programName, shellWord } from "../runs/suggestion.js";
+import { shellWord } from "../../core/shell-word.js";
+import { programName } from "../runs/suggestion.js";
 import type { DemoFleet } from "./fleet.js";
 
 /** This module runs from `dist/cli/demo`. */

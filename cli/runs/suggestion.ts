@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { shellWord } from "../../core/shell-word.js";
 import { settingSource } from "../options.js";
 
 /** Makes a whole command line out of what follows `tapfleet`. */
@@ -17,8 +18,4 @@ export function suggesterFor(command: Command): Suggest {
 
 export function programName(): string {
   return process.env["npm_command"] ? "npx tapfleet" : "tapfleet";
-}
-
-export function shellWord(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -16,12 +16,13 @@ import {
   verdictOf,
 } from "../../client/runs/verdict.js";
 import { formatDuration } from "../../core/duration.js";
+import { shellWord } from "../../core/shell-word.js";
 import { hasEnded } from "../../core/task-state.js";
 import { StepOutcome } from "../../gen/tapfleet/v1/flow_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { titleOf } from "./board.js";
 import type { Line } from "./screen.js";
-import { shellWord, type Suggest } from "./suggestion.js";
+import type { Suggest } from "./suggestion.js";
 
 /** Every task with one of these gets its details. A list of any other kind is cut short. */
 const detailed: Verdict[] = ["failed", "errored", "lost", "flaky"];

@@ -1,3 +1,4 @@
+import { shellWord } from "../../core/shell-word.js";
 import type { GetCallerResponse } from "../../gen/tapfleet/v1/access_service_pb.js";
 
 /** Signs this caller in on another machine. `authorityPem` is empty if the server has none. */
@@ -19,8 +20,4 @@ async function pinOf(certificatePem: string): Promise<string> {
   const bytes = Uint8Array.from(der, (character) => character.charCodeAt(0));
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
   return `sha256:${Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
-}
-
-function shellWord(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

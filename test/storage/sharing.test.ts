@@ -88,13 +88,11 @@ onEachDatabase((dialect) => {
     });
     expect(replies[1].reason).toBe(ErrorReason.PROCESS_SUPERSEDED);
     expect(replies.slice(2)).toMatchObject(
-      claimed
-        .slice(2)
-        .map(({ attemptId }) => ({
-          refusedDevices: [{}],
-          renewals: [{ verdict: RenewalVerdict.DROP }],
-          unnamedLeases: [{ attemptId }],
-        })),
+      claimed.slice(2).map(({ attemptId }) => ({
+        refusedDevices: [{}],
+        renewals: [{ verdict: RenewalVerdict.DROP }],
+        unnamedLeases: [{ attemptId }],
+      })),
     );
   });
 });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type AgentSettings, agentSettings, readAgentSettings } from "../../../agent/settings.js";
-import { shellWord } from "../../access/shell-word.js";
+import { shellWord } from "../../../core/shell-word.js";
 import { addSettings, settingSource } from "../../options.js";
 
 type Key = keyof typeof agentSettings;

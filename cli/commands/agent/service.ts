@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { type Command, Option } from "commander";
 import { readAccount } from "../../../agent/state/account.js";
 import { TapfleetError } from "../../../core/error.js";
-import { shellWord } from "../../access/shell-word.js";
+import { shellWord } from "../../../core/shell-word.js";
 import { print, remark } from "../../output.js";
 import { addAgentFlags, hostKeys, settingsOf, suggest } from "./flags.js";
 
