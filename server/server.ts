@@ -69,7 +69,7 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     metrics.dispatchSeconds.observe(durationMs / 1000);
   };
   const shutdown = new AbortController();
-  // Every open call listens to it.
+  // Every loop and relay listens to it.
   setMaxListeners(0, shutdown.signal);
 
   const peers = new Peers(database, log);

@@ -27,7 +27,7 @@ export interface HeartbeatCall {
 }
 
 const maxEntries = 20 * limits.devicesPerHost;
-const hostsPerTransaction = 50;
+const batching = { maxSize: 50, restMs: 15 };
 
 /**
  * A large fleet sends a thousand heartbeats a second, so those that arrive together share one
@@ -45,7 +45,7 @@ export function createHeartbeats(database: Database): (call: HeartbeatCall) => P
       .write(serverOrigin("server"), (tx) => together(tx, calls))
       .catch(() => undefined);
     return calls.map((call) => shared?.get(call) ?? alone(call));
-  }, hostsPerTransaction);
+  }, batching);
 
   return (call) => {
     const { devices, attemptIds } = call.request;

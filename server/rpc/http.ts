@@ -18,6 +18,7 @@ import { toConnectError } from "./errors.js";
 import { createGate, knockOf } from "./gate.js";
 import type { HttpRequest, HttpResponse } from "./listener.js";
 import { addRoutes, type Parts } from "./routes.js";
+import { sharedSignal } from "./shared-signal.js";
 
 const isPrivateKey = createContextKey(false);
 
@@ -45,9 +46,19 @@ export function createHttpHandler(
   const requirePrivacy = (request: HttpRequest): void => {
     if (!isPrivate(request)) throw clearTextRefusal();
   };
+  const callParts = {
+    interceptors: [
+      noteRequestRead,
+      observeCalls(callLog),
+      refuseClearText,
+      createGate(database, log),
+      limitStreams(openStream),
+    ],
+    shutdownSignal: sharedSignal(shutdownSignal),
+  };
   const serveRpc = connectNodeAdapter({
     routes(router) {
-      addRoutes(router, parts);
+      addRoutes(router, parts, callParts);
       guardBodies(router, {
         admit: (method, header) =>
           authorize(database, knockOf(method, header, randomUUID())).catch((error: unknown) =>
@@ -58,20 +69,13 @@ export function createHttpHandler(
       });
     },
     acceptCompression: boundedCompression,
-    interceptors: [
-      noteRequestRead,
-      observeCalls(callLog),
-      refuseClearText,
-      createGate(database, log),
-      limitStreams(openStream),
-    ],
+    ...callParts,
     contextValues: (request) =>
       createContextValues()
         .set(isPrivateKey, isPrivate(request))
         .set(addressKey, clientAddress(request, database.settings.behindProxy)),
     // A misspelled field would otherwise be dropped, and `selectr` would mean any device.
     jsonOptions: { ignoreUnknownFields: false },
-    shutdownSignal,
     fallback: (request, response) => {
       answerPlainly(parts, request, isPrivate(request))
         .then(({ status, headers, body }) => {

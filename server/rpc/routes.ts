@@ -1,4 +1,10 @@
-import type { ConnectRouter } from "@connectrpc/connect";
+import type { DescService } from "@bufbuild/protobuf";
+import {
+  type ConnectRouter,
+  type ConnectRouterOptions,
+  createServiceImplSpec,
+  type ServiceImpl,
+} from "@connectrpc/connect";
 import { limits } from "../../core/limits.js";
 import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js";
 import { Health } from "../../gen/health/v1/health_pb.js";
@@ -31,6 +37,7 @@ import { createSessionService } from "../sessions/service.js";
 import type { Database } from "../storage/database.js";
 import { createTaskService } from "../tasks/service.js";
 import { createHealthService, createReflectionService } from "./standard-services.js";
+import { type CallParts, withShortCut } from "./unary-grpc.js";
 
 export interface Parts {
   database: Database;
@@ -44,46 +51,42 @@ export interface Parts {
   joinAddress: () => JoinAddress;
 }
 
-export function addRoutes(router: ConnectRouter, parts: Parts): void {
+export function addRoutes(router: ConnectRouter, parts: Parts, callParts: CallParts): void {
   const { database, dispatcher, relays, artifacts } = parts;
+  const { handlers } = router;
+  const add = <Service extends DescService>(
+    service: Service,
+    implementation: Partial<ServiceImpl<Service>>,
+    ...options: ConnectRouterOptions[]
+  ): void => {
+    router.service(service, implementation, Object.assign({}, ...options));
+    const { methods } = createServiceImplSpec(service, implementation);
+    for (const [index, handler] of handlers.entries()) {
+      const spec = handler.service === service ? methods[handler.method.localName] : undefined;
+      if (spec?.kind === "unary") handlers[index] = withShortCut(handler, spec, callParts);
+    }
+  };
   const small = { readMaxBytes: limits.messageBytes };
   const bulk = { readMaxBytes: limits.bulkMessageBytes };
+  const relayed = { readMaxBytes: limits.relayMessageBytes };
   // Screenshots, frames and builds are compressed already, and gRPC clients ask for gzip by default.
   const uncompressed = { compressMinBytes: Infinity };
-  router
-    .service(EnrollmentService, createEnrollmentService(database), small)
-    .service(HostService, createHostService(relays, dispatcher, artifacts), {
-      readMaxBytes: limits.relayMessageBytes,
-      ...uncompressed,
-    })
-    .service(TaskService, createTaskService(database), bulk)
-    .service(
-      SessionService,
-      createSessionService(relays, () => parts.joinAddress().url),
-      { ...bulk, ...uncompressed },
-    )
-    .service(PeerService, createPeerService(relays), bulk)
-    .service(FleetService, createFleetService(database, parts.joinAddress), small)
-    .service(AccessService, createAccessService(database, parts.authorityPem), small)
-    .service(
-      ConsoleService,
-      createConsoleService(database, () => parts.joinAddress().url),
-      small,
-    )
-    .service(AppService, createAppService(database, artifacts), bulk)
-    .service(EventService, createEventService(database), small)
-    .service(ArtifactService, createArtifactService(database, artifacts), {
-      ...small,
-      ...uncompressed,
-    });
+  const ownUrl = (): string => parts.joinAddress().url;
 
-  const services = [
-    ...new Set(router.handlers.map((handler) => handler.service)),
-    Health,
-    ServerReflection,
-  ];
+  add(EnrollmentService, createEnrollmentService(database), small);
+  add(HostService, createHostService(relays, dispatcher, artifacts), relayed, uncompressed);
+  add(TaskService, createTaskService(database), bulk);
+  add(SessionService, createSessionService(relays, ownUrl), bulk, uncompressed);
+  add(PeerService, createPeerService(relays), bulk);
+  add(FleetService, createFleetService(database, parts.joinAddress), small);
+  add(AccessService, createAccessService(database, parts.authorityPem), small);
+  add(ConsoleService, createConsoleService(database, ownUrl), small);
+  add(AppService, createAppService(database, artifacts), bulk);
+  add(EventService, createEventService(database), small);
+  add(ArtifactService, createArtifactService(database, artifacts), small, uncompressed);
+
+  const services = [...new Set(handlers.map(({ service }) => service)), Health, ServerReflection];
   const isReady = async (): Promise<boolean> => !(await parts.readiness.problem());
-  router
-    .service(Health, createHealthService(services, isReady), small)
-    .service(ServerReflection, createReflectionService(services), small);
+  add(Health, createHealthService(services, isReady), small);
+  add(ServerReflection, createReflectionService(services), small);
 }

@@ -1,3 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export interface BatchOptions {
+  /** Default: 256. */
+  maxSize?: number;
+  /** The wait after a batch that was not full, for items that are in no hurry. Default: none. */
+  restMs?: number;
+}
+
 interface Waiting<Item, Result> {
   item: Item;
   resolve: (result: Result | Promise<Result>) => void;
@@ -11,15 +20,17 @@ interface Waiting<Item, Result> {
 export class Batches<Item, Result> {
   readonly #serve: (items: Item[], key: string) => Promise<(Result | Promise<Result>)[]>;
   readonly #maxSize: number;
+  readonly #restMs: number;
   readonly #waiting = new Map<string, Waiting<Item, Result>[]>();
 
   /** `serve` gives one result for each item, in order. */
   constructor(
     serve: (items: Item[], key: string) => Promise<(Result | Promise<Result>)[]>,
-    maxSize = 256,
+    { maxSize = 256, restMs = 0 }: BatchOptions = {},
   ) {
     this.#serve = serve;
     this.#maxSize = maxSize;
+    this.#restMs = restMs;
   }
 
   add(item: Item, key = ""): Promise<Result> {
@@ -41,6 +52,7 @@ export class Batches<Item, Result> {
       for (const [index, { resolve }] of batch.entries())
         resolve(served.then((results) => results[index] as Result));
       await Promise.allSettled([served]);
+      if (this.#restMs > 0 && waiting.length < this.#maxSize) await sleep(this.#restMs);
     }
     this.#waiting.delete(key);
   }

@@ -38,7 +38,9 @@ export class Database {
     const found = await asked[0]?.readAll(this.read(), [...new Set(asked.map(({ key }) => key))]);
     return asked.map(({ key }) => found?.get(key));
   });
-  readonly #together = new Batches((operations: Operation[]) => this.#writeAll(operations), 64);
+  readonly #together = new Batches((operations: Operation[]) => this.#writeAll(operations), {
+    maxSize: 64,
+  });
   readonly #clockSkewMs: () => number;
   /** PostgreSQL's time less this process's monotonic time. SQLite's time is this machine's. */
   #offsetMs: number | undefined;

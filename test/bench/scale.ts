@@ -43,7 +43,7 @@ async function measure(database: DatabaseName, count: number) {
     /online/,
   );
   const online = () => Number(/(\d+)\n$/.exec(generator.output())?.[1]);
-  await until("every host to connect", () => online() === count, 300_000);
+  await until("every host to connect", () => online() === count, 120_000);
   await sleep(count > 10 ? 10_000 : 0);
 
   const selector = { host: "bench" };
@@ -66,7 +66,7 @@ async function measure(database: DatabaseName, count: number) {
   const stoppedAt = performance.now();
   await until("the hosts to notice", () => online() === 0);
   await server.start();
-  await until("every host to come back", () => online() === count, 300_000);
+  await until("every host to come back", () => online() === count, 120_000);
   const backAfterMs = performance.now() - stoppedAt;
   const states = new Map<string, TaskState>();
   for await (const { tasks } of server.client.tasks.watchRun({ runId: run?.id }))

@@ -9,12 +9,18 @@ export function defer(undo: () => unknown) {
   undoings.push(undo);
 }
 
+async function undoTo(depth: number) {
+  while (undoings.length > depth) await undoings.pop()?.();
+}
+
+process.once("SIGINT", () => void undoTo(0).finally(() => process.exit(130)));
+
 export async function scoped<T>(work: () => Promise<T>) {
   const depth = undoings.length;
   try {
     return await work();
   } finally {
-    while (undoings.length > depth) await undoings.pop()?.();
+    await undoTo(depth);
   }
 }
 
