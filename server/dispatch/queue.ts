@@ -78,6 +78,19 @@ function take(tx: Transaction, where: string, bindings: (string | number)[]): Pr
   );
 }
 
+/** Every anchor that has work. It hops from one to the next in the index. */
+export async function waitingAnchors(db: Reader): Promise<string[]> {
+  const rows = await db.raw<{ anchor: string }>(`
+    with recursive hops(anchor) as (
+      select (select anchor from queue order by anchor limit 1)
+      union all
+      select (select anchor from queue where anchor > hops.anchor order by anchor limit 1)
+      from hops where hops.anchor is not null
+    )
+    select anchor from hops where anchor is not null`);
+  return rows.map((row) => row.anchor);
+}
+
 type LaneRow = PrincipalRow &
   Pick<QueueRow, "anchor" | "lane" | "rank" | "build"> & {
     head_id: string;

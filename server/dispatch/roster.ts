@@ -1,4 +1,8 @@
-import type { Candidate } from "../fleet/device-view.js";
+import { isDeepStrictEqual } from "node:util";
+import { Availability } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { type Candidate, deviceViews, toCandidate } from "../fleet/device-view.js";
+import { availabilityOf } from "../fleet/status.js";
+import { groupBy, type Reader } from "../storage/reader.js";
 import { anchorsOf } from "./anchors.js";
 import { mayUse } from "./eligibility.js";
 import { type Lane, roomOf } from "./queue.js";
@@ -8,6 +12,16 @@ interface Entry {
   anchors: string[];
   /** The lane that it has been offered, and has not answered yet. */
   offeredLane: string | undefined;
+}
+
+/** Gives them by host. */
+export async function readIdleDevices(
+  db: Reader,
+  hostIds: string[],
+): Promise<Map<string, Candidate[]>> {
+  const views = await deviceViews(db).whereIn("devices.host_id", hostIds).whereNull("leases.id");
+  const idle = views.filter((view) => availabilityOf(db, view) === Availability.IDLE);
+  return groupBy(idle.map(toCandidate), "hostId");
 }
 
 /**
@@ -22,6 +36,18 @@ export class Roster {
 
   has(anchor: string): boolean {
     return this.#byAnchor.has(anchor);
+  }
+
+  /** Whether it has just these devices for the host, and awaits no answer from any. */
+  isSettled(hostId: string, devices: Candidate[]): boolean {
+    const entries = this.#byHost.get(hostId) ?? new Map<string, Entry>();
+    return (
+      entries.size === devices.length &&
+      devices.every((device) => {
+        const entry = entries.get(device.id);
+        return !entry?.offeredLane && isDeepStrictEqual(entry?.device, device);
+      })
+    );
   }
 
   /** Replaces a host's idle devices and forgets their offers. Gives the anchors worth a new look. */

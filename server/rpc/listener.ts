@@ -14,7 +14,7 @@ export interface ListenerOptions {
   port: number;
   handle: (request: HttpRequest, response: HttpResponse) => void;
   certificate: Certificate | undefined;
-  /** An HTTP/2 peer that leaves a ping unanswered for this long is dropped. */
+  /** An HTTP/2 peer that makes no call for this long is pinged, and has as long to answer. */
   pingIntervalMs: number;
 }
 
@@ -103,12 +103,15 @@ function sniff(socket: net.Socket, choose: (first: Buffer) => net.Server | undef
 
 function keepPinging(session: http2.Http2Session, intervalMs: number): void {
   let answered = true;
+  let hasCalled = false;
+  session.on("stream", () => (hasCalled = true));
   const timer = setInterval(() => {
     if (!answered) session.destroy();
-    else if (!session.destroyed && !session.closed) {
+    else if (!hasCalled && !session.destroyed && !session.closed) {
       answered = false;
       session.ping((error) => (answered = !error));
     }
+    hasCalled = false;
   }, intervalMs).unref();
   session.once("close", () => clearInterval(timer));
 }

@@ -93,7 +93,8 @@ function limitSilence(client: pg.Client, timeoutMs: number, done: (error?: Error
   socket.setTimeout(timeoutMs).on("timeout", () => {
     if (!(client as { readyForQuery?: boolean }).readyForQuery) cut(socket);
   });
-  client.query(`set idle_in_transaction_session_timeout = ${timeoutMs}`, done);
+  // Compiling a statement, as PostgreSQL does when it guesses a high cost, takes longer than any of ours.
+  client.query(`set idle_in_transaction_session_timeout = ${timeoutMs}; set jit = off`, done);
 }
 
 function cut(socket: Socket): void {
