@@ -120,7 +120,9 @@ export async function up(knex: Knex): Promise<void> {
     .raw("create index events_unplaced on events (serial) where position is null")
     .raw("create unique index events_position on events (position) where position is not null");
 
-  for (const column of ["tenant_id", "host_id", "device_id", "subject_id"]) {
+  // From the widest to the narrowest: of those that fit a query, SQLite takes the last that was made.
+  const filters = ["tenant_id", "type", "host_id", "device_id", "subject_id", "correlation_id"];
+  for (const column of filters) {
     await knex.raw(
       `create index events_${column} on events (${column}, position)
        where position is not null and ${column} is not null`,

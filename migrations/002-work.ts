@@ -72,6 +72,7 @@ export async function up(knex: Knex): Promise<void> {
     })
     .raw("create unique index leases_one_holder on leases (device_id) where ended_at is null")
     .raw("create index leases_open on leases (host_id) where ended_at is null")
+    .raw("create index leases_open_in_order on leases (id) where ended_at is null")
     .createTable("attempts", (table) => {
       id(table);
       required(table, "task_id", "run_id", "lease_id", "state", "message");

@@ -16,6 +16,7 @@ export async function up(knex: Knex): Promise<void> {
       table.index(["tenant_id", "id"]).index(["device_id", "id"]);
     })
     .raw("create index sessions_open on sessions (caller_id) where ended_at is null")
+    .raw("create index sessions_open_in_order on sessions (id) where ended_at is null")
     .createTable("session_tokens", (table) => {
       id(table);
       required(table, "session_id", "credential_id", "purpose");

@@ -60,7 +60,10 @@ export function inTenant<Row extends object>(
   scope: Scope,
   table = "",
 ): Query<Row> {
-  if (!scope.allTenants) query.where(table ? `${table}.tenant_id` : "tenant_id", scope.tenantId);
+  if (scope.allTenants) return query;
+  // SQLite assumes that a tenant has few rows, and would read them all rather than use a better index.
+  const test = query.client.dialect === "sqlite3" ? "likely(?? = ?)" : "?? = ?";
+  query.whereRaw(test, [table ? `${table}.tenant_id` : "tenant_id", scope.tenantId]);
   return query;
 }
 

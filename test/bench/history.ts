@@ -1,7 +1,7 @@
-import { TaskState } from "../../dist/client/index.js";
+import { createTapfleetClient, Role, TaskState } from "../../dist/client/index.js";
 import { sampleDispatch } from "./latency.js";
 import { oneStepRunner } from "./peers/queues.js";
-import { scoped } from "./rig/cleanup.js";
+import { defer, scoped } from "./rig/cleanup.js";
 import { median, printTable, timeEach } from "./rig/figures.js";
 import { until } from "./rig/processes.js";
 import { copyHistory, openDatabase } from "./rig/seed.js";
@@ -40,7 +40,12 @@ async function measure(
   queuedCount: number,
 ): Promise<Record<string, number>> {
   const server = await startServer(database, { CLOUD_MAX_QUEUED_TASKS: "200000" });
-  const { tasks, fleet, events } = server.client;
+  // Unlike the first administrator's, this key's queries are held to its tenant.
+  const access = { role: Role.TENANT_ADMIN };
+  const { token } = await server.client.access.createApiKey({ name: "bench", access });
+  const client = createTapfleetClient({ url: server.url, token });
+  defer(() => client.close());
+  const { tasks, fleet, events } = client;
   const [phone] = await startPhones(1);
   await startAgent(server, [phone.url]);
   const runOne = await oneStepRunner(server);
@@ -70,6 +75,7 @@ async function measure(
     "Watch a run": () => tasks.watchRun({ runId: runs[0].id })[Symbol.asyncIterator]().next(),
     "List tasks": () => tasks.listTasks({}),
     "List succeeded tasks": () => tasks.listTasks({ state: TaskState.SUCCEEDED }),
+    "List failed tasks": () => tasks.listTasks({ state: TaskState.FAILED }),
     "List a device's tasks": () => tasks.listTasks({ device: "phone-0" }),
     "List runs": () => tasks.listRuns({}),
     "List open leases": () => fleet.listLeases({}),
@@ -77,6 +83,11 @@ async function measure(
     "List events": () => events.listEvents({ newestFirst: true }),
     "List events of one type": () =>
       events.listEvents({ filter: { types: ["host.enrolled"] }, newestFirst: true }),
+    "List hosts' events": () =>
+      events.listEvents({ filter: { types: ["host"] }, newestFirst: true }),
+    "List tasks' events": () =>
+      events.listEvents({ filter: { types: ["task"] }, newestFirst: true }),
+    "List events of one call": () => events.listEvents({ filter: { correlationId: "none" } }),
   };
   return { "Submit to first WDA command": dispatch, ...(await timeEach(100, calls)) };
 }

@@ -49,7 +49,7 @@ async function measure(database: DatabaseName, count: number) {
   const selector = { host: "bench" };
   const pids = [server.program.pid, generator.pid];
   const [startedAt, cpuBefore] = [performance.now(), pids.map(cpuMsOf)];
-  const samples = await sampleDispatch(400, phone, await oneStepRunner(server, selector));
+  const samples = await sampleDispatch(1000, phone, await oneStepRunner(server, selector));
   const [serverCores, generatorCores] = pids.map(
     (pid, index) => (cpuMsOf(pid) - cpuBefore[index]) / (performance.now() - startedAt),
   );
