@@ -11,7 +11,7 @@ import { type AttemptResult, AttemptResultSchema } from "../../gen/tapfleet/v1/t
 import { Spool } from "../state/spool.js";
 import type { Link } from "./link.js";
 
-/** Results that were written together, and are sent together. */
+/** Results that were written together. */
 interface Batch {
   /** Absent if the disk would not take it. */
   file: string | undefined;
@@ -70,13 +70,12 @@ export class Outbox {
 
   async run(link: Link, signal: AbortSignal): Promise<void> {
     for (let failures = 0; !signal.aborted;) {
-      const [batch] = this.#unsent;
-      if (!batch) {
+      if (this.#unsent.length === 0) {
         await this.#wakeup.wait(signal);
         continue;
       }
       try {
-        await this.#send(link, batch, signal);
+        await this.#send(link, signal);
         failures = 0;
       } catch (error) {
         if (++failures === 1 && !signal.aborted) {
@@ -119,7 +118,20 @@ export class Outbox {
     this.#writing = undefined;
   }
 
-  async #send(link: Link, { file, results, sizeBytes }: Batch, signal: AbortSignal): Promise<void> {
+  /** Sends as many of the oldest batches as one call holds. */
+  async #send(link: Link, signal: AbortSignal): Promise<void> {
+    const results: AttemptResult[] = [];
+    let sizeBytes = 0;
+    let count = 0;
+    for (const batch of this.#unsent) {
+      const fits =
+        sizeBytes + batch.sizeBytes <= batchBytes &&
+        results.length + batch.results.length <= limits.resultsPerCall;
+      if (count > 0 && !fits) break;
+      results.push(...batch.results);
+      sizeBytes += batch.sizeBytes;
+      count++;
+    }
     const request = { processNumber: link.processNumber, results };
     const { answers } = await link.client.host.reportResults(
       request,
@@ -130,8 +142,8 @@ export class Outbox {
         this.#log.warn({ attemptId, reason }, "the server did not count a result");
       }
     }
-    this.#unsent.shift();
+    const files = this.#unsent.splice(0, count).flatMap(({ file }) => file ?? []);
     for (const { attemptId } of results) this.#attemptIds.delete(attemptId);
-    if (file) await this.#spool.remove(file);
+    await Promise.all(files.map((file) => this.#spool.remove(file)));
   }
 }

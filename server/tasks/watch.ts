@@ -10,8 +10,6 @@ import { RunView } from "./run-view.js";
 const tasksPerMessage = 500;
 /** A larger run is polled less often, so that watching costs a bounded share of the server. */
 const tasksPerPoll = 1000;
-/** Most tasks start sooner than this, and working out why the others wait is not cheap. */
-const firstPollMs = 250;
 
 /** Hints bring the tasks that changed. The poll catches what they missed, and why tasks wait. */
 export async function* watchRun(
@@ -32,7 +30,7 @@ export async function* watchRun(
     view.take((await database.lookUp(`runs of ${caller.id}`, runId, readTasksByRun)) ?? []);
     if (view.size === 0) throw notFound("run", runId);
 
-    let pollAt = performance.now() + Math.min(firstPollMs, pollMs);
+    let pollAt = performance.now() + pollMs;
     for (let sentAt = 0; !signal.aborted;) {
       if (performance.now() >= pollAt) {
         await view.poll(database.read());
