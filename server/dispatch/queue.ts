@@ -1,7 +1,7 @@
 import { digestOf } from "../../core/secrets.js";
 import type { SelectorFields } from "../../core/selector.js";
 import { toPrincipal } from "../access/scope.js";
-import { chunked, placeholders, type Reader } from "../storage/reader.js";
+import type { Reader } from "../storage/reader.js";
 import type { PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { QueueRow } from "../storage/work-rows.js";
@@ -109,40 +109,43 @@ export async function readLanes(
   anchors: Iterable<string>,
   maxDepth: number,
 ): Promise<Lane[]> {
-  const rows: LaneRow[][] = [];
+  const wanted = [...anchors];
+  if (wanted.length === 0) return [];
+  // As one value, so that the statement is planned once, however many there are.
+  const list = db.isPostgres
+    ? "json_array_elements_text(?::json) as list(value)"
+    : "json_each(?) as list";
   // Given a plain join, PostgreSQL may hash the whole queue, with every other tenant's backlog.
   const joinHead = db.isPostgres
     ? "cross join lateral (select * from queue where id = heads.id limit 1) head"
     : "join queue head on head.id = heads.id";
-  for (const chunk of chunked([...anchors], 2000)) {
-    const sql = `
-      with recursive heads(id) as (
-        select (select id from queue where anchor = anchors.column1 order by lane, id limit 1)
-        from (values ${placeholders(chunk.length, "(?)")}) anchors
-        union all
-        select (select id from queue where anchor = head.anchor and lane > head.lane order by lane, id limit 1)
-        from heads ${joinHead}
-      )
-      select principals.*, head.id as head_id, head.tenant_id as lane_tenant_id,
-        head.selector as lane_selector, head.anchor, head.lane, head.rank, head.build,
-        (select count(*) from (
-          select 1 from queue where anchor = head.anchor and lane between head.lane and head.lane
-          order by lane, id limit ?
-        ) entries) as depth,
-        (select fence from leases where lane between head.lane and head.lane
-         order by lane desc, fence desc limit 1) as served_fence,
-        last.fence as last_fence, last.selector as last_selector,
-        case when max_devices = 0 then 0 else
-          (select count(*) from leases where caller_id = principals.id and ended_at is null) end as held
-      from heads
-      ${joinHead}
-      join principals on principals.id = head.caller_id
-      left join leases last on last.fence = (
-        select fence from leases where caller_id between head.caller_id and head.caller_id
-        order by caller_id desc, fence desc limit 1)`;
-    rows.push(await db.raw<LaneRow>(sql, [...chunk, maxDepth]));
-  }
-  return rows.flat().map((row) => ({
+  const sql = `
+    with recursive heads(id) as (
+      select (select id from queue where anchor = list.value order by lane, id limit 1)
+      from ${list}
+      union all
+      select (select id from queue where anchor = head.anchor and lane > head.lane order by lane, id limit 1)
+      from heads ${joinHead}
+    )
+    select principals.*, head.id as head_id, head.tenant_id as lane_tenant_id,
+      head.selector as lane_selector, head.anchor, head.lane, head.rank, head.build,
+      (select count(*) from (
+        select 1 from queue where anchor = head.anchor and lane between head.lane and head.lane
+        order by lane, id limit ?
+      ) entries) as depth,
+      (select fence from leases where lane between head.lane and head.lane
+       order by lane desc, fence desc limit 1) as served_fence,
+      last.fence as last_fence, last.selector as last_selector,
+      case when max_devices = 0 then 0 else
+        (select count(*) from leases where caller_id = principals.id and ended_at is null) end as held
+    from heads
+    ${joinHead}
+    join principals on principals.id = head.caller_id
+    left join leases last on last.fence = (
+      select fence from leases where caller_id between head.caller_id and head.caller_id
+      order by caller_id desc, fence desc limit 1)`;
+  const rows = await db.raw<LaneRow>(sql, [JSON.stringify(wanted), maxDepth]);
+  return rows.map((row) => ({
     id: row.lane,
     anchor: row.anchor,
     tenantId: row.lane_tenant_id,

@@ -5,7 +5,7 @@ import { cpuMsOf } from "./rig/processes.js";
 import { startPhones } from "./rig/tapfleet.js";
 
 const submitters = 64;
-const warmUpMs = 5000;
+const warmUpMs = 20_000;
 const measureMs = 10_000;
 
 export default async function throughput() {
