@@ -3,7 +3,7 @@ import { scoped } from "./rig/cleanup.js";
 import { printTable } from "./rig/figures.js";
 import { flowRunner, signInAndBrowse } from "./rig/flows.js";
 import { cpuMsOf, memoryMiBOf } from "./rig/processes.js";
-import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
+import { isChosen, startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
 const PHONES = 20;
 const FLOWS_PER_PHONE = 2;
@@ -42,7 +42,7 @@ async function measure(start: System) {
 export default async function memory() {
   const rows = [];
   for (const [name, start] of Object.entries(systems))
-    rows.push({ name, ...(await scoped(() => measure(start))) });
+    if (isChosen(name)) rows.push({ name, ...(await scoped(() => measure(start))) });
   const [ours] = rows;
   printTable(
     `Resident memory with ${PHONES} busy phones`,

@@ -1,5 +1,6 @@
 import { scoped } from "./rig/cleanup.js";
 import { printTable } from "./rig/figures.js";
+import { isChosen } from "./rig/tapfleet.js";
 import { builds } from "./wide/builds.js";
 import { fleet } from "./wide/fleet.js";
 import { longFlow, manyFlows } from "./wide/flows.js";
@@ -16,7 +17,7 @@ const inputs = [
 
 export default async function wide() {
   for (const { unit, size, measure } of inputs) {
-    if (!unit.includes(process.env["BENCH_ONLY"] ?? "")) continue;
+    if (!isChosen(unit)) continue;
     const usual = await scoped(() => measure(size / 10));
     const large = await scoped(() => measure(size));
     printTable(

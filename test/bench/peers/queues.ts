@@ -12,6 +12,7 @@ import { startProgram } from "../rig/processes.js";
 import {
   compileFlow,
   type DatabaseName,
+  isChosen,
   type Server,
   startAgent,
   startServer,
@@ -135,7 +136,6 @@ export const queues: Record<string, Queue> = {
   Temporal: temporal,
 };
 
-/** `BENCH_ONLY=SQLite` leaves the others out. */
 export function chosenQueues() {
-  return Object.entries(queues).filter(([name]) => name.includes(process.env["BENCH_ONLY"] ?? ""));
+  return Object.entries(queues).filter(([name]) => isChosen(name));
 }

@@ -20,8 +20,11 @@ const databases = ["PostgreSQL", "SQLite"] as const;
 export type DatabaseName = (typeof databases)[number];
 export type Server = Awaited<ReturnType<typeof startServer>>;
 
+/** `BENCH_ONLY=SQLite` leaves out the systems, databases or inputs whose names lack that. */
+export const isChosen = (name: string) => name.includes(process.env["BENCH_ONLY"] ?? "");
+
 export function chosenDatabases() {
-  return databases.filter((name) => name.includes(process.env["BENCH_ONLY"] ?? ""));
+  return databases.filter(isChosen);
 }
 
 /** `BENCH_NODE_FLAGS=--cpu-prof` profiles the server and the agent. */
