@@ -10,6 +10,8 @@ export const limits = {
   artifactsPerAttempt: 1000,
   appBytes: 2048 * mebibyte,
   chunkBytes: 256 * 1024,
+  /** What a connection may have in flight. HTTP/2's 64 KiB would allow 1 MB/s over a 60 ms link. */
+  windowBytes: 2 * mebibyte,
   devicesPerHost: 500,
   claimsPerCall: 32,
   resultsPerCall: 256,

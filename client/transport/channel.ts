@@ -4,6 +4,7 @@ import { checkServerIdentity } from "node:tls";
 import { type ChannelCredentials, Client, credentials, Metadata } from "@grpc/grpc-js";
 import { isLoopback, isPin } from "../../core/address.js";
 import { invalid, messageOf, TapfleetError } from "../../core/error.js";
+import { limits } from "../../core/limits.js";
 import { pinOf } from "../../core/pin.js";
 import {
   AccessService,
@@ -98,6 +99,7 @@ function dial(url: URL, channelCredentials: ChannelCredentials): Client {
     "grpc.keepalive_time_ms": pingIntervalMs,
     "grpc.keepalive_timeout_ms": pingIntervalMs,
     "grpc.max_receive_message_length": 128 * 1024 * 1024,
+    "grpc-node.flow_control_window": limits.windowBytes,
     // Callers decide what is safe to repeat.
     "grpc.enable_retries": 0,
     "grpc.enable_channelz": 0,

@@ -4,6 +4,7 @@ import * as http2 from "node:http2";
 import * as net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, TapfleetError } from "../../core/error.js";
+import { limits } from "../../core/limits.js";
 import type { Certificate } from "../tls/certificates.js";
 
 export type HttpRequest = http.IncomingMessage | http2.Http2ServerRequest;
@@ -36,7 +37,10 @@ const closeTimeoutMs = 3000;
  */
 export async function listen(options: ListenerOptions): Promise<Listener> {
   const { handle, certificate } = options;
-  const http2Options = { maxSessionMemory: 128, settings: { initialWindowSize: 1024 * 1024 } };
+  const http2Options = {
+    maxSessionMemory: 128,
+    settings: { initialWindowSize: limits.windowBytes },
+  };
   const plain1 = http.createServer(handle);
   const plain2 = http2.createServer(http2Options, handle);
   const secure =
@@ -49,6 +53,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   const sessions = new Set<http2.Http2Session>();
   const track = (session: http2.ServerHttp2Session): void => {
     sessions.add(session);
+    session.setLocalWindowSize(limits.windowBytes);
     session.once("close", () => sessions.delete(session));
     keepPinging(session, options.pingIntervalMs);
   };
