@@ -43,6 +43,11 @@ export function validateFlowShape(flow: Flow): void {
   );
 }
 
+/** A valid flow's steps, with its subflows written out. */
+export function countSteps(flow: Flow): number {
+  return new FlowWalk(flow).measureFile(flow, 0).expandedSteps;
+}
+
 function validateNames(flow: Flow, check: StepChecker): void {
   const bundled = [...flow.subflows, ...flow.scripts, ...flow.images];
   check.atMost("the number of bundled files", bundled.length, flowLimits.bundledFiles);

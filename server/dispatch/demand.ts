@@ -60,6 +60,12 @@ export async function firstUsable(
   return undefined;
 }
 
+export async function hasSeveral(db: Reader, demand: Demand): Promise<boolean> {
+  const ids: string[] = [];
+  for await (const { id } of usableDevices(db, demand)) if (ids.push(id) > 1) return true;
+  return false;
+}
+
 export async function requireMatch(
   db: Reader,
   demand: Demand,

@@ -1,12 +1,13 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { invalid } from "../../core/error.js";
 import { excusedBy } from "../../core/flow/skips.js";
-import { validateFlow } from "../../core/flow/validity.js";
+import { countSteps, validateFlow } from "../../core/flow/validity.js";
 import { limits } from "../../core/limits.js";
 import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { SubmitRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Principal } from "../access/scope.js";
+import { hasSeveral } from "../dispatch/demand.js";
 import { storable } from "../storage/reader.js";
 import { flag } from "../storage/rows.js";
 import { dayMs, requestedMs } from "../storage/times.js";
@@ -61,13 +62,16 @@ export async function submitRun(
     }),
   };
   const { tenant, selector, allDevices, wait, app } = request;
-  const { tenantId, targets, build } = await tx.remember(
+  const { demand, targets } = await tx.remember(
     JSON.stringify(["targets", tenant, selector, allDevices, wait, app]),
     () => chooseTargets(tx, caller, request),
   );
+  const { tenantId, build } = demand;
   checkTaskCount(targets.length * request.flows.length);
 
-  const flows = inRunningOrder(request);
+  const isShared =
+    request.flows.length > 1 && !request.allDevices && (await hasSeveral(tx, demand));
+  const flows = inRunningOrder(request, isShared);
   const tasks = targets.flatMap(({ place, notRunBecause }, targetIndex) =>
     flows.map(({ spec, flow, sequenceKey }): PlannedTask => ({
       spec: { ...spec, ...policy, ...place },
@@ -79,7 +83,7 @@ export async function submitRun(
   const [first, ...others] = flows;
   const defaultName = `${first?.spec.name}${others.length > 0 ? ` and ${others.length} more` : ""}`;
   const { variables, secrets, skips } = request;
-  return storeRun(tx, caller, {
+  const { run, taskIds } = await storeRun(tx, caller, {
     tenantId,
     name: storable(request.name || defaultName, 200),
     variables,
@@ -88,20 +92,32 @@ export async function submitRun(
     skips,
     tasks,
   });
+  const asGiven = [...taskIds];
+  for (const [place, id] of taskIds.entries()) {
+    const offset = place % flows.length;
+    asGiven[place - offset + (flows[offset]?.index ?? offset)] = id;
+  }
+  return { run, taskIds: asGiven };
 }
 
 type OrderedFlow = Pick<PlannedTask, "flow" | "sequenceKey"> & {
+  /** Its place in the request. */
+  index: number;
   spec: Pick<PlannedTask["spec"], "name" | "path" | "continue_on_failure">;
 };
 
-/** Sequences come first: each is one long piece of work, which should not be the last to start. */
-function inRunningOrder({ flows, sequences }: SubmitRunRequest): OrderedFlow[] {
+/**
+ * Long work should not be the last to start, while other phones stand idle. So sequences come first,
+ * and then, if the run is shared among phones, the flows with the most steps.
+ */
+function inRunningOrder({ flows, sequences }: SubmitRunRequest, isShared: boolean): OrderedFlow[] {
   const placed = new Map<number, { sequenceKey?: string; continueOnFailure: boolean }>();
   for (const [number, { flowIndexes, continueOnFailure }] of sequences.entries()) {
     for (const index of flowIndexes)
       placed.set(index, { sequenceKey: `#${number}`, continueOnFailure });
   }
-  for (const index of flows.keys()) {
+  const lengths = flows.map((flow, index) => ({ index, steps: isShared ? countSteps(flow) : 0 }));
+  for (const { index } of lengths.toSorted((a, b) => b.steps - a.steps)) {
     if (!placed.has(index)) placed.set(index, { continueOnFailure: false });
   }
   return [...placed].flatMap(([index, { sequenceKey, continueOnFailure }]) => {
@@ -112,7 +128,7 @@ function inRunningOrder({ flows, sequences }: SubmitRunRequest): OrderedFlow[] {
       path: storable(flow.path, 1000),
       continue_on_failure: flag(continueOnFailure),
     };
-    return [{ spec, sequenceKey, flow: Buffer.from(toBinary(FlowSchema, flow)) }];
+    return [{ index, spec, sequenceKey, flow: Buffer.from(toBinary(FlowSchema, flow)) }];
   });
 }
 

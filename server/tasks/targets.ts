@@ -2,7 +2,7 @@ import { checkSelector } from "../../core/selector.js";
 import type { SubmitRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import type { Principal } from "../access/scope.js";
 import { demandOf, holdHosts, requireMatch, usableDevices } from "../dispatch/demand.js";
-import { type Build, whyCannotInstall } from "../dispatch/eligibility.js";
+import { type Build, type Demand, whyCannotInstall } from "../dispatch/eligibility.js";
 import { type DeviceView, toCandidate } from "../fleet/device-view.js";
 import { availabilityOf, describeAvailability, isInService } from "../fleet/status.js";
 import type { Reader } from "../storage/reader.js";
@@ -23,15 +23,14 @@ export async function chooseTargets(
   tx: Transaction,
   caller: Principal,
   request: SubmitRunRequest,
-): Promise<{ tenantId: string; targets: Target[]; build: Build | undefined }> {
+): Promise<{ demand: Demand; targets: Target[] }> {
   const demand = await demandOf(tx, caller, request);
-  const { tenantId, selector, siteId, build } = demand;
+  const { selector, siteId, build } = demand;
   if (!request.allDevices) {
     if (!request.wait)
       await requireMatch(tx, demand, request.selector, ", or pass --wait to queue until one does");
     return {
-      tenantId,
-      build,
+      demand,
       targets: [{ place: { selector: JSON.stringify(selector), site_id: siteId } }],
     };
   }
@@ -47,7 +46,7 @@ export async function chooseTargets(
     if (hostIds.has(view.host_id)) targets.push(targetFor(tx, view, request.wait, build));
   }
   if (targets.length === 0) await requireMatch(tx, demand, request.selector);
-  return { tenantId, targets, build };
+  return { demand, targets };
 }
 
 function targetFor(db: Reader, view: DeviceView, wait: boolean, build: Build | undefined): Target {

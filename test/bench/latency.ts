@@ -6,6 +6,8 @@ import { startPhones } from "./rig/tapfleet.js";
 
 type Phone = Awaited<ReturnType<typeof startPhones>>[number];
 
+const warmUpMs = 20_000;
+
 /** From the submit until the phone has the job's own command, with a pause between so that all is idle. */
 export function sampleDispatch(count: number, phone: Phone, runOne: () => Promise<unknown>) {
   return sample(count, async () => {
@@ -23,6 +25,7 @@ export default async function latency() {
     const samples = await scoped(async () => {
       const [phone] = await startPhones(1);
       const { runOne } = await start([phone.url]);
+      for (const warmAt = performance.now() + warmUpMs; performance.now() < warmAt;) await runOne();
       return sampleDispatch(500, phone, runOne);
     });
     rows.push({ name, p50: median(samples), p99: percentile(samples, 0.99) });

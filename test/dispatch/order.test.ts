@@ -3,7 +3,7 @@ import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
-import { countOnce, stateOf, submit, taskOf } from "../support/flows.js";
+import { countOnce, flowOf, stateOf, submit, taskOf } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
 async function callerNamed(plane: ControlPlane, name: string) {
@@ -27,6 +27,22 @@ onEachDatabase((dialect) => {
     for (const _ of ids) order.push(ids.indexOf(await host.work()));
 
     expect(order).toEqual([2, 4, 0, 3, 1]);
+  });
+
+  test("a run's longest flows start first, unless only one phone can take them", async () => {
+    const plane = await startControlPlane(dialect);
+    const host = await ScriptedHost.join(plane, { name: "one" });
+    await ScriptedHost.join(plane, { name: "two" });
+    const mixed = await Promise.all([1, 3, 2].map((steps) => flowOf("- scroll\n".repeat(steps))));
+    const orderOn = async (selector: object) => {
+      const { taskIds } = await plane.admin.tasks.submitRun({ flows: mixed, selector });
+      const order = [];
+      for (const _ of taskIds) order.push(taskIds.indexOf(await host.work()));
+      return order;
+    };
+
+    expect(await orderOn({})).toEqual([1, 2, 0]);
+    expect(await orderOn({ host: "one" })).toEqual([0, 1, 2]);
   });
 
   test("equal priorities alternate between callers, across hosts and however many selectors one uses", async () => {

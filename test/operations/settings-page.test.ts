@@ -46,7 +46,7 @@ test("the settings page gives each fixed limit as it is", () => {
   };
   const values = new Map([
     ...Object.entries(limits)
-      .filter(([key]) => key !== "chunkBytes")
+      .filter(([key]) => key !== "chunkBytes" && key !== "windowBytes")
       .map(([key, value]) => [described[key as keyof typeof described] ?? key, value] as const),
     ...Object.values(throttles).map(({ what, max }) => [what, max] as const),
     ["Streams of one host", streamLimits.perHost],

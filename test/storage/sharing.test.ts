@@ -10,11 +10,14 @@ import { ScriptedHost } from "../support/scripted-host.js";
 
 test("an item is never served from a batch that began before it came", async () => {
   const served: number[][] = [];
-  const batches = new Batches(async (items: number[]) => {
-    served.push(items);
-    if (items.includes(4)) throw new Error("four");
-    return items.map((item) => item * 10);
-  }, 2);
+  const batches = new Batches(
+    async (items: number[]) => {
+      served.push(items);
+      if (items.includes(4)) throw new Error("four");
+      return items.map((item) => item * 10);
+    },
+    { maxSize: 2 },
+  );
 
   const results = await Promise.allSettled([1, 2, 3, 4, 5, 6].map((item) => batches.add(item)));
 

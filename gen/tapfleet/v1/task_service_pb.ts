@@ -178,6 +178,8 @@ export type SubmitRunResponse = Message<"tapfleet.v1.SubmitRunResponse"> & {
   run?: Run | undefined;
 
   /**
+   * In the order of `flows`; with `all_devices`, that for each device in turn.
+   *
    * @generated from field: repeated string task_ids = 2;
    */
   taskIds: string[];

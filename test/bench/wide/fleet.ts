@@ -5,7 +5,9 @@ import { copyHost, openDatabase } from "../rig/seed.js";
 import { startAgent, startPhones, startServer } from "../rig/tapfleet.js";
 
 async function readAll(readPage: (cursor: string) => Promise<{ nextCursor: string }>) {
-  for await (const page of pages(readPage)) void page;
+  const read = [];
+  for await (const page of pages(readPage)) read.push(page);
+  return read;
 }
 
 export async function fleet(devices: number): Promise<Record<string, number>> {
