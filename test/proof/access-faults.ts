@@ -7,7 +7,7 @@ import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { newInstance } from "../support/scripted-host.js";
 import type { Scene } from "./faults.js";
 import { startAgent } from "./rig/fleet.js";
-import { insist, insistOnce, until } from "./rig/patience.js";
+import { insist, insistOnce, insistOnSecret, until } from "./rig/patience.js";
 
 const racers = 6;
 
@@ -58,7 +58,7 @@ export async function intrude({ fleet: { admin }, callers, host, ledger }: Scene
   const tenant = `tenant-${randomUUID()}`;
   await insistOnce((key) => admin.access.createTenant({ name: tenant, ...key }));
   const access = { role: Role.TENANT_ADMIN };
-  const { token } = await insist(() =>
+  const { token } = await insistOnSecret(() =>
     admin.access.createApiKey({ tenant, name: randomUUID(), access }),
   );
   ledger.noteSecret(token);

@@ -10,7 +10,7 @@ import { freePort } from "../../support/postgres-cluster.js";
 import type { Ledger } from "../ledger.js";
 import { startPostgres } from "./database.js";
 import { startLink } from "./link.js";
-import { insist, until } from "./patience.js";
+import { insist, insistOnSecret, until } from "./patience.js";
 import { Program } from "./program.js";
 
 export interface FleetOptions {
@@ -66,7 +66,7 @@ export async function startFleet(options: FleetOptions, ledger: Ledger) {
   const callersLink = await startLink(ports, 0);
   const admin = dial(callersLink.url);
   const newToken = async (host?: string) => {
-    const { joinString } = await insist(() => admin.fleet.createEnrollmentToken({ host }));
+    const { joinString } = await insistOnSecret(() => admin.fleet.createEnrollmentToken({ host }));
     return ledger.noteSecret(parseJoinString("join", joinString).token);
   };
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPassing } from "../../../core/error.js";
+import { isPassing, messageOf } from "../../../core/error.js";
 
 /** Only a broken system takes this long, however loaded its machine is. */
 export const patienceMs = 90_000;
@@ -11,12 +11,12 @@ export async function until(what: string, isSo: () => unknown, timeoutMs = patie
 }
 
 /** Repeats a call until it is answered. */
-export async function insist<T>(call: () => Promise<T>) {
+export async function insist<T>(call: () => Promise<T>, mayRepeat = isPassing) {
   for (const giveUpAt = performance.now() + patienceMs; ; await sleep(100)) {
     try {
       return await call();
     } catch (error) {
-      if (!isPassing(error) || performance.now() > giveUpAt) throw error;
+      if (!mayRepeat(error) || performance.now() > giveUpAt) throw error;
     }
   }
 }
@@ -25,4 +25,9 @@ export async function insist<T>(call: () => Promise<T>) {
 export function insistOnce<T>(call: (key: { idempotencyKey: string }) => Promise<T>) {
   const key = { idempotencyKey: crypto.randomUUID() };
   return insist(() => call(key));
+}
+
+/** A secret is shown only once, so a call whose reply was lost has to make another. */
+export function insistOnSecret<T>(call: () => Promise<T>) {
+  return insist(call, (error) => isPassing(error) || /shown only once/.test(messageOf(error)));
 }
