@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { readAccount } from "../../../agent/state/account.js";
 import { TapfleetError } from "../../../core/error.js";
 import { readSettings } from "../../../core/settings.js";
-import { keepHeapSmall, keepNurserySmall } from "../../heap.js";
+import { keepHeapSmall } from "../../heap.js";
 import { createLog, logLevelSetting } from "../../log.js";
 import { addSettings, settingSource } from "../../options.js";
 import { canPrompt } from "../../prompt.js";
@@ -34,7 +34,6 @@ export function defineRun(command: Command): void {
     );
     second.addEventListener("abort", () => log.info("cancelling running tasks"));
     keepHeapSmall();
-    keepNurserySmall();
     const { runAgent } = await import("../../../agent/index.js");
     await runAgent({ settings, log, defaultName: account.username, drain: first, cancel: second });
     log.info("the agent has stopped");
