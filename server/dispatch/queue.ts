@@ -82,7 +82,7 @@ function take(tx: Transaction, where: string, bindings: (string | number)[]): Pr
 export async function waitingAnchors(db: Reader): Promise<string[]> {
   const rows = await db.raw<{ anchor: string }>(`
     with recursive hops(anchor) as (
-      select (select anchor from queue order by anchor limit 1)
+      select (select anchor from queue where anchor > '' order by anchor limit 1)
       union all
       select (select anchor from queue where anchor > hops.anchor order by anchor limit 1)
       from hops where hops.anchor is not null

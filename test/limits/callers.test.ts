@@ -70,6 +70,7 @@ onChosenDatabase((dialect) => {
     onTestFinished(() => raw.mockRestore());
 
     expect((await host.claim()).taskId).toBe(taskId);
+    await expect.poll(() => raw.mock.calls.some(([sql]) => sql.includes("hops"))).toBe(true);
 
     const statements = raw.mock.calls.filter(([sql]) => /from queue/.test(sql));
     expect(statements.length).toBeGreaterThan(0);
