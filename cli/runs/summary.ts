@@ -74,7 +74,7 @@ function detailsOf(result: TaskResult, suggest: Suggest): Line[] {
     ...(task.message ? [task.message] : []),
     ...(lastStep ? [`last step: ${lastStep.location}: ${lastStep.text}`] : []),
     evidence.size > 0
-      ? `${[...evidence].join(", ")}: ${suggest(`artifact download ${task.id}`)}`
+      ? `${[...evidence].toSorted().join(", ")}: ${suggest(`artifact download ${task.id}`)}`
       : `its steps: ${suggest(`task get ${task.id}`)}`,
   ];
   return [{ tone, text: `  ${tone}  ${titleOf(task)}` }, ...details.map((line) => `    ${line}`)];
