@@ -104,10 +104,7 @@ export class Dispatcher {
   async #pass(): Promise<void> {
     const db = this.#database.read();
     for (const hostIds of chunked(take(this.#hostsToCheck), hostsPerQuery)) {
-      await checkStreams(
-        db,
-        hostIds.flatMap((id) => this.#streams.get(id) ?? []),
-      );
+      await checkStreams(db, this.#streams, hostIds);
     }
 
     for (const hostIds of chunked(take(this.#hostsToRead), hostsPerQuery)) {

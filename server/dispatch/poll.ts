@@ -36,10 +36,7 @@ export class Poll {
     for (const anchor of anchors) found.anchor(anchor);
     for (const hostIds of chunked(this.#nextHosts(), hostsPerQuery)) {
       const db = this.#database.read();
-      await checkStreams(
-        db,
-        hostIds.flatMap((id) => this.#streams.get(id) ?? []),
-      );
+      await checkStreams(db, this.#streams, hostIds);
       // With nothing waiting, a hint that was missed has cost nothing.
       if (anchors.length > 0) await this.#compare(db, hostIds, found);
     }

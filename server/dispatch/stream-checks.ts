@@ -9,8 +9,13 @@ import type { AssignmentStream, StreamOwner } from "./assignment-stream.js";
 type Standing = Pick<CredentialRow, "id" | "revoked_at"> &
   Pick<HostRow, "lifecycle" | "process_number" | "stream_number">;
 
-/** Ends each of these streams whose host may no longer hold it. */
-export async function checkStreams(db: Reader, streams: AssignmentStream[]): Promise<void> {
+/** Ends the stream of each of these hosts that may no longer hold it. */
+export async function checkStreams(
+  db: Reader,
+  byHost: ReadonlyMap<string, AssignmentStream>,
+  hostIds: string[],
+): Promise<void> {
+  const streams = hostIds.flatMap((id) => byHost.get(id) ?? []);
   if (streams.length === 0) return;
   const standings = byId<Standing>(
     await db
