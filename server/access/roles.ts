@@ -1,8 +1,6 @@
 import type { Permission } from "../../core/permission.js";
 import type { PrincipalRow, RoleName } from "../storage/rows.js";
 
-export type { Permission };
-
 /** What each permission allows, in the words of the error that a caller without it gets. */
 export const permissions: Record<Permission, string> = {
   read: "see the fleet and its work",

@@ -1,8 +1,9 @@
 import { TapfleetError } from "../../core/error.js";
+import type { Permission } from "../../core/permission.js";
 import type { SelectorFields } from "../../core/selector.js";
 import type { Query } from "../storage/reader.js";
 import type { PrincipalRow, RoleName } from "../storage/rows.js";
-import { type Permission, permissions, permissionsOf } from "./roles.js";
+import { permissions, permissionsOf } from "./roles.js";
 
 /** The rows that a caller may see. Every query on a caller's behalf goes through `inScope`. */
 export interface Scope {

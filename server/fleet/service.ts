@@ -1,6 +1,7 @@
 import type { ServiceImpl } from "@connectrpc/connect";
 import { invalid } from "../../core/error.js";
 import { formatJoinString, type Join } from "../../core/join-string.js";
+import type { LifecycleEvent } from "../../core/lifecycle.js";
 import { checkName } from "../../core/names.js";
 import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
@@ -12,7 +13,6 @@ import { findToken, listTokens, toTokens } from "../enrollment/tokens.js";
 import { requestRestart } from "../hosts/wda-restart.js";
 import { moveDevice, reenrollDevice, transferDevice } from "../lifecycle/devices.js";
 import { endHost, ownerOf, resumeHost, suspendHost, transferHost } from "../lifecycle/hosts.js";
-import type { LifecycleEvent } from "../lifecycle/transitions.js";
 import { callOf, principalOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
 import type { Database } from "../storage/database.js";

@@ -1,4 +1,5 @@
 import { TapfleetError } from "../../core/error.js";
+import { transitions } from "../../core/lifecycle.js";
 import { limits } from "../../core/limits.js";
 import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
@@ -6,7 +7,7 @@ import { withdrawWorkNaming } from "../dispatch/withdraw.js";
 import type { Reader } from "../storage/reader.js";
 import type { DeviceRow, HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { isEnrolled, type Move, transition, transitions } from "./transitions.js";
+import { isEnrolled, type Move, transition } from "./transitions.js";
 
 // What each transition of a device brings with it. Its host is locked, and so is a transfer's other.
 

@@ -14,8 +14,6 @@ import type { Transaction } from "../storage/transaction.js";
 
 // The only code that writes `lifecycle` or `epoch_id`, on hosts and on devices alike.
 
-export { type LifecycleEvent, transitions };
-
 type Row = HostRow | DeviceRow;
 /** A row that is about to be made. */
 export type Unborn<R extends Row> = Omit<R, "lifecycle" | "epoch_id">;

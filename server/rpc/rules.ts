@@ -1,4 +1,5 @@
 import type { DescMethod, DescService } from "@bufbuild/protobuf";
+import type { Permission } from "../../core/permission.js";
 import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js";
 import { Health } from "../../gen/health/v1/health_pb.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
@@ -12,7 +13,6 @@ import { HostService } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { PeerService } from "../../gen/tapfleet/v1/peer_service_pb.js";
 import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
-import type { Permission } from "../access/roles.js";
 
 export type Rule =
   /** No credential is looked at. */
