@@ -1,3 +1,5 @@
+import { TapfleetError } from "../../core/error.js";
+import { shorten } from "../../core/flow/excerpt.js";
 import { Wakeup } from "../../core/wakeup.js";
 import type { Frame } from "../../gen/tapfleet/v1/session_pb.js";
 import { serverOrigin } from "../storage/database.js";
@@ -20,7 +22,12 @@ export async function* framesOf(
   const unsubscribe = database.hints.subscribe(`session:${device.id}`, () => wakeup.wake());
   try {
     while (!signal.aborted) {
-      yield* localFrames(relays, device.id, signal) ?? peers.forwardFrames(device.id, signal);
+      const frames =
+        localFrames(relays, device.id, signal) ?? peers.forwardFrames(device.id, signal);
+      for await (const frame of frames) {
+        if (frame?.problem) throw noPicture(frame.problem);
+        yield frame;
+      }
       if (signal.aborted) return;
       await database.write(serverOrigin("server"), async (tx) => {
         const wish = {
@@ -38,6 +45,13 @@ export async function* framesOf(
   } finally {
     unsubscribe();
   }
+}
+
+function noPicture(problem: string): TapfleetError {
+  return new TapfleetError(
+    "failed_precondition",
+    `the phone gives no picture: ${shorten(problem, 500)}`,
+  );
 }
 
 export function localFrames(

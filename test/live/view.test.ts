@@ -38,6 +38,27 @@ test("viewers share one video capture, whose frames name their lease, and which 
   expect(countOf(phone, "GET /screenshot")).toBe(0);
 });
 
+test.each([true, false])(
+  "while WDA is down, viewers are told why there is no picture (video: %s)",
+  async (video) => {
+    const { admin, phone } = await startFleet({ video, phones: [{ model: "iPhone SE" }] });
+    const noPicture = {
+      code: "failed_precondition",
+      message: expect.stringMatching(/^the phone gives no picture: WebDriverAgent closed the conn/),
+    };
+    const early = watch(admin);
+    await expect.poll(() => early.frames).not.toEqual([]);
+    phone.faults.kill();
+    expect(await early.done).toMatchObject(noPicture);
+    const late = watch(admin);
+    expect([await late.done, late.frames]).toMatchObject([noPicture, []]);
+
+    phone.faults.restart();
+    const again = watch(admin);
+    await expect.poll(() => again.frames).not.toEqual([]);
+  },
+);
+
 test.each([
   { wdaVersion: "16.12.7", isFilmed: true },
   { wdaVersion: "16.7.2", isFilmed: false },

@@ -39,13 +39,16 @@ export class Capture {
 
   async run(signal: AbortSignal): Promise<void> {
     const note = (error: unknown): void => {
-      if (!signal.aborted) this.#log.debug({ cause: messageOf(error) }, "a capture failed");
+      if (!signal.aborted) this.#log.debug({ cause: messageOf(error) }, "the video failed");
     };
+    // Screenshots are the last resort, so the viewers are told why there is none.
+    const tell = (error: unknown): void =>
+      this.#offer(create(FrameSchema, { problem: messageOf(error) }));
     while (!signal.aborted) {
       await this.#film(signal).catch(note);
       const retryAt = performance.now() + retryVideoMs;
       while (!signal.aborted && performance.now() < retryAt) {
-        if (this.#wanted > 0) await this.#photograph(signal).catch(note);
+        if (this.#wanted > 0) await this.#photograph(signal).catch(tell);
         await pause(screenshotGapMs, signal);
       }
     }
@@ -71,7 +74,11 @@ export class Capture {
   /** A frame that was under way while the phone changed hands could be either holder's. */
   #keep(contentType: string, data: Buffer, leaseId: string | undefined): void {
     if (leaseId === undefined || leaseId !== this.#device.handover.leaseId) return;
-    this.#newest = create(FrameSchema, { contentType, data, leaseId });
+    this.#offer(create(FrameSchema, { contentType, data, leaseId }));
+  }
+
+  #offer(frame: Frame): void {
+    this.#newest = frame;
     this.#flush();
   }
 

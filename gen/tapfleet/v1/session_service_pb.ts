@@ -675,7 +675,7 @@ export const SessionService: GenService<{
   },
   /**
    * Streams a device's screen. A slow viewer skips frames. While the device is held, only its holder
-   * and administrators may watch.
+   * and administrators may watch. If the phone gives no picture, it fails with the reason.
    *
    * @generated from rpc tapfleet.v1.SessionService.WatchScreen
    */
