@@ -47,11 +47,12 @@ export async function up(knex: Knex): Promise<void> {
       numbers(table, "attempt_count", "retries_used", "free_requeues", "cancel_requested");
       numbers(table, "awaits_turn", "bound", "continue_on_failure");
       numbers(table, "steps_done", "revision", "created_at");
-      optionalNumbers(table, "started_at", "ended_at");
+      optionalNumbers(table, "held_until", "started_at", "ended_at");
       table.index(["run_id", "id"]).index(["tenant_id", "id"]).index(["state", "id"]);
     })
     .raw("create index tasks_device on tasks (device_id, id) where device_id is not null")
     .raw("create index tasks_sequence on tasks (sequence_id, id) where sequence_id is not null")
+    .raw("create index tasks_held on tasks (held_until) where held_until is not null")
     .createTable("queue", (table) => {
       id(table);
       required(table, "kind", "tenant_id", "caller_id", "anchor", "lane", "selector");

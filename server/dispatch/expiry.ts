@@ -1,6 +1,7 @@
 import { lockHostById } from "../fleet/look-up.js";
 import { type Database, serverOrigin } from "../storage/database.js";
 import type { Transaction } from "../storage/transaction.js";
+import { releaseDueRetries } from "../tasks/held-retries.js";
 import { expireEntries } from "./kinds.js";
 import { lapsedLeases, loseLeases } from "./leases.js";
 import { takeOverdue } from "./queue.js";
@@ -26,7 +27,9 @@ export async function expireLeases(database: Database): Promise<void> {
   }
 }
 
+/** Lets in the retries that have waited long enough, and ends what has waited too long. */
 export async function expireQueue(database: Database): Promise<void> {
+  await releaseDueRetries(database);
   const db = database.read();
   let more = Boolean(await db.from("queue").where("deadline_at", "<=", db.nowMs).first("id"));
   while (more) {

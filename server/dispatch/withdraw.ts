@@ -1,6 +1,7 @@
 import { closeSessions } from "../sessions/release.js";
 import type { Transaction } from "../storage/transaction.js";
 import { cancelTasks } from "../tasks/cancel.js";
+import { heldRetriesUnder } from "../tasks/held-retries.js";
 import { anchorOf } from "./anchors.js";
 
 /** Ends a caller's sessions and cancels their tasks. Sessions go first, as they lock hosts. */
@@ -23,5 +24,7 @@ export async function withdrawWorkNaming(
   if (named.hostId) anchors.push(anchorOf(named.tenantId, { host: named.hostId }));
   const waiting = tx.from("queue").whereIn("anchor", anchors).select("id");
   await closeSessions(tx, tx.from("sessions").where("id", "in", waiting), reason);
-  return cancelTasks(tx, tx.from("tasks").where("id", "in", waiting), reason);
+  const held = await heldRetriesUnder(tx, anchors);
+  const cancelled = await cancelTasks(tx, tx.from("tasks").where("id", "in", waiting), reason);
+  return [...cancelled, ...(await cancelTasks(tx, tx.from("tasks").whereIn("id", held), reason))];
 }

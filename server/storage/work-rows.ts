@@ -90,6 +90,8 @@ export interface TaskRow {
   free_requeues: number;
   /** How the attempt that it is retrying ended. */
   last_outcome: EndName | null;
+  /** While set, it is queued but has no queue entry, since its lost attempt may still be running. */
+  held_until: number | null;
   device_id: string | null;
   device_name: string | null;
   host_id: string | null;

@@ -38,6 +38,7 @@ export function markEnded(tx: Transaction, { task, state, message, subject }: En
   task.state = state;
   task.message = storable(message, maxMessageLength);
   task.secrets = null;
+  task.held_until = null;
   task.ended_at = tx.nowMs;
 }
 

@@ -8,6 +8,7 @@ import { byId, storable } from "../storage/reader.js";
 import type { EndName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { maxMessageLength } from "./ending.js";
+import { releaseRetries } from "./held-retries.js";
 import { type Outcome, settleAttempts, subjectOf } from "./settle.js";
 import { encodeSteps } from "./steps.js";
 import { lockTasks, saveTasks } from "./task-rows.js";
@@ -74,6 +75,7 @@ export async function acceptResults(
 async function acceptLate(tx: Transaction, outcome: Outcome): Promise<string> {
   const { attempt, state } = outcome;
   const [task] = await lockTasks(tx, [attempt.task_id]);
+  if (task?.attempt_count === attempt.number) await releaseRetries(tx, [task]);
   const epochIsOpen = await tx
     .from("epochs")
     .where({ id: attempt.epoch_id, ended_at: null })

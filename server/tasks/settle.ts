@@ -15,6 +15,8 @@ export interface Outcome {
   state: EndName;
   message: string;
   untouched: boolean;
+  /** Until when a host that has not heard of the lease's end may go on with it. */
+  mayRunUntil?: number;
 }
 
 /** Ends attempts, and for each either ends its task or puts it back in the queue. */
@@ -29,7 +31,7 @@ export async function settleAttempts(tx: Transaction, outcomes: Outcome[]): Prom
   const requeued: TaskRow[] = [];
 
   for (const outcome of outcomes) {
-    const { attempt, state } = outcome;
+    const { attempt, state, mayRunUntil = 0 } = outcome;
     const task = tasks.get(attempt.task_id);
     if (!task) continue;
     const subject = subjectOf(attempt);
@@ -49,6 +51,7 @@ export async function settleAttempts(tx: Transaction, outcomes: Outcome[]): Prom
       task.retries_used++;
       task.last_outcome = state;
       task.message = message;
+      if (mayRunUntil >= tx.nowMs) task.held_until = mayRunUntil;
     }
     Object.assign(task, { state: "queued", steps_done: 0, last_step: "" });
     record(tx, "task.requeued", subject, {
@@ -64,16 +67,27 @@ export async function settleAttempts(tx: Transaction, outcomes: Outcome[]): Prom
     outcomes.map(({ attempt }) => attempt),
   );
   await saveTasks(tx, requeued);
-  await enqueueTasks(tx, requeued);
+  await enqueueTasks(
+    tx,
+    requeued.filter((task) => task.held_until === null),
+  );
   await endTasks(tx, endings);
 }
 
 export async function loseAttempts(tx: Transaction, ids: string[], reason: string): Promise<void> {
   const attempts = await tx.from("attempts").whereIn("id", ids).where("state", "running");
+  const leaseIds = attempts.map((attempt) => attempt.lease_id);
+  const leases = byId(await tx.from("leases").whereIn("id", leaseIds));
   const message = `${reason}, so its outcome is unknown`;
   await settleAttempts(
     tx,
-    attempts.map((attempt) => ({ attempt, state: "lost", message, untouched: false })),
+    attempts.map((attempt) => ({
+      attempt,
+      state: "lost",
+      message,
+      untouched: false,
+      mayRunUntil: leases.get(attempt.lease_id)?.expires_at,
+    })),
   );
 }
 

@@ -126,6 +126,7 @@ const unstarted = {
   retries_used: 0,
   free_requeues: 0,
   last_outcome: null,
+  held_until: null,
   steps_done: 0,
   last_step: "",
   revision: 1,

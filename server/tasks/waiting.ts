@@ -5,14 +5,14 @@ import { selectorOf } from "./task-rows.js";
 
 /** Tasks with the same key wait for the same reason. */
 export function waitKey(task: TaskRow): string {
-  return task.awaits_turn
-    ? ""
-    : [
-        task.tenant_id,
-        task.caller_id,
-        task.bound ? task.device_id : task.selector,
-        task.build,
-      ].join();
+  if (task.awaits_turn) return "turn";
+  if (task.held_until !== null) return "held";
+  return [
+    task.tenant_id,
+    task.caller_id,
+    task.bound ? task.device_id : task.selector,
+    task.build,
+  ].join();
 }
 
 /** Why these queued tasks wait, by `waitKey`. */
@@ -20,7 +20,10 @@ export async function waitReasons(
   db: Reader,
   tasks: Iterable<TaskRow>,
 ): Promise<Map<string, string>> {
-  const reasons = new Map([["", "waiting for the flow before it"]]);
+  const reasons = new Map([
+    ["turn", "waiting for the flow before it"],
+    ["held", "waiting for its lost attempt to stop"],
+  ]);
   for (const task of tasks) {
     const key = waitKey(task);
     if (task.state === "queued" && !reasons.has(key))

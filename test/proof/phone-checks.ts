@@ -45,15 +45,8 @@ function checkFence(ledger: Ledger, holder: Holder, runs: Command[][]) {
     const [first] = run;
     const [next] = runs[index + 1] ?? [];
     if (!first || !next) continue;
-    // A revocation ends a lease early, before its agent can know. It is checked on its own.
-    const wasRevoked = ledger.revocations.some(
-      ({ host, askedAt, to }) =>
-        askedAt < next.at &&
-        to > holder.askedAt &&
-        [first, next].some((c) => c.phone.host === host),
-    );
     const late = run.filter(({ at }) => at > next.at).length;
-    if (late > stragglers && !wasRevoked)
+    if (late > stragglers)
       ledger.violate(1, `${holder.id} sent ${late} commands after its lease had passed on`);
   }
 }
