@@ -46,21 +46,33 @@ export function addFlowTools(server: McpServer, holder: Holder, folder: Folder):
     "save_flow",
     {
       description:
-        "Save the steps that have succeeded since acquire_phone as a Maestro flow. Text typed into a secure field becomes a variable.",
+        "Save the steps that have succeeded since acquire_phone as a Maestro flow. Text typed into a secure field becomes a variable, as does a tap that may have been on a key.",
       inputSchema: {
         path: flowPath,
         name: z.string().max(flowLimits.nameCharacters).optional(),
         overwrite: z.boolean().default(false),
+        keep_taps: z
+          .boolean()
+          .default(false)
+          .describe(
+            "Save taps on points and on single characters as made. Only if none entered a secret",
+          ),
       },
     },
-    async ({ path, name = parse(path).name, overwrite }) => {
+    async ({ path, name = parse(path).name, overwrite, keep_taps: keepTaps }) => {
       const home = dirname(folder.locate(path));
       const pathTo = (file: string): string => relative(home, file).split(sep).join("/");
-      const { yaml, stepCount, variables } = holder.recording.save({ name, pathTo });
+      const { yaml, stepCount, variables, maskedTaps } = holder.recording.save({
+        name,
+        pathTo,
+        keepTaps,
+      });
       await folder.writeFlow(path, yaml, overwrite);
-      const needs =
-        variables.length > 0 ? ` A replay needs the variables ${variables.join(", ")}.` : "";
-      return textReply(`Saved ${stepCount} steps to ${path}.${needs}`);
+      return textReply(
+        `Saved ${stepCount} steps to ${path}.`,
+        variables.length > 0 ? `A replay needs the variables ${variables.join(", ")}.` : "",
+        maskedTaps > 0 ? "If no tap entered a password or a PIN, save again with keep_taps." : "",
+      );
     },
   );
 }

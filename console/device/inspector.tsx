@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import type { Move } from "../../core/recording/moves.js";
 import type { Screen, ScreenElement } from "../../gen/tapfleet/v1/session_pb.js";
+import { Ask } from "../ui/ask.js";
 import { Copyable } from "../ui/copy.js";
 import { Field } from "../ui/fields.js";
-import { Ask } from "../ui/ask.js";
 import { Card } from "../ui/page.js";
 import { stepText } from "./made-moves.js";
 import { centerOf, reachableElements, systemAlertOf, targetOf } from "./targets.js";
@@ -37,10 +37,7 @@ export function Inspector({ screen, pointed, onPoint, onMove }: InspectorProps):
     <Card title="Elements" actions={typing}>
       <div className="selector">
         {on ? (
-          <Copyable
-            label="the selector"
-            text={`- ${stepText({ move: { kind: "tap", on }, isSecret: false })}`}
-          />
+          <Copyable label="the selector" text={`- ${stepText({ kind: "tap", on })}`} />
         ) : (
           <p className="muted">Point at the screen to get a selector.</p>
         )}

@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
+import { maskedKeyTap, mayBeKeyTap } from "../../core/recording/key-taps.js";
 import { formsOf, type Move } from "../../core/recording/moves.js";
-import { Recording, type SavedFlow } from "../../core/recording/recording.js";
+import { Recording, type SavedFlow, type SaveOptions } from "../../core/recording/recording.js";
 
 /** A move that worked. */
 export interface Made {
@@ -11,7 +12,8 @@ export interface Made {
 
 /** Typing and its corrections come to one step, so that a password is one variable. */
 export function withMove(made: Made[], next: Made): Made[] {
-  const [last, { move }] = [made.at(-1), next];
+  const last = made.at(-1);
+  const { move } = next;
   if (last?.move.kind !== "type") return [...made, next];
   const typed = Array.from(last.move.text);
   const retyped = (text: string): Made[] => {
@@ -25,16 +27,27 @@ export function withMove(made: Made[], next: Made): Made[] {
   return [...made, next];
 }
 
+const mask = "••••••••";
+
 /** On one line, as a flow would have it. */
-export function stepText({ move, isSecret }: Made): string {
-  if (isSecret) return "inputText: ••••••••";
-  const style = { collectionStyle: "flow", lineWidth: 0, blockQuote: false } as const;
-  const [[command, value] = []] = Object.entries(formsOf(move).written);
-  return `${command}: ${stringify(value, style).trim()}`;
+export function stepText(move: Move): string {
+  return lineOf(formsOf(move).written);
 }
 
-export function saveFlow(made: Made[], name: string): SavedFlow {
+/** The same, without what may be a secret. */
+export function maskedStepText({ move, isSecret }: Made): string {
+  if (isSecret) return lineOf({ inputText: mask });
+  return mayBeKeyTap(move) ? lineOf(maskedKeyTap(move, mask)) : stepText(move);
+}
+
+export function saveFlow(made: Made[], options: SaveOptions): SavedFlow {
   const recording = new Recording();
   for (const { move, isSecret } of made) recording.add(move, isSecret);
-  return recording.save({ name });
+  return recording.save(options);
+}
+
+function lineOf(step: Record<string, unknown>): string {
+  const style = { collectionStyle: "flow", lineWidth: 0, blockQuote: false } as const;
+  const [[command, value] = []] = Object.entries(step);
+  return `${command}: ${stringify(value, style).trim()}`;
 }

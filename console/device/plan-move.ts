@@ -1,3 +1,4 @@
+import { isOneCharacter } from "../../core/recording/key-taps.js";
 import type { Move } from "../../core/recording/moves.js";
 import type { Screen, ScreenElement } from "../../gen/tapfleet/v1/session_pb.js";
 import { elementsAt, nameTap } from "./targets.js";
@@ -21,6 +22,8 @@ export function planMove(screen: Screen | undefined, move: Move): Plan {
   // Typed text has no need of these, and as steps they would cut a password into pieces.
   const changesLayout = key?.id === "more" || under.some(({ id }) => id === "shift");
   if (screen?.keyboardShown && changesLayout) return { sent: move };
+  // A name such as "ampersand" would be saved as it is, where a point is not.
+  if (key) return { sent: move, recorded: move };
 
   if (!screen?.alert) return { sent: move, recorded: { ...move, on: nameTap(screen, move.on) } };
   // Any other element at this point may lie beneath the alert.
@@ -30,7 +33,7 @@ export function planMove(screen: Screen | undefined, move: Move): Plan {
 }
 
 function typingOf({ label, id }: ScreenElement): Move | undefined {
-  const character = [label, id].find((name) => Array.from(name).length === 1);
+  const character = [label, id].find(isOneCharacter);
   if (character) return { kind: "type", text: character };
   const names = [label.toLowerCase(), id.toLowerCase()];
   if (names.includes("space")) return { kind: "type", text: " " };

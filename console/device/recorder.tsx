@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { mayBeKeyTap } from "../../core/recording/key-taps.js";
 import type { SavedFlow } from "../../core/recording/recording.js";
 import { Ask } from "../ui/ask.js";
 import { Copyable } from "../ui/copy.js";
 import { download } from "../ui/download.js";
-import { Field } from "../ui/fields.js";
+import { Check, Field } from "../ui/fields.js";
 import type { Values } from "../ui/form.js";
 import { Card } from "../ui/page.js";
-import { type Made, saveFlow, stepText } from "./made-moves.js";
+import { type Made, maskedStepText, saveFlow } from "./made-moves.js";
 
 interface RecorderProps {
   deviceId: string;
@@ -17,7 +18,7 @@ interface RecorderProps {
 
 export function Recorder({ deviceId, made, onClear }: RecorderProps): ReactNode {
   const save = async ({ text }: Values): Promise<SavedFlow> => {
-    const saved = saveFlow(made, text("name"));
+    const saved = saveFlow(made, { name: text("name"), keepTaps: text("keepTaps") !== "" });
     download(`${text("name")}.yaml`, saved.yaml);
     return saved;
   };
@@ -26,7 +27,7 @@ export function Recorder({ deviceId, made, onClear }: RecorderProps): ReactNode 
       <Copyable label="the flow" text={yaml} />
       <p className="muted">
         It is in your downloads.{" "}
-        {variables.length > 0 && `A run needs the secret ${variables.join(", ")}. `}
+        {variables.length > 0 && `A run needs a value for ${variables.join(", ")}. `}
         <Link href={`/runs/new?device=${deviceId}`} state={{ flow: yaml }}>
           Open it in the editor
         </Link>
@@ -38,11 +39,17 @@ export function Recorder({ deviceId, made, onClear }: RecorderProps): ReactNode 
       <button onClick={onClear}>Clear</button>
       <Ask
         label="Save as a flow"
-        about="What went into a password field is saved as a variable."
+        about="What went into a password field is saved as a variable, and so is a tap that may have been on a key."
         submit={save}
         result={result}
       >
         <Field label="Name" name="name" placeholder="Sign in" required />
+        {made.some(({ move }) => mayBeKeyTap(move)) && (
+          <Check
+            label="Save every tap as it was made: none entered a password or a PIN"
+            name="keepTaps"
+          />
+        )}
       </Ask>
     </>
   );
@@ -57,7 +64,7 @@ export function Recorder({ deviceId, made, onClear }: RecorderProps): ReactNode 
           <ol>
             {made.map((each, index) => (
               <li key={index}>
-                <code>{stepText(each)}</code>
+                <code>{maskedStepText(each)}</code>
               </li>
             ))}
           </ol>

@@ -67,7 +67,7 @@ export class Remote {
   }
 
   async #make(sessionId: string, move: Move): Promise<void> {
-    // A blind tap could be on a key of a password. A screen that cannot be read still takes it.
+    // Without the screen a tap has no name. One that cannot be read still takes the tap.
     if (move.kind === "tap" && !this.#state.screen) await this.#look(sessionId).catch(() => {});
     const { sent, recorded } = planMove(this.#state.screen, move);
     const action = { flow: flowOfMoves([sent]), thenRead: { elements: true } };

@@ -1,3 +1,4 @@
+import { isOneCharacter } from "../../core/recording/key-taps.js";
 import type { Point, Target } from "../../core/recording/moves.js";
 import type { Screen, ScreenAlert, ScreenElement } from "../../gen/tapfleet/v1/session_pb.js";
 
@@ -39,7 +40,9 @@ export function targetOf({ elements }: Screen, element: ScreenElement): Target |
         textsOf(each).every((text) => text.toLowerCase() !== wanted.toLowerCase()),
     );
   const text = element.label || element.placeholder;
-  if (element.id !== text && isOnly(element.id, ({ id }) => [id])) return { id: element.id };
+  // An id such as `pin-7` would hide from the recording that this may be a key.
+  const prefersId = element.id !== text && !isOneCharacter(text);
+  if (prefersId && isOnly(element.id, ({ id }) => [id])) return { id: element.id };
   if (isOnly(text, ({ label, value, placeholder }) => [label, value, placeholder])) return { text };
   return undefined;
 }

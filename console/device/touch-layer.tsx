@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useState } from "react";
+import { isOneCharacter } from "../../core/recording/key-taps.js";
 import type { Move, Point } from "../../core/recording/moves.js";
 
 interface TouchLayerProps {
@@ -9,8 +10,9 @@ interface TouchLayerProps {
   onEnter: () => void;
 }
 
-/** A finger that moves further is dragging, and one that stays longer is pressing. */
-const [dragPoints, longPressMs] = [10, 600];
+/** A finger that moves further is dragging. */
+const dragPoints = 10;
+const longPressMs = 600;
 
 /** Turns the pointer and the keyboard over the picture into moves. */
 export function TouchLayer({ size, onMove, onHover, onEnter }: TouchLayerProps): ReactNode {
@@ -36,7 +38,8 @@ export function TouchLayer({ size, onMove, onHover, onEnter }: TouchLayerProps):
   };
   const lift = (event: PointerEvent): void => {
     if (!down) return;
-    const [from, to] = [down.at, pointOf(event)];
+    const from = down.at;
+    const to = pointOf(event);
     setDown(undefined);
     if (Math.hypot(to.x - from.x, to.y - from.y) > dragPoints) onMove({ kind: "drag", from, to });
     else onMove({ kind: "tap", on: from, long: event.timeStamp - down.sinceMs > longPressMs });
@@ -75,5 +78,5 @@ function moveOfKey(event: KeyboardEvent): Move | undefined {
   if (metaKey || (ctrlKey && !event.getModifierState("AltGraph"))) return undefined;
   if (key === "Enter") return { kind: "press", key };
   if (key === "Backspace") return { kind: "erase", characters: 1 };
-  return Array.from(key).length === 1 ? { kind: "type", text: key } : undefined;
+  return isOneCharacter(key) ? { kind: "type", text: key } : undefined;
 }

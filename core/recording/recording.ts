@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
 import { TapfleetError } from "../error.js";
 import { flowLimits } from "../flow/limits.js";
+import { maskedKeyTap, mayBeKeyTap } from "./key-taps.js";
 import { literalTemplate } from "./literal.js";
 import { formsOf, type Move } from "./moves.js";
 
@@ -12,12 +13,16 @@ export interface SavedFlow {
   stepCount: number;
   /** What a replay has to be given. No value is in the file. */
   variables: string[];
+  /** How many of those stand for a tap that may have been on a key. */
+  maskedTaps: number;
 }
 
 export interface SaveOptions {
   name: string;
   /** How the saved file names a flow that was run. Default: as it was recorded. */
   pathTo?: (file: string) => string;
+  /** The author's word that no tap was on a key of a password. Default: each that may be is a variable. */
+  keepTaps?: boolean;
 }
 
 const yamlStyle = {
@@ -34,17 +39,12 @@ export class Recording {
   readonly #secrets = new Map<string, string>();
   readonly #flowVariables = new Set<string>();
 
-  /** `secure` is the action's `typedIntoSecureField`. */
-  add(move: Move, secure = false): void {
-    if (move.kind === "type" && secure) this.addSecret(move.text);
+  /** Wherever a secret text is typed, before or after, the flow has a variable in its place. */
+  add(move: Move, isSecret = false): void {
+    if (move.kind === "type" && isSecret && !this.#secrets.has(move.text)) {
+      this.#secrets.set(move.text, numbered("PASSWORD", this.#secrets.size + 1));
+    }
     this.#push(move);
-  }
-
-  /** Wherever this text is typed, before or after, the flow has a variable in its place. */
-  addSecret(text: string): void {
-    if (this.#secrets.has(text)) return;
-    const number = this.#secrets.size + 1;
-    this.#secrets.set(text, number === 1 ? "PASSWORD" : `PASSWORD_${number}`);
   }
 
   /** Only the names of its variables are kept, as there is no telling which it typed where. */
@@ -53,19 +53,26 @@ export class Recording {
     this.#push({ kind: "runFlow", file });
   }
 
-  save({ name, pathTo = (file) => file }: SaveOptions): SavedFlow {
+  save({ name, pathTo = (file) => file, keepTaps }: SaveOptions): SavedFlow {
     const entries = this.#entries;
     if (entries.length === 0) throw cannotSave("no step has succeeded yet");
     if (entries.length > flowLimits.steps)
       throw cannotSave(`there are over ${flowLimits.steps} steps`);
 
     const variables = new Set(this.#flowVariables);
+    const refer = (variable: string): string => {
+      variables.add(variable);
+      return `\${${variable}}`;
+    };
+    let maskedTaps = 0;
     const steps = entries.map((entry) => {
       if (entry.kind === "runFlow") return { runFlow: pathTo(entry.file) };
-      const variable = entry.kind === "type" && this.#secrets.get(entry.text);
-      if (!variable) return formsOf(entry).written;
-      variables.add(variable);
-      return { inputText: `\${${variable}}` };
+      // Each gets its own variable, or the flow would tell which characters repeat.
+      if (!keepTaps && mayBeKeyTap(entry)) {
+        return maskedKeyTap(entry, refer(numbered("TAP", ++maskedTaps)));
+      }
+      const secret = entry.kind === "type" && this.#secrets.get(entry.text);
+      return secret ? { inputText: refer(secret) } : formsOf(entry).written;
     });
     // Every step names its own app, but a header must have one.
     const appId =
@@ -75,12 +82,17 @@ export class Recording {
       yaml: `${stringify(header, yamlStyle)}---\n${stringify(steps, yamlStyle)}`,
       stepCount: steps.length,
       variables: [...variables],
+      maskedTaps,
     };
   }
 
   #push(entry: Entry): void {
     if (this.#entries.length <= flowLimits.steps) this.#entries.push(entry);
   }
+}
+
+function numbered(name: string, number: number): string {
+  return number === 1 ? name : `${name}_${number}`;
 }
 
 function cannotSave(problem: string): TapfleetError {

@@ -1,5 +1,6 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { expect, test } from "vitest";
+import { saveFlow } from "../../console/device/made-moves.js";
 import { planMove } from "../../console/device/plan-move.js";
 import type { Move } from "../../core/recording/moves.js";
 import { ScreenSchema } from "../../gen/tapfleet/v1/session_pb.js";
@@ -54,4 +55,15 @@ test("a click on an alert never names what lies beneath it", () => {
   // The system's alerts are not among the elements.
   expect(click([beneath], { alert })).toEqual({ sent: tap, recorded: tap });
   expect(click([["Key", "q"]], { alert, ...keyboard })).toEqual({ sent: tap, recorded: tap });
+});
+
+test.each([
+  ["a system prompt's keyboard", click([], { alert: { text: "Password", buttons: ["OK"] } })],
+  ["a keyboard that is not in the tree", click([])],
+  ["a screen that could not be read", planMove(undefined, tap)],
+  ["a key with a name", click([["Key", "ampersand"]], keyboard)],
+  ["an app's own PIN pad", click([["Button", "7", "pin-7"]])],
+])("a click on %s is saved as a variable", (_, { recorded = expect.unreachable() }) => {
+  const { yaml } = saveFlow([{ move: recorded, isSecret: false }], { name: "saved" });
+  expect(yaml).toMatch(/---\n- tapOn:\n +(point|text): "\$\{TAP}"\n$/);
 });

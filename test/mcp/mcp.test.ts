@@ -1,5 +1,6 @@
 import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { assert, expect, onTestFinished, test } from "vitest";
@@ -31,7 +32,7 @@ async function startMcp(...flags: string[]) {
   };
   const call = async (name: string, input = {}) => {
     const reply = await attempt(name, input);
-    expect(reply).toMatchObject({ isError: false, text: reply.isError ? "" : reply.text });
+    if (reply.isError) throw new Error(reply.text);
     return reply.text;
   };
   const latestSession = async () =>
@@ -89,7 +90,7 @@ test("the SDK's client signs in, its saved flow replays, and the phone is releas
 });
 
 test("the other tools act, the phone is kept between them, and a killed server frees it", async () => {
-  const { admin, phone, transport, call, attempt, endOf, latestSession } = await startMcp(
+  const { admin, phone, cwd, transport, call, attempt, endOf, latestSession } = await startMcp(
     "--grace",
     "1500ms",
   );
@@ -101,8 +102,16 @@ test("the other tools act, the phone is kept between them, and a killed server f
   phone.faults.showSystemAlert({ buttons: ["Don’t Allow", "Allow"] });
   expect(await call("answer_alert", { button: "Don't Allow" })).not.toContain("Alert");
 
-  const since = Date.now();
-  await expect.poll(() => Date.now() - since).toBeGreaterThan(2000);
+  await call("tap", { point: { x: 123, y: 456 } });
+  const saved = async (more = {}) => {
+    await call("save_flow", { path: "a.yaml", overwrite: true, ...more });
+    return readFile(join(cwd, "a.yaml"), "utf8");
+  };
+  expect(await saved()).not.toContain("123,456");
+  expect(await saved({ keep_taps: true })).toContain("123,456");
+
+  // What is tested is that nothing happens when the grace has passed.
+  await sleep(2000);
   expect(await call("press_key", { key: "Home" })).toMatch(/^com.apple.springboard/);
   process.kill(transport.pid ?? assert.fail(), "SIGKILL");
   expect(await endOf(await latestSession())).toBe("it was idle for 1.5s");

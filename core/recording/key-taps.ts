@@ -1,0 +1,29 @@
+import type { Move } from "./moves.js";
+
+/** About the width of a key. A shorter drag may be a click that slipped. */
+const slipPoints = 44;
+
+export function isOneCharacter(text = ""): boolean {
+  return Array.from(text).length === 1;
+}
+
+/**
+ * Whether a move may have pressed a key, and so tell a character of a password. The keyboard of a
+ * system prompt is not in the screen's tree, so any point may lie on one. An app's own PIN pad is
+ * made of plain buttons, so any name of one character may be one.
+ */
+export function mayBeKeyTap(move: Move): boolean {
+  if (move.kind === "drag") {
+    return Math.hypot(move.to.x - move.from.x, move.to.y - move.from.y) < slipPoints;
+  }
+  if (move.kind !== "tap") return false;
+  return "x" in move.on || isOneCharacter(move.on.text) || isOneCharacter(move.on.id);
+}
+
+/** The step of such a move, as a flow file has it, with `standIn` for where it landed. */
+export function maskedKeyTap(move: Move, standIn: string): Record<string, unknown> {
+  if (move.kind !== "tap") return { tapOn: { point: standIn } };
+  const { on, long } = move;
+  const key = "x" in on ? "point" : on.text === undefined ? "id" : "text";
+  return { [long ? "longPressOn" : "tapOn"]: { [key]: standIn } };
+}
