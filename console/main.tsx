@@ -11,6 +11,7 @@ import { redeemLink } from "./account/sign-in-calls.js";
 import { applyTheme, savedTheme } from "./account/theme.js";
 import { queries } from "./api/queries.js";
 import { App } from "./app.js";
+import { releaseTakenPhones } from "./device/taken-phones.js";
 import { Problem } from "./ui/states.js";
 
 // The server would refuse a password too, but only once it had crossed the network.
@@ -19,6 +20,8 @@ const clearText = "The console takes no clear text off loopback. Open the server
 applyTheme(savedTheme());
 // The router announces each link that is followed. Going back keeps its place.
 addEventListener("pushState", () => scrollTo(0, 0));
+// A tab that is only hidden gets no such event.
+addEventListener("pagehide", () => void releaseTakenPhones("its tab was closed"));
 const linkProblem = isSecureContext ? await redeemLink() : undefined;
 
 createRoot(document.getElementById("root") ?? document.body).render(

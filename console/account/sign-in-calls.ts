@@ -1,6 +1,7 @@
 import { linkPrefix } from "../../core/browser-proof.js";
 import { api, proofKey } from "../api/clients.js";
 import { queries } from "../api/queries.js";
+import { releaseTakenPhones } from "../device/taken-phones.js";
 
 type Method = Parameters<typeof api.console.signInBrowser>[0]["method"];
 
@@ -13,6 +14,7 @@ export async function signIn(method: Method): Promise<void> {
 
 /** Loads the page anew, so that nothing of this caller's stays in memory. */
 export async function signOut(): Promise<void> {
+  await releaseTakenPhones("its holder signed out");
   await api.console.signOutBrowser({});
   localStorage.removeItem(proofKey);
   location.assign("/");

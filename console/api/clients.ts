@@ -17,10 +17,13 @@ const addProof: Interceptor = (next) => (request) => {
   return next(request);
 };
 
-const transport = createConnectTransport({
-  baseUrl: location.origin,
-  useBinaryFormat: true,
-  interceptors: [addProof],
+const options = { baseUrl: location.origin, useBinaryFormat: true, interceptors: [addProof] };
+const transport = createConnectTransport(options);
+
+/** Its calls go through even if the page closes as they start. */
+export const partingTransport = createConnectTransport({
+  ...options,
+  fetch: (url, request) => fetch(url, { ...request, keepalive: true }),
 });
 
 export const api = {

@@ -1,4 +1,4 @@
-import { durationFromMs, durationMs } from "@bufbuild/protobuf/wkt";
+import { durationMs } from "@bufbuild/protobuf/wkt";
 import { Hand, House } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatDuration } from "../../core/duration.js";
@@ -14,19 +14,12 @@ import { Field } from "../ui/fields.js";
 import type { Values } from "../ui/form.js";
 import { Problem } from "../ui/states.js";
 import { When } from "../ui/time.js";
-
-/** Tells the console's sessions from those that the same caller has open in MCP or Appium. */
-export const sessionName = "Console";
-
-/** The call holds a connection while it waits, and a browser has few. */
-const waitTimeout = durationFromMs(30_000);
+import { releasePhone, takePhone } from "./taken-phones.js";
 
 export function Taking({ device }: { device: Device }): ReactNode {
   const [may, mayEnd] = [useMay(), useMayEnd()];
   const { id, holder, leaseId, availability } = device;
-  const take = useChange(() =>
-    api.sessions.acquireSession({ selector: { device: id }, name: sessionName, waitTimeout }),
-  );
+  const take = useChange(() => takePhone(id));
   const isFree = availability === Availability.IDLE || availability === Availability.PROBING;
   return (
     <>
@@ -68,7 +61,7 @@ export function Holding({
   onMove: (move: Move) => void;
 }): ReactNode {
   const { id: sessionId, deadlineAt, idleTimeout } = session;
-  const release = useChange(() => api.sessions.releaseSession({ sessionId }));
+  const release = useChange(() => releasePhone(sessionId));
   const extend = useChange(() => api.sessions.extendSession({ sessionId }));
   const open = async ({ text }: Values): Promise<void> => {
     const what = text("what").trim();

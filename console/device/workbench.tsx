@@ -7,11 +7,12 @@ import { api } from "../api/clients.js";
 import { usePolled } from "../api/queries.js";
 import { Outline } from "../ui/picture.js";
 import { Problem } from "../ui/states.js";
-import { Holding, sessionName, Taking } from "./holding.js";
+import { Holding, Taking } from "./holding.js";
 import { Inspector } from "./inspector.js";
 import { LiveScreen } from "./live-screen.js";
 import { Recorder } from "./recorder.js";
 import { Remote } from "./remote.js";
+import { sessionName } from "./taken-phones.js";
 import { elementsAt } from "./targets.js";
 import { TouchLayer } from "./touch-layer.js";
 
@@ -24,7 +25,7 @@ export function Workbench({
   children: ReactNode;
 }): ReactNode {
   const me = useCaller().caller?.id;
-  // The session is found and not remembered, so that it is still there after a reload.
+  // The session is found and not remembered, so that any tab can drive it, and sees it end.
   const { data } = usePolled(["sessions of", device.id], () =>
     api.sessions.listSessions({ device: device.id }),
   );

@@ -51,3 +51,12 @@ export async function answer(page: Page, fields: Record<string, string>) {
   }
   await page.keyboard.press("Enter");
 }
+
+/** Waits for what only a poll brings. Coming back to the tab starts one, which saves the interval. */
+export async function seePolled(page: Page, text: string) {
+  const isShown = async () => {
+    await page.evaluate("dispatchEvent(new Event('visibilitychange'))");
+    return page.getByText(text).first().isVisible();
+  };
+  await expect.poll(isShown, { interval: 100, message: text }).toBe(true);
+}

@@ -1,0 +1,32 @@
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { createClient } from "@connectrpc/connect";
+import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
+import { api, partingTransport } from "../api/clients.js";
+
+/** Tells the console's sessions from those that the same caller has open in MCP or Appium. */
+export const sessionName = "Console";
+
+/** The call holds a connection while it waits, and a browser has few. */
+const waitTimeout = durationFromMs(30_000);
+
+/** The sessions that this tab started. One that only shows a session must not end it by closing. */
+const taken = new Set<string>();
+
+export async function takePhone(device: string): Promise<void> {
+  const request = { selector: { device }, name: sessionName, waitTimeout };
+  const { session } = await api.sessions.acquireSession(request);
+  if (session) taken.add(session.id);
+}
+
+export async function releasePhone(sessionId: string): Promise<void> {
+  await api.sessions.releaseSession({ sessionId });
+  taken.delete(sessionId);
+}
+
+/** Never fails: a session that this misses ends at its idle timeout. */
+export async function releaseTakenPhones(reason: string): Promise<void> {
+  const sessions = createClient(SessionService, partingTransport);
+  const releases = [...taken].map((sessionId) => sessions.releaseSession({ sessionId, reason }));
+  taken.clear();
+  await Promise.allSettled(releases);
+}
