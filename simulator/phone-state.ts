@@ -1,9 +1,10 @@
 import type { Launch } from "./apps/app.js";
-import { CounterApp, type CounterState } from "./apps/counter.js";
-import { LabApp, type LabState, type LabTiming } from "./apps/lab.js";
-import { ListApp, type ListState } from "./apps/list.js";
-import { SafariApp, type SafariState } from "./apps/safari.js";
-import { SignInApp, type SignInState } from "./apps/sign-in.js";
+import type { BuiltInApps } from "./apps/built-in.js";
+import type { CounterState } from "./apps/counter.js";
+import type { LabState } from "./apps/lab.js";
+import type { ListState } from "./apps/list.js";
+import type { SafariState } from "./apps/safari.js";
+import type { SignInState } from "./apps/sign-in.js";
 import type { Orientation } from "./device/device.js";
 import { topProcess } from "./device/display.js";
 import type { Runner } from "./wda/runner.js";
@@ -33,24 +34,6 @@ export interface PhoneState {
   counter: CounterState;
   safari: SafariState;
   lab: LabState;
-}
-
-export interface BuiltInApps {
-  signIn: SignInApp;
-  list: ListApp;
-  counter: CounterApp;
-  safari: SafariApp;
-  lab: LabApp;
-}
-
-export function createBuiltInApps(labTiming?: LabTiming): BuiltInApps {
-  return {
-    signIn: new SignInApp(),
-    list: new ListApp(),
-    counter: new CounterApp(),
-    safari: new SafariApp(),
-    lab: new LabApp(labTiming),
-  };
 }
 
 export function readState({ device, sessionId, settings }: Runner, apps: BuiltInApps): PhoneState {

@@ -1,5 +1,6 @@
 import { isIPv6 } from "node:net";
 import type { App } from "./apps/app.js";
+import { createBuiltInApps } from "./apps/built-in.js";
 import type { LabTiming } from "./apps/lab.js";
 import { createReplayApp } from "./apps/replay.js";
 import { Device } from "./device/device.js";
@@ -7,10 +8,10 @@ import { displayedTrees } from "./device/display.js";
 import type { Installs } from "./device/installs.js";
 import { type ModelName, defaultModel, profiles } from "./device/profiles.js";
 import type { Swipe, Tap } from "./device/touch.js";
-import { Faults } from "./faults/faults.js";
+import { type Faults, createFaults } from "./faults/faults.js";
 import { Interceptors } from "./faults/interceptors.js";
 import { type Latency, type LatencyName, resolveLatency } from "./latency.js";
-import { type PhoneState, createBuiltInApps, readState } from "./phone-state.js";
+import { type PhoneState, readState } from "./phone-state.js";
 import { type ReceivedRequest, RequestLog, type RequestMatcher } from "./request-log.js";
 import { flatten } from "./screen/snapshot.js";
 import { WdaServer } from "./wda/http-server.js";
@@ -131,7 +132,7 @@ export async function startSimulatedPhone(
     get state() {
       return readState(server.runner, apps);
     },
-    faults: new Faults(server, interceptors),
+    faults: createFaults(server, interceptors),
     visibleTexts: () => visibleTexts(device),
     openApp: (bundleId) => void device.open(bundleId),
     setLatency: (next) => void (latency = resolveLatency(next)),

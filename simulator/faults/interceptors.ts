@@ -1,6 +1,9 @@
 import type { Interceptor, Turn } from "../wda/dispatcher.js";
 import type { Outcome } from "../wda/reply.js";
 
+/** Ends a lasting fault. */
+export type Recover = () => void;
+
 interface Rule {
   applies: (turn: Turn) => boolean;
   intercept: Interceptor;
@@ -11,19 +14,18 @@ export class Interceptors {
   readonly #rules = new Set<Rule>();
 
   /** Applies to every match until the returned function is called. */
-  always(applies: Rule["applies"], intercept: Interceptor): () => void {
+  always(applies: Rule["applies"], intercept: Interceptor): Recover {
     const rule = { applies, intercept };
     this.#rules.add(rule);
     return () => this.#rules.delete(rule);
   }
 
   /** Applies to the first match only. */
-  once(applies: Rule["applies"], intercept: Interceptor): () => void {
+  once(applies: Rule["applies"], intercept: Interceptor): void {
     const remove = this.always(applies, (turn, proceed) => {
       remove();
       return intercept(turn, proceed);
     });
-    return remove;
   }
 
   readonly run: Interceptor = (turn, handle) => {

@@ -2,8 +2,10 @@ import { attributesOf } from "../screen/attributes.js";
 import type { Element } from "../screen/snapshot.js";
 import { WdaError } from "../wda/error.js";
 
-/** Reads one attribute. `idOf` supplies `UID`, which an element does not know by itself. */
-export type AttributeReader = (element: Element, idOf: (element: Element) => string) => unknown;
+/** Supplies `UID`, which an element does not know by itself. */
+export type IdOf = (element: Element) => string;
+
+type AttributeReader = (element: Element, idOf: IdOf) => unknown;
 
 const names = [
   "UID",

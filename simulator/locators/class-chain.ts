@@ -1,7 +1,8 @@
 import { typePrefix } from "../screen/attributes.js";
 import { type Element, flatten } from "../screen/snapshot.js";
 import { WdaError } from "../wda/error.js";
-import { type IdOf, type Predicate, parsePredicate } from "./predicate.js";
+import type { IdOf } from "./attribute-lookup.js";
+import { type Predicate, parsePredicate } from "./predicate.js";
 
 /** `[`…`]` tests the element and `[$…$]` its descendants. A doubled mark stands for itself. */
 const filterPattern = /\[`((?:[^`]|``)*)`\]|\[\$((?:[^$]|\$\$)*)\$\]/g;

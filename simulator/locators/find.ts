@@ -1,9 +1,9 @@
 import { attributesOf, typePrefix } from "../screen/attributes.js";
 import { type Element, flatten } from "../screen/snapshot.js";
 import { WdaError } from "../wda/error.js";
-import { attributeReader } from "./attribute-lookup.js";
+import { type IdOf, attributeReader } from "./attribute-lookup.js";
 import { findByClassChain, isOfType } from "./class-chain.js";
-import { type IdOf, parsePredicate } from "./predicate.js";
+import { parsePredicate } from "./predicate.js";
 import { findByXPath } from "./xpath.js";
 
 export interface SearchScope {

@@ -1,10 +1,9 @@
 import type { Element } from "../screen/snapshot.js";
 import { isRecord } from "../wda/body.js";
 import { WdaError } from "../wda/error.js";
-import { attributeReader } from "./attribute-lookup.js";
+import { type IdOf, attributeReader } from "./attribute-lookup.js";
 import { comparisons, fold } from "./comparisons.js";
 
-export type IdOf = (element: Element) => string;
 export type Predicate = (element: Element) => boolean;
 type Operand = (element: Element) => unknown;
 

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import type { Resvg } from "@resvg/resvg-wasm";
 import jpeg from "jpeg-js";
+import { keepRecent } from "../bounded.js";
 
 type Encode = (image: ReturnType<InstanceType<typeof Resvg>["render"]>) => Uint8Array;
 type Render = (svg: string, scale: number, encode: Encode) => Buffer;
@@ -32,10 +33,7 @@ async function draw(format: string, svg: string, scale: number, encode: Encode):
   const render = await (renderer ??= loadRenderer());
   const key = `${format} ${scale}${svg}`;
   const picture = recent.get(key) ?? render(svg, scale, encode);
-  recent.delete(key);
-  recent.set(key, picture);
-  const [oldest] = recent.keys();
-  if (recent.size > cacheSize && oldest) recent.delete(oldest);
+  keepRecent(recent, cacheSize, key, picture);
   return picture;
 }
 

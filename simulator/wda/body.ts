@@ -3,6 +3,9 @@ import { WdaError } from "./error.js";
 /** WDA validates little. These read a request body as loosely as Objective-C does. */
 export type Body = Record<string, unknown>;
 
+/** The key under which WebDriver puts an element's id. */
+export const w3cElementKey = "element-6066-11e4-a52e-4f735466cecf";
+
 export function isRecord(value: unknown): value is Body {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

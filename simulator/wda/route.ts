@@ -1,7 +1,7 @@
 import type { Device } from "../device/device.js";
 import type { CallKind } from "../latency.js";
 import type { Body } from "./body.js";
-import type { Runner } from "./runner.js";
+import type { Located, Runner } from "./runner.js";
 import type { Session } from "./session.js";
 
 export interface Call<S extends Session | undefined = Session | undefined> {
@@ -51,6 +51,11 @@ export function sharedRoute(endpoint: string, kind: CallKind, handle: Handler<Ca
 
 export function offQueue(route: Route): Route {
   return { ...route, skipsQueue: true };
+}
+
+/** The element that the path names, else the application. */
+export function targetOf({ runner, session, params }: SessionCall): Located {
+  return params.uuid ? runner.locate(session, params.uuid) : runner.application(session);
 }
 
 const sessionPrefix = "/session/(?<sessionId>[^/]+)";

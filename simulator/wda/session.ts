@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { keepRecent } from "../bounded.js";
 import type { AppProcess } from "../device/app-process.js";
 import type { Element } from "../screen/snapshot.js";
 import { WdaError } from "./error.js";
@@ -31,7 +32,7 @@ export class Session {
     const id = process.elementId(identity);
     const name = view.id ?? view.label;
     const description = name ? `"${name}" ${view.type}` : view.type;
-    this.#use(id, { process, identity, description });
+    keepRecent(this.#elements, elementCacheSize, id, { process, identity, description });
     return id;
   }
 
@@ -43,14 +44,7 @@ export class Session {
         `The element identified by "${id}" is either not present or it has expired from the internal cache. Try to find it again`,
       );
     }
-    this.#use(id, cached);
+    keepRecent(this.#elements, elementCacheSize, id, cached);
     return cached;
-  }
-
-  #use(id: string, element: CachedElement): void {
-    this.#elements.delete(id);
-    this.#elements.set(id, element);
-    const [oldest] = this.#elements.keys();
-    if (this.#elements.size > elementCacheSize && oldest) this.#elements.delete(oldest);
   }
 }

@@ -29,13 +29,11 @@ export async function connect(options: SimulatedPhoneOptions = {}, capabilities 
     return reply.value;
   }
 
-  async function nodes() {
-    const flatten = (node) => [node, ...(node.children ?? []).flatMap(flatten)];
-    return flatten(await value("GET /source?format=json"));
-  }
-
   async function node(name: string) {
-    return (await nodes()).find((candidate) => candidate.name === name);
+    const flatten = (parent) => [parent, ...(parent.children ?? []).flatMap(flatten)];
+    return flatten(await value("GET /source?format=json")).find(
+      (candidate) => candidate.name === name,
+    );
   }
 
   async function centerOf(name: string) {
@@ -49,7 +47,6 @@ export async function connect(options: SimulatedPhoneOptions = {}, capabilities 
     root,
     send,
     value,
-    nodes,
     node,
     centerOf,
     launch: (app: string, more = {}) =>

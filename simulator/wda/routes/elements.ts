@@ -6,8 +6,8 @@ import { centerOf, overlap } from "../../screen/geometry.js";
 import { type Element, flatten } from "../../screen/snapshot.js";
 import { optionalText } from "../body.js";
 import { WdaError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute } from "../route.js";
-import { play, targetOf } from "./gestures.js";
+import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
+import { play } from "./gestures.js";
 import { scrollIntoView } from "./scroll.js";
 
 const attributeByPath: Record<string, keyof Attributes> = {

@@ -2,13 +2,11 @@ import { attributeReader } from "../../locators/attribute-lookup.js";
 import { findElements } from "../../locators/find.js";
 import { attributesOf } from "../../screen/attributes.js";
 import { type Element, flatten } from "../../screen/snapshot.js";
-import { type Body, optionalText } from "../body.js";
+import { type Body, optionalText, w3cElementKey } from "../body.js";
 import { WdaError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute } from "../route.js";
+import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
 import type { Located } from "../runner.js";
-import { w3cElementKey } from "../w3c-actions.js";
 import { textOf } from "./elements.js";
-import { targetOf } from "./gestures.js";
 import { xmlOf } from "./screen.js";
 
 export const findRoutes: Route[] = [

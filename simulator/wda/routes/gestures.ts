@@ -1,10 +1,9 @@
 import { type Stroke, tapStroke, touch } from "../../device/touch.js";
 import { type Point, centerOf, distance, translate } from "../../screen/geometry.js";
+import { parseActions } from "../actions/parse.js";
 import { optionalText, toNumber } from "../body.js";
 import { WdaError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute } from "../route.js";
-import type { Located } from "../runner.js";
-import { parseActions } from "../w3c-actions.js";
+import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
 
 /** The way the finger goes. */
 export const directions = new Map<string, Point>([
@@ -59,11 +58,6 @@ async function performActions({ runner, device, session, body }: SessionCall): P
   if (text) await runner.type(text);
   await runner.spend(durationMs);
   await runner.settle("animationCoolOffTimeout");
-}
-
-/** The element that the path names, else the application. */
-export function targetOf({ runner, session, params }: SessionCall): Located {
-  return params.uuid ? runner.locate(session, params.uuid) : runner.application(session);
 }
 
 /** Offsets count from the target's top left corner. With none, its center is meant. */

@@ -3,9 +3,9 @@ import { centerOf, translate } from "../../screen/geometry.js";
 import { type Element, flatten, lineage } from "../../screen/snapshot.js";
 import { optionalText, toNumber } from "../body.js";
 import { WdaError, wrappedError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute } from "../route.js";
+import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
 import type { Located } from "../runner.js";
-import { directions, dragStroke, play, targetOf } from "./gestures.js";
+import { directions, dragStroke, play } from "./gestures.js";
 
 export const scrollRoutes: Route[] = [
   sessionRoute("POST /wda/scroll", "gesture", scroll),

@@ -1,0 +1,80 @@
+import type { CallKind } from "../latency.js";
+import type { Turn } from "../wda/dispatcher.js";
+import { WdaError, wrappedError } from "../wda/error.js";
+import type { WdaServer } from "../wda/http-server.js";
+import { type Interceptors, type Recover, createSignal } from "./interceptors.js";
+
+/** Faults of the app in front. */
+export interface AppFaults {
+  /** The app stops answering. A call that reads it wedges WDA, short of `accessibilityDeadline`. */
+  freezeApp(): Recover;
+  /** A video feed: snapshots deeper than `safeDepth`, 15 by default, hang, and screenshots time out. */
+  stallSnapshots(safeDepth?: number): Recover;
+  /** XCTest loses its hold on the app, so that page sources and finds fail. */
+  staleApp(): Recover;
+  /** The app rebuilds its views: every element id goes stale, though the screen is the same. */
+  staleElements(): void;
+  crashApp(): void;
+}
+
+/** The kinds of call that need an answer from the app's accessibility server. */
+const kindsThatReadTheApp = new Set<CallKind>(["source", "find", "inspect", "alert"]);
+
+const screenshotTimeoutMs = 20_000;
+
+export function createAppFaults(server: WdaServer, interceptors: Interceptors): AppFaults {
+  const { device } = server.runner;
+
+  /** Hangs every match until recovery, unless `giveUp` throws first. */
+  function stall(applies: (turn: Turn) => boolean, giveUp: (turn: Turn) => Promise<void>): Recover {
+    const recovered = createSignal();
+    const remove = interceptors.always(applies, async (turn, proceed) => {
+      await giveUp(turn);
+      await recovered.fired;
+      return proceed();
+    });
+    return () => {
+      remove();
+      recovered.fire();
+    };
+  }
+
+  return {
+    freezeApp: () => stall(({ kind }) => kindsThatReadTheApp.has(kind), failAtDeadline),
+    stallSnapshots(safeDepth = 15) {
+      const isTooDeep = (turn: Turn): boolean =>
+        takesSnapshot(turn) && turn.runner.settings.snapshotMaxDepth > safeDepth;
+      return stall((turn) => turn.kind === "screenshot" || isTooDeep(turn), failIfScreenshot);
+    },
+    staleApp: () =>
+      interceptors.always(takesSnapshot, async () => {
+        throw new WdaError(
+          "stale element reference",
+          `The previously found element "Application '${device.foreground.app.bundleId}'" is not present in the current view anymore. Make sure the application UI has the expected state. Original error: Error getting main window kAXErrorServerNotFound`,
+        );
+      }),
+    staleElements: () => device.foreground.rebuildViews(),
+    crashApp: () => void device.terminate(device.foreground.app.bundleId),
+  };
+}
+
+function takesSnapshot({ kind }: Turn): boolean {
+  return kind === "source" || kind === "find";
+}
+
+async function failAtDeadline({ runner }: Turn): Promise<void> {
+  const { accessibilityDeadline } = runner.settings;
+  if (accessibilityDeadline <= 0) return;
+  await runner.spend(accessibilityDeadline * 1000);
+  throw new WdaError(
+    "stale element reference",
+    "The application under test is likely in an unresponsive state",
+  );
+}
+
+async function failIfScreenshot({ kind, runner }: Turn): Promise<void> {
+  if (kind !== "screenshot") return;
+  await runner.spend(screenshotTimeoutMs);
+  const message = `Cannot take a screenshot within ${screenshotTimeoutMs} ms timeout`;
+  throw wrappedError("unable to capture screen", message);
+}

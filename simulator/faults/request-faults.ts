@@ -1,0 +1,84 @@
+import { type ReceivedRequest, type RequestMatcher, matches } from "../request-log.js";
+import { type Interceptor, type Turn, unhandledEndpoint } from "../wda/dispatcher.js";
+import { WdaError, type WdaErrorCode } from "../wda/error.js";
+import type { WdaServer } from "../wda/http-server.js";
+import { type Interceptors, type Recover, createSignal } from "./interceptors.js";
+
+export interface Hold {
+  /** Resolves once the request is being held. */
+  reached: Promise<ReceivedRequest>;
+  release: () => void;
+}
+
+/** Resolves with the request that a fault was aimed at, once it has struck. */
+type Strike = Promise<ReceivedRequest>;
+
+/** Faults that strike a matching request when its turn in the queue comes. */
+export interface RequestFaults {
+  /** Stops the next match, and so the queue behind it, before it acts or before it replies. */
+  hold(matcher: RequestMatcher, options?: { applied?: boolean }): Hold;
+  /** Carries out the next match, then closes its connection without a reply. */
+  dropReply(matcher: RequestMatcher): Strike;
+  /** Closes the connection of the next match without carrying it out. */
+  dropRequest(matcher: RequestMatcher): Strike;
+  /** Answers the next match with an error, without carrying it out. */
+  fail(matcher: RequestMatcher, code: WdaErrorCode, message: string): Strike;
+  /** WDA dies during the next match, and is back at once unless it `staysDown`. */
+  crashDuring(matcher: RequestMatcher, options: { applied: boolean; staysDown?: boolean }): Strike;
+  /** Makes every match occupy the queue for longer: `delay("GET /source", 60_000)`. */
+  delay(matcher: RequestMatcher, ms: number): Recover;
+  /** Answers every match as a WDA that lacks the route would. */
+  removeRoute(matcher: RequestMatcher): Recover;
+}
+
+export function createRequestFaults(server: WdaServer, interceptors: Interceptors): RequestFaults {
+  function strike(matcher: RequestMatcher, intercept: Interceptor): Strike {
+    const struck = createSignal<ReceivedRequest>();
+    interceptors.once(matching(matcher), (turn, proceed) =>
+      intercept(turn, proceed).finally(() => struck.fire(turn.request)),
+    );
+    return struck.fired;
+  }
+
+  return {
+    hold(matcher, { applied = false } = {}) {
+      const reached = createSignal<ReceivedRequest>();
+      const released = createSignal();
+      void strike(matcher, async ({ request }, proceed) => {
+        const outcome = applied ? await proceed() : undefined;
+        reached.fire(request);
+        await released.fired;
+        return outcome ?? proceed();
+      });
+      return { reached: reached.fired, release: released.fire };
+    },
+    dropReply: (matcher) =>
+      strike(matcher, async (_turn, proceed) => {
+        await proceed();
+        return "hang up";
+      }),
+    dropRequest: (matcher) => strike(matcher, async () => "hang up"),
+    fail: (matcher, code, message) =>
+      strike(matcher, () => Promise.reject(new WdaError(code, message))),
+    crashDuring: (matcher, { applied, staysDown = false }) =>
+      strike(matcher, async (_turn, proceed) => {
+        if (applied) await proceed();
+        if (staysDown) server.runner.exit();
+        else server.restartRunner();
+        return "hang up";
+      }),
+    delay: (matcher, ms) =>
+      interceptors.always(matching(matcher), async ({ runner }, proceed) => {
+        await runner.wait(ms);
+        return proceed();
+      }),
+    removeRoute: (matcher) =>
+      interceptors.always(matching(matcher), ({ request }) =>
+        Promise.reject(unhandledEndpoint(request)),
+      ),
+  };
+}
+
+function matching(matcher: RequestMatcher): (turn: Turn) => boolean {
+  return ({ request }) => matches(matcher, request);
+}
