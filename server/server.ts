@@ -9,6 +9,7 @@ import { openStore } from "./artifacts/store.js";
 import { bootstrap } from "./bootstrap.js";
 import { Dispatcher } from "./dispatch/dispatcher.js";
 import type { JoinAddress } from "./fleet/service.js";
+import { AnonymousConnections } from "./limits/connections.js";
 import { checkInstallation } from "./operations/installation.js";
 import { Metrics } from "./operations/metrics.js";
 import { Readiness } from "./operations/readiness.js";
@@ -81,6 +82,7 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     shutdown: shutdown.signal,
   };
   let certificate = await certificates?.current(database.read().nowMs);
+  const connections = new AnonymousConnections(settings);
   const parts = {
     database,
     dispatcher,
@@ -89,12 +91,15 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     authorityPem,
     readiness,
     metrics,
+    connections,
     joinAddress: () => address,
   };
   const listener = await listen({
     ...settings.listen,
     handle: createHttpHandler(parts, log, shutdown.signal),
+    admit: (socket) => connections.admit(socket),
     certificate,
+    headersTimeoutMs: Math.min(settings.requestTimeoutMs, 30_000),
     pingIntervalMs: Math.max(settings.keepaliveMs, 15_000),
   });
   const pin = authorityPem ? pinOf(authorityPem) : undefined;

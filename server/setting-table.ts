@@ -277,4 +277,16 @@ export const serverSettings = {
     "250",
     "the most sessions that one user or key may be waiting for",
   ),
+  maxAnonymousConnections: count(
+    "CLOUD_MAX_ANONYMOUS_CONNECTIONS",
+    "--max-anonymous-connections",
+    "2000",
+    "the most connections that one address may hold with no credential shown on them",
+  ),
+  requestTimeoutMs: duration(
+    "CLOUD_REQUEST_TIMEOUT",
+    "--request-timeout",
+    "5m",
+    "how long a request may take to arrive, unless it is a stream",
+  ),
 } as const satisfies Record<string, Setting>;

@@ -65,6 +65,7 @@ function checkTiming(values: SettingValues<typeof serverSettings>): void {
     "reconnectMaxMs",
     "pollMs",
     "databaseTimeoutMs",
+    "requestTimeoutMs",
     "drainMs",
     "runTimeoutMs",
     "sessionIdleMs",

@@ -11,7 +11,11 @@ export const addressKey = createContextKey("");
 export function clientAddress(request: HttpRequest, behindProxy: boolean): string {
   const forwarded = behindProxy ? request.headers["x-forwarded-for"] : undefined;
   const last = forwarded?.toString().split(",").at(-1)?.trim();
-  const text = last && ipaddr.isValid(last) ? last : (request.socket.remoteAddress ?? "");
+  return networkOf(last && ipaddr.isValid(last) ? last : (request.socket.remoteAddress ?? ""));
+}
+
+/** What counts as one address. */
+export function networkOf(text: string): string {
   if (!text.includes(":")) return text;
   const address = ipaddr.process(text);
   if (!(address instanceof ipaddr.IPv6) || address.range() === "loopback")

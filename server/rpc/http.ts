@@ -8,7 +8,9 @@ import { isLoopback } from "../../core/address.js";
 import { TapfleetError } from "../../core/error.js";
 import { findConsoleFile } from "../console/files.js";
 import { addressKey, clientAddress } from "../limits/client-address.js";
+import { noteAuthenticated, remoteKey } from "../limits/connections.js";
 import { boundedCompression, guardBodies, noteRequestRead } from "../limits/request-bodies.js";
+import { cutIfSlow } from "../limits/slow-requests.js";
 import { countStreams, limitStreams } from "../limits/streams.js";
 import { createCallLog, observeCalls } from "../operations/call-log.js";
 import { answerProbe } from "../operations/probes.js";
@@ -31,7 +33,7 @@ export function createHttpHandler(
   log: Logger,
   shutdownSignal: AbortSignal,
 ): (request: HttpRequest, response: HttpResponse) => void {
-  const { database, relays, readiness } = parts;
+  const { database, relays, readiness, connections } = parts;
   const isPrivate = ({ socket }: Pick<HttpRequest, "socket">): boolean =>
     database.settings.behindProxy ||
     socket instanceof TLSSocket ||
@@ -52,13 +54,17 @@ export function createHttpHandler(
       observeCalls(callLog),
       refuseClearText,
       createGate(database, log),
+      noteAuthenticated(connections),
       limitStreams(openStream),
     ],
     shutdownSignal: sharedSignal(shutdownSignal),
   };
+  const streamPaths = new Set<string | undefined>();
   const serveRpc = connectNodeAdapter({
     routes(router) {
       addRoutes(router, parts, callParts);
+      for (const { method, requestPath } of router.handlers)
+        if (method.methodKind !== "unary") streamPaths.add(requestPath);
       guardBodies(router, {
         admit: (method, header) =>
           authorize(database, knockOf(method, header, randomUUID())).catch((error: unknown) =>
@@ -73,6 +79,7 @@ export function createHttpHandler(
     contextValues: (request) =>
       createContextValues()
         .set(isPrivateKey, isPrivate(request))
+        .set(remoteKey, request.socket)
         .set(addressKey, clientAddress(request, database.settings.behindProxy)),
     // A misspelled field would otherwise be dropped, and `selectr` would mean any device.
     jsonOptions: { ignoreUnknownFields: false },
@@ -85,8 +92,10 @@ export function createHttpHandler(
         .catch(() => response.destroy());
     },
   });
-  const webDriver = { relays, readiness, log, callLog, openStream, requirePrivacy };
+  const webDriver = { relays, readiness, log, callLog, connections, openStream, requirePrivacy };
+  const timeoutMs = database.settings.requestTimeoutMs;
   return (request, response) => {
+    cutIfSlow(request, response, { timeoutMs, isStream: streamPaths.has(request.url) });
     if (!serveWebDriver(webDriver, request, response)) serveRpc(request, response);
   };
 }

@@ -14,7 +14,11 @@ export interface ListenerOptions {
   host: string;
   port: number;
   handle: (request: HttpRequest, response: HttpResponse) => void;
+  /** A new connection is closed at once unless this gives true. */
+  admit: (socket: net.Socket) => boolean;
   certificate: Certificate | undefined;
+  /** Bounds each of a connection's first bytes, its TLS handshake and an HTTP/1.1 request's headers. */
+  headersTimeoutMs: number;
   /** An HTTP/2 peer that makes no call for this long is pinged, and has as long to answer. */
   pingIntervalMs: number;
 }
@@ -28,26 +32,38 @@ export interface Listener {
 
 const http2Preface = "PRI";
 const tlsHandshakeByte = 0x16;
-const firstBytesTimeoutMs = 10_000;
 const closeTimeoutMs = 3000;
+/** HTTP/1.1 has no pings, so only TCP can notice that a peer has vanished in mid-upload. */
+const tcpOptions = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
 
 /**
  * Serves HTTP/1.1, HTTP/2 and TLS on one port. Node's clear-text HTTP/2 server speaks nothing else,
  * so each connection goes to the server that its first bytes ask for.
  */
 export async function listen(options: ListenerOptions): Promise<Listener> {
-  const { handle, certificate } = options;
+  const { handle, certificate, headersTimeoutMs } = options;
   const http2Options = {
     maxSessionMemory: 128,
     settings: { initialWindowSize: limits.windowBytes },
+  };
+  const http1Limits = {
+    headersTimeout: headersTimeoutMs,
+    connectionsCheckingInterval: headersTimeoutMs / 4,
+    keepAliveTimeout: 5000,
+    // It would cut long uploads too. `cutIfSlow` bounds bodies.
+    requestTimeout: 0,
   };
   const plain1 = http.createServer(handle);
   const plain2 = http2.createServer(http2Options, handle);
   const secure =
     certificate &&
-    http2.createSecureServer({ ...http2Options, ...certificate, allowHTTP1: true }, handle);
-  // This starts the timers that drop a slow HTTP/1.1 client, which `listen` would otherwise start.
-  plain1.emit("listening");
+    http2.createSecureServer(
+      { ...http2Options, ...certificate, allowHTTP1: true, handshakeTimeout: headersTimeoutMs },
+      handle,
+    );
+  const http1Servers = secure ? [plain1, secure] : [plain1];
+  // The event starts the timer that enforces these, which `listen` would otherwise start.
+  for (const server of http1Servers) Object.assign(server, http1Limits).emit("listening");
 
   const sockets = new Set<net.Socket>();
   const sessions = new Set<http2.Http2Session>();
@@ -60,10 +76,11 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   plain2.on("session", track);
   secure?.on("session", track);
 
-  const front = net.createServer({ noDelay: true }, (socket) => {
+  const front = net.createServer(tcpOptions, (socket) => {
+    if (!options.admit(socket)) return void socket.destroy();
     sockets.add(socket);
     socket.once("close", () => sockets.delete(socket));
-    sniff(socket, (first) => {
+    sniff(socket, headersTimeoutMs, (first) => {
       if (first[0] === tlsHandshakeByte) return secure;
       return first.toString("latin1") === http2Preface ? plain2 : plain1;
     });
@@ -74,7 +91,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
       "listening",
     );
   } catch (cause) {
-    plain1.close();
+    for (const server of http1Servers) server.close();
     const message = `cannot listen on ${options.host}:${options.port} (${messageOf(cause)}); choose another address with --listen`;
     throw new TapfleetError("failed_precondition", message, { cause });
   }
@@ -84,7 +101,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     useCertificate: (next) => secure?.setSecureContext(next),
     async close() {
       const closed = once(front.close(), "close");
-      plain1.close();
+      for (const server of http1Servers) server.close();
       for (const session of sessions) session.close();
       await Promise.race([closed, sleep(closeTimeoutMs, undefined, { ref: false })]);
       for (const socket of sockets) socket.destroy();
@@ -92,7 +109,11 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   };
 }
 
-function sniff(socket: net.Socket, choose: (first: Buffer) => net.Server | undefined): void {
+function sniff(
+  socket: net.Socket,
+  timeoutMs: number,
+  choose: (first: Buffer) => net.Server | undefined,
+): void {
   const drop = (): void => void socket.destroy();
   const onReadable = (): void => {
     const first = socket.read(http2Preface.length) as Buffer | null;
@@ -103,7 +124,7 @@ function sniff(socket: net.Socket, choose: (first: Buffer) => net.Server | undef
     socket.unshift(first);
     server.emit("connection", socket);
   };
-  socket.on("error", drop).on("readable", onReadable).setTimeout(firstBytesTimeoutMs, drop);
+  socket.on("error", drop).on("readable", onReadable).setTimeout(timeoutMs, drop);
 }
 
 function keepPinging(session: http2.Http2Session, intervalMs: number): void {

@@ -29,6 +29,7 @@ import { createEnrollmentService } from "../enrollment/service.js";
 import { createEventService } from "../events/service.js";
 import { createFleetService, type JoinAddress } from "../fleet/service.js";
 import { createHostService } from "../hosts/service.js";
+import type { AnonymousConnections } from "../limits/connections.js";
 import type { Metrics } from "../operations/metrics.js";
 import type { Readiness } from "../operations/readiness.js";
 import type { Relays } from "../relay/relays.js";
@@ -47,6 +48,7 @@ export interface Parts {
   authorityPem: string;
   readiness: Readiness;
   metrics: Metrics;
+  connections: AnonymousConnections;
   /** Known only once the server listens. */
   joinAddress: () => JoinAddress;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import { TapfleetError } from "../../core/error.js";
 import { clientAddress } from "../limits/client-address.js";
+import type { AnonymousConnections } from "../limits/connections.js";
 import type { OpenStream } from "../limits/streams.js";
 import type { CallLog, EndedCall } from "../operations/call-log.js";
 import type { Readiness } from "../operations/readiness.js";
@@ -61,6 +62,7 @@ export interface WebDriverOptions {
   readiness: Readiness;
   log: Logger;
   callLog: CallLog;
+  connections: AnonymousConnections;
   openStream: OpenStream;
   /** Throws if the request came in clear text from off loopback. */
   requirePrivacy: (request: HttpRequest) => void;
@@ -83,7 +85,7 @@ export function serveWebDriver(
 }
 
 async function serve(
-  { relays, readiness, log, callLog, openStream, requirePrivacy }: WebDriverOptions,
+  { relays, readiness, log, callLog, connections, openStream, requirePrivacy }: WebDriverOptions,
   door: Door,
   groups: string[],
   request: HttpRequest,
@@ -122,6 +124,7 @@ async function serve(
       signal: call.signal,
       admit(caller) {
         ended.callerId = caller.id;
+        connections.noteAuthenticated(request.socket);
         closeStream = openStream(caller, address);
       },
       readBody: (maxBytes) => readBody(request, maxBytes, call.signal),
