@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
+import { shellWord } from "../../core/shell-word.js";
 import { useCaller } from "../account/caller.js";
 import { api } from "../api/clients.js";
-import { usePolled } from "../api/queries.js";
+import { usePolled, useSites } from "../api/queries.js";
 import { SiteGrants } from "../manage/roles.js";
 import { Copyable } from "../ui/copy.js";
 import { Page } from "../ui/page.js";
@@ -18,7 +19,9 @@ export function InstallerPage(): ReactNode {
       loginCommand(location.origin, (await api.access.getAuthority({})).certificate, caller),
     30_000,
   );
+  const [site, another] = useSites();
   if (!login) return <Waiting error={error} />;
+  const setup = `tapfleet agent setup --site ${site && !another ? shellWord(site.name) : "SITE"}`;
   return (
     <Page
       title="Enroll a host"
@@ -33,7 +36,7 @@ export function InstallerPage(): ReactNode {
         <h2>On the host, sign in{caller.isKey && ", with your key on standard input"}</h2>
         <Copyable label="the sign-in command" text={login} />
         <h2>Enroll it</h2>
-        <Copyable label="the enrollment command" text="tapfleet agent setup --site SITE" />
+        <Copyable label="the enrollment command" text={setup} />
         <h2>Then add a phone, and start the agent</h2>
         <Copyable label="the next commands" text={firstPhoneCommands} />
       </div>

@@ -81,7 +81,7 @@ function AddKey(): ReactNode {
       <AccessFields />
       <div className="pair">
         <Field
-          label="Lasts for days"
+          label="Days until it expires"
           name="days"
           type="number"
           min={1}

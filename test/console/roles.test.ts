@@ -78,6 +78,17 @@ describe.skipIf(!inject("chromiumPath"))("in Chromium", () => {
     await page.getByRole("button", { name: "Show more" }).waitFor();
   });
 
+  test("an installer gets commands that are ready to paste, and nothing else", async () => {
+    const plane = await startControlPlane("sqlite");
+    await plane.admin.access.createSite({ name: "lab" });
+    const access = { role: Role.INSTALLER, sites: ["lab"] };
+    const { token } = await plane.admin.access.createApiKey({ name: "fitter", access });
+    const page = await visit(await linkFor(plane.as(token)));
+
+    await see(page, "tapfleet agent setup --site lab");
+    expect(await page.getByRole("navigation").getByRole("link").count()).toBe(0);
+  });
+
   test("a viewer sees no way to change things, and another port cannot act as them", async () => {
     const plane = await startControlPlane("sqlite", briskTiming);
     const host = await ScriptedHost.join(plane);
