@@ -1,14 +1,18 @@
-export { uploadApp, type UploadOptions } from "./apps/upload.js";
+export { type ErrorCode, TapfleetError } from "../core/error.js";
+export { pages } from "../core/pages.js";
 export * from "../gen/tapfleet/v1/access_service_pb.js";
 export * from "../gen/tapfleet/v1/error_pb.js";
 export * from "../gen/tapfleet/v1/event_service_pb.js";
 export * from "../gen/tapfleet/v1/fleet_pb.js";
 export * from "../gen/tapfleet/v1/session_pb.js";
 export * from "../gen/tapfleet/v1/task_pb.js";
-export { type ErrorCode, TapfleetError } from "../core/error.js";
-export { type CallOptions, type ClientOptions, type TapfleetClient } from "./client.js";
-export { createTapfleetClient } from "./client.js";
-export { pages } from "./pages.js";
+export { uploadApp, type UploadOptions } from "./apps/upload.js";
+export {
+  type CallOptions,
+  type ClientOptions,
+  createTapfleetClient,
+  type TapfleetClient,
+} from "./client.js";
 export { loadSuite, type Suite } from "./flows/index.js";
 export { htmlReport, junitReport } from "./reports/index.js";
 export { collectResults, followRun, type RunResults, type TaskResult } from "./runs/index.js";

@@ -1,8 +1,8 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type Command, Option } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
-import { pages } from "../../client/pages.js";
 import { enumValue } from "../../core/enum-names.js";
+import { pages } from "../../core/pages.js";
 import {
   type Access,
   type AccessSchema,

@@ -1,7 +1,7 @@
-import { timestampMs } from "@bufbuild/protobuf/wkt";
 import type { Command } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
 import { invalid } from "../../core/error.js";
+import { keyStatus } from "../../core/key-status.js";
 import { describeSelector } from "../../core/selector.js";
 import {
   AccessService,
@@ -85,7 +85,7 @@ async function keyColumns(client: TapfleetClient): Promise<Columns<ApiKey>> {
     TENANT: (row) => row.tenant?.name,
     ROLE: (row) => roleOf(row.access),
     SITES: (row) => sitesOf(row.access),
-    STATUS: statusOf,
+    STATUS: keyStatus,
     EXPIRES: (row) => relativeTime(row.expiresAt),
     LIMITS: limitsOf,
   };
@@ -99,16 +99,11 @@ async function printKey({ key }: { key?: ApiKey }, client: TapfleetClient): Prom
     Role: roleOf(key.access),
     Sites: (await siteNamer(client))(key.access),
     Limits: limitsOf(key),
-    Status: statusOf(key),
+    Status: keyStatus(key),
     Created: utcTime(key.createdAt),
     Expires: utcTime(key.expiresAt),
     Revoked: utcTime(key.revokedAt),
   });
-}
-
-function statusOf(key: ApiKey): string {
-  if (key.revokedAt) return "revoked";
-  return key.expiresAt && timestampMs(key.expiresAt) <= Date.now() ? "expired" : "active";
 }
 
 function limitsOf({ selector, maxDevices }: ApiKey): string {

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { create } from "@bufbuild/protobuf";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
+import { pages } from "../../core/pages.js";
 import { pause } from "../../core/wakeup.js";
 import {
   type Attempt,
@@ -10,7 +11,6 @@ import {
   TaskSchema,
 } from "../../gen/tapfleet/v1/task_pb.js";
 import type { TapfleetClient } from "../client.js";
-import { pages } from "../pages.js";
 import { Persistence } from "./persistence.js";
 import { missingArtifactsOf } from "./steps.js";
 import { type Verdict, verdictOf, verdicts } from "./verdict.js";

@@ -14,7 +14,7 @@ export async function loginCommand(
   return ["tapfleet", "login", "--url", url, ...pin, ...who].map(shellWord).join(" ");
 }
 
-/** As in `core/pin.ts`, which needs Node. */
+/** As `core/pin.ts` does, but with a browser's digest, which is asynchronous. */
 async function pinOf(certificatePem: string): Promise<string> {
   const der = atob(certificatePem.replace(/-----[^-]+-----|\s/g, ""));
   const bytes = Uint8Array.from(der, (character) => character.charCodeAt(0));

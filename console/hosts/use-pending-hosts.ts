@@ -1,3 +1,4 @@
+import { pages } from "../../core/pages.js";
 import { type Host, Lifecycle } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { api } from "../api/clients.js";
 import { type Listing, usePolled } from "../api/queries.js";
@@ -24,11 +25,8 @@ export function usePendingHosts(loaded: Listing<Host>, site: string): Host[] {
 
 async function readPending(site: string): Promise<Host[]> {
   const pending: Host[] = [];
-  let cursor = "";
-  do {
-    const page = await api.fleet.listHosts({ site, limit: 1000, cursor });
+  for await (const page of pages((cursor) => api.fleet.listHosts({ site, limit: 1000, cursor }))) {
     pending.push(...page.hosts.filter(isPending));
-    cursor = page.nextCursor;
-  } while (cursor);
+  }
   return pending;
 }

@@ -1,6 +1,7 @@
-import { durationFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
+import { keyStatus } from "../../core/key-status.js";
 import type { ApiKey, CreateApiKeyResponse } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { useCaller, useMayManage } from "../account/caller.js";
 import { api } from "../api/clients.js";
@@ -43,7 +44,7 @@ export function KeysPage(): ReactNode {
             ),
             Role: (key) => <Stacked detail={limitsOf(key)}>{roleName(key.access)}</Stacked>,
             Sites: (key) => <SiteGrants access={key.access} />,
-            Status: (key) => <Word word={statusOf(key)} />,
+            Status: (key) => <Word word={keyStatus(key)} />,
             Expires: (key) => (key.expiresAt ? <When at={key.expiresAt} /> : "Never"),
             "": ({ id, name, access, revokedAt }) =>
               !revokedAt &&
@@ -119,11 +120,6 @@ function createKey(values: Values): Promise<CreateApiKeyResponse> {
     selector: text("labels").trim() ? { labels: readPairs("Labels", text("labels")) } : undefined,
     idempotencyKey,
   });
-}
-
-function statusOf({ revokedAt, expiresAt }: ApiKey): string {
-  if (revokedAt) return "revoked";
-  return expiresAt && timestampMs(expiresAt) < Date.now() ? "expired" : "active";
 }
 
 function limitsOf({ selector, maxDevices }: ApiKey): string {

@@ -1,6 +1,6 @@
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "vitest";
-import { pages } from "../../client/pages.js";
+import { pages } from "../../core/pages.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { eventTypes } from "../../server/events/record.js";
 import {

@@ -1,4 +1,4 @@
-import { pages } from "../../client/pages.js";
+import { pages } from "../../core/pages.js";
 import { enumName } from "../../core/enum-names.js";
 import type { Event } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
