@@ -26,7 +26,7 @@ import { Waiting } from "../ui/states.js";
 import { Status, toneOf } from "../ui/status.js";
 import { When } from "../ui/time.js";
 import { DeviceActions } from "./device-actions.js";
-import { History } from "./history.js";
+import { VitalsChart } from "./vitals-chart.js";
 import { Workbench } from "./workbench.js";
 
 export default function DevicePage({ id }: { id: string }): ReactNode {
@@ -35,7 +35,7 @@ export default function DevicePage({ id }: { id: string }): ReactNode {
   if (!data?.device) return <Waiting error={error} />;
   const { device, epochs } = data;
   const tabs = new Map([
-    ["Vitals", <History key="vitals" deviceId={device.id} />],
+    ["Vitals", <VitalsChart key="vitals" deviceId={device.id} />],
     [
       "Tasks",
       <TaskTable

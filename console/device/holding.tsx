@@ -8,16 +8,16 @@ import type { Session } from "../../gen/tapfleet/v1/session_pb.js";
 import { useMay, useMayEnd } from "../account/caller.js";
 import { api } from "../api/clients.js";
 import { useChange } from "../api/queries.js";
-import { ReasonField } from "../lifecycle/transitions.js";
 import { Ask } from "../ui/ask.js";
-import { Field } from "../ui/fields.js";
+import { Field, ReasonField } from "../ui/fields.js";
 import type { Values } from "../ui/form.js";
 import { Problem } from "../ui/states.js";
 import { When } from "../ui/time.js";
 import { releasePhone, takePhone } from "./taken-phones.js";
 
 export function Taking({ device }: { device: Device }): ReactNode {
-  const [may, mayEnd] = [useMay(), useMayEnd()];
+  const may = useMay();
+  const mayEnd = useMayEnd();
   const { id, holder, leaseId, availability } = device;
   const take = useChange(() => takePhone(id));
   const isFree = availability === Availability.IDLE || availability === Availability.PROBING;

@@ -30,7 +30,8 @@ const headings = [
   "Battery",
   "Host",
 ];
-const [siteHeight, deviceHeight] = [36, 56];
+const siteHeight = 36;
+const deviceHeight = 56;
 
 /** Draws only the rows in view, so its cost does not grow with the fleet. */
 export function DeviceList({ devices }: { devices: Device[] }): ReactNode {

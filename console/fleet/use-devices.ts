@@ -15,10 +15,8 @@ export function useDevices(): { devices: Device[] | undefined; error: unknown } 
   const error = useStream("devices", async (signal, onOpen) => {
     const byId = new Map<string, Device>();
     let isWhole = false;
-    for await (const { devices: changed, removedIds, complete } of api.fleet.watchDevices(
-      {},
-      { signal },
-    )) {
+    const replies = api.fleet.watchDevices({}, { signal });
+    for await (const { devices: changed, removedIds, complete } of replies) {
       for (const device of changed) byId.set(device.id, device);
       for (const id of removedIds) byId.delete(id);
       if (isWhole ? changed.length + removedIds.length === 0 : !complete) continue;
@@ -38,7 +36,8 @@ export function useDevices(): { devices: Device[] | undefined; error: unknown } 
 
 function byPlace(one: Device, other: Device): number {
   for (const level of ["tenant", "site", "host"] as const) {
-    const [a, b] = [one[level], other[level]];
+    const a = one[level];
+    const b = other[level];
     if (a && b && a.id !== b.id)
       return collator.compare(a.name, b.name) || collator.compare(a.id, b.id);
   }

@@ -12,7 +12,7 @@ import { type Choices, Field, Select } from "../ui/fields.js";
 import { Form, type Values } from "../ui/form.js";
 import { pathTo } from "../ui/links.js";
 import { Page } from "../ui/page.js";
-import { JoinCommand } from "./join-command.js";
+import { JoinCommand } from "./tokens.js";
 
 const lifetimes: Choices = [
   ["15", "15 minutes"],

@@ -2,11 +2,11 @@ import type { ReactNode } from "react";
 import { type Host, Lifecycle } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { useMay } from "../account/caller.js";
 import { api } from "../api/clients.js";
-import { ReasonField, Transitions } from "../lifecycle/transitions.js";
+import { Transitions } from "../lifecycle/transitions.js";
 import { SiteSelect } from "../manage/site-choices.js";
 import { Ask } from "../ui/ask.js";
-import { Field } from "../ui/fields.js";
-import { NewToken } from "./join-command.js";
+import { Field, ReasonField } from "../ui/fields.js";
+import { NewToken } from "./tokens.js";
 
 export function HostActions({ host: subject }: { host: Host }): ReactNode {
   const may = useMay();

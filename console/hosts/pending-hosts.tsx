@@ -12,7 +12,7 @@ import { Card } from "../ui/page.js";
 import { Status } from "../ui/status.js";
 import { Table } from "../ui/table.js";
 import { When } from "../ui/time.js";
-import { NewToken, RevokeToken } from "./join-command.js";
+import { NewToken, RevokeToken } from "./tokens.js";
 import { usePendingHosts } from "./use-pending-hosts.js";
 
 interface Pending {

@@ -5,7 +5,7 @@ import type { Permission } from "../../core/permission.js";
 import { type Lifecycle, LifecycleSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { useMay } from "../account/caller.js";
 import { Ask } from "../ui/ask.js";
-import { Field } from "../ui/fields.js";
+import { ReasonField } from "../ui/fields.js";
 import type { Values } from "../ui/form.js";
 
 const rules = {
@@ -53,16 +53,4 @@ export function Transitions({ subject, offers }: TransitionsProps): ReactNode {
       </Ask>
     );
   });
-}
-
-export function ReasonField({ required }: { required?: boolean }): ReactNode {
-  return (
-    <Field
-      label="Reason"
-      name="reason"
-      hint="Kept in the audit log."
-      maxLength={1000}
-      required={required}
-    />
-  );
 }

@@ -73,7 +73,8 @@ export function AccessFields({
 
 export function readAccess({ text, list }: Values): MessageInitShape<typeof AccessSchema> {
   const role: Role = Number(text("role"));
-  const [sites, allSites] = [list("sites"), text("allSites") !== ""];
+  const sites = list("sites");
+  const allSites = text("allSites") !== "";
   // The server would take a viewer with no sites for one with all of them.
   if (!administrators.includes(role) && !allSites && sites.length === 0) {
     throw invalid("Sites", "choose at least one");

@@ -20,7 +20,8 @@ import { AccessFields, readAccess } from "./access-fields.js";
 import { roleName, SiteGrants } from "./roles.js";
 
 export function KeysPage(): ReactNode {
-  const [me, mayManage] = [useCaller().caller?.id, useMayManage()];
+  const me = useCaller().caller?.id;
+  const mayManage = useMayManage();
   const listing = useListing(
     ["keys"],
     (cursor) => api.access.listApiKeys({ cursor }),

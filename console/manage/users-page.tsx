@@ -66,12 +66,13 @@ export function UsersPage(): ReactNode {
 }
 
 function UserActions({ user }: { user: User }): ReactNode {
-  const [me, mayManage] = [useCaller().caller?.id, useMayManage()];
+  const me = useCaller().caller?.id;
+  const mayManage = useMayManage();
   if (!mayManage(user.access)) return null;
   // Nobody may change their own role, or lock themselves out.
   const isOther = user.id !== me;
-  const disabled = !user.disabledAt;
-  const verb = disabled ? "Disable" : "Enable";
+  const isEnabled = !user.disabledAt;
+  const verb = isEnabled ? "Disable" : "Enable";
   const update = (
     { idempotencyKey }: Values,
     change: Parameters<typeof api.access.updateUser>[0],
@@ -107,12 +108,12 @@ function UserActions({ user }: { user: User }): ReactNode {
           label={verb}
           title={`${verb} ${user.name}?`}
           about={
-            disabled
+            isEnabled
               ? "They are signed out, and their tasks are cancelled."
               : "They can sign in again."
           }
-          danger={disabled}
-          submit={(values) => update(values, { disabled })}
+          danger={isEnabled}
+          submit={(values) => update(values, { disabled: isEnabled })}
         />
       )}
     </>

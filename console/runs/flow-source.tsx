@@ -42,16 +42,14 @@ export function useChecked(source: Source): Checked {
   return checked;
 }
 
-export function FlowSource(props: {
+interface FlowSourceProps {
   source: Source;
   checked: Checked;
   onChange: (source: Source) => void;
-}): ReactNode {
-  const {
-    source: { text, picked },
-    checked,
-    onChange,
-  } = props;
+}
+
+export function FlowSource({ source, checked, onChange }: FlowSourceProps): ReactNode {
+  const { text, picked } = source;
   const flows = checked.suite?.flows ?? [];
   const pick = ({ target }: ChangeEvent<HTMLInputElement>): void => {
     if (target.files?.length) onChange({ text, picked: [...target.files] });

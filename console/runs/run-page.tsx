@@ -1,24 +1,17 @@
 import { type ReactNode, useState } from "react";
-import { useLocation } from "wouter";
 import { enumName } from "../../core/enum-names.js";
 import { hasEnded } from "../../core/task-state.js";
-import { type Run, type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
-import { useMay, useMayEnd } from "../account/caller.js";
+import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { api } from "../api/clients.js";
 import { usePolled } from "../api/queries.js";
 import { useStream } from "../api/use-stream.js";
-import { ReasonField } from "../lifecycle/transitions.js";
-import { Ask } from "../ui/ask.js";
-import { Field, Lines } from "../ui/fields.js";
 import { useFilters } from "../ui/filters.js";
-import type { Values } from "../ui/form.js";
-import { pathTo } from "../ui/links.js";
 import { Page } from "../ui/page.js";
-import { readPairs } from "../ui/pairs.js";
 import { Waiting } from "../ui/states.js";
 import { Word } from "../ui/status.js";
 import { When } from "../ui/time.js";
 import { type Counts, Progress, stateOfRun } from "./progress.js";
+import { RunActions } from "./run-actions.js";
 import { TaskList } from "./task-list.js";
 import { TaskPanel } from "./task-panel.js";
 
@@ -77,57 +70,4 @@ function useTasks(runId: string, polled: Counts | undefined): { tasks: Task[]; e
     }
   });
   return { tasks, error };
-}
-
-function RunActions({ run, state }: { run: Run; state: string }): ReactNode {
-  const [may, mayEnd] = [useMay(), useMayEnd()];
-  const [, navigate] = useLocation();
-  const { id: runId, secretNames } = run;
-  if (state === "running" || state === "queued") {
-    return (
-      mayEnd(run.caller) && (
-        <Ask
-          label="Cancel run"
-          title={`Cancel ${run.name}?`}
-          about="Waiting tasks end now. Running ones stop after the command in hand."
-          danger
-          submit={({ text, idempotencyKey }) =>
-            api.tasks.cancelRun({ runId, reason: text("reason"), idempotencyKey })
-          }
-        >
-          <ReasonField />
-        </Ask>
-      )
-    );
-  }
-  const all = state === "succeeded";
-  const retry = ({ text, idempotencyKey }: Values): ReturnType<typeof api.tasks.retryRun> =>
-    api.tasks.retryRun({
-      runId,
-      all,
-      variables: readPairs("Variables", text("variables")),
-      secrets: Object.fromEntries(secretNames.map((name) => [name, text(`secret ${name}`)])),
-      idempotencyKey,
-    });
-  return (
-    may("run") && (
-      <Ask
-        label="Run again"
-        about={`${all ? "Every task runs" : "The tasks that did not succeed run"} again, as a new run.`}
-        primary
-        submit={retry}
-        onDone={(reply) => navigate(pathTo("run", reply.run?.id ?? ""))}
-      >
-        {secretNames.map((name) => (
-          <Field key={name} label={name} name={`secret ${name}`} type="password" required />
-        ))}
-        <Lines
-          label="Variables"
-          name="variables"
-          placeholder="KEY=VALUE"
-          hint="Those that you gave the first run carry over."
-        />
-      </Ask>
-    )
-  );
 }

@@ -10,9 +10,9 @@ import { LinkTo } from "../ui/links.js";
 import { Card, Facts } from "../ui/page.js";
 import { Status, toneOf, Word } from "../ui/status.js";
 import { Elapsed } from "../ui/time.js";
+import { CancelTask } from "./cancel-task.js";
 import { Evidence } from "./evidence.js";
 import { Mark } from "./mark.js";
-import { CancelTask } from "./task-table.js";
 
 export function TaskPanel({ task }: { task: Task }): ReactNode {
   const { data } = useQuery({

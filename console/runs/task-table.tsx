@@ -1,17 +1,14 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { hasEnded } from "../../core/task-state.js";
 import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
-import { useMayEnd } from "../account/caller.js";
 import { api } from "../api/clients.js";
 import { useListing } from "../api/queries.js";
-import { ReasonField } from "../lifecycle/transitions.js";
-import { Ask } from "../ui/ask.js";
 import { LinkTo, pathTo } from "../ui/links.js";
 import { Stacked } from "../ui/page.js";
 import { Status } from "../ui/status.js";
 import { Table } from "../ui/table.js";
 import { When } from "../ui/time.js";
+import { CancelTask } from "./cancel-task.js";
 
 interface TaskTableProps {
   filter: { state?: TaskState; device?: string };
@@ -48,23 +45,5 @@ export function TaskTable({ filter, empty }: TaskTableProps): ReactNode {
         "": (task) => <CancelTask task={task} />,
       }}
     />
-  );
-}
-
-export function CancelTask({ task }: { task: Task }): ReactNode {
-  if (!useMayEnd()(task.caller) || hasEnded(task.state)) return null;
-  if (task.cancelRequested) return <span className="muted">Stopping…</span>;
-  return (
-    <Ask
-      label="Cancel task"
-      title={`Cancel ${task.name}?`}
-      about="A task that is running stops after the command in hand."
-      danger
-      submit={({ text, idempotencyKey }) =>
-        api.tasks.cancelTask({ taskId: task.id, reason: text("reason"), idempotencyKey })
-      }
-    >
-      <ReasonField />
-    </Ask>
   );
 }

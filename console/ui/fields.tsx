@@ -24,6 +24,18 @@ export function Field({ label, hint, ...input }: Labelled & ComponentProps<"inpu
   );
 }
 
+export function ReasonField({ required }: { required?: boolean }): ReactNode {
+  return (
+    <Field
+      label="Reason"
+      name="reason"
+      hint="Kept in the audit log."
+      maxLength={1000}
+      required={required}
+    />
+  );
+}
+
 export function Lines({ label, hint, ...area }: Labelled & ComponentProps<"textarea">): ReactNode {
   return (
     <Labelling label={label} hint={hint}>
@@ -59,7 +71,7 @@ export function Select({
   );
 }
 
-export function Check({ label, ...input }: Labelled & ComponentProps<"input">): ReactNode {
+export function Check({ label, ...input }: { label: string } & ComponentProps<"input">): ReactNode {
   return (
     <label className="check">
       <input type="checkbox" {...input} /> {label}

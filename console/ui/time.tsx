@@ -11,7 +11,7 @@ const units = [
   ["second", 1],
 ] as const;
 
-export function useNow(): number {
+function useNow(): number {
   const [nowMs, setNowMs] = useState(Date.now);
   useEffect(() => {
     const timer = setInterval(() => setNowMs(Date.now()), 1000);

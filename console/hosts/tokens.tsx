@@ -6,7 +6,7 @@ import { Ask } from "../ui/ask.js";
 import { Copyable } from "../ui/copy.js";
 import { When } from "../ui/time.js";
 
-export interface Issued {
+interface Issued {
   token?: EnrollmentToken | undefined;
   joinString: string;
 }

@@ -9,7 +9,7 @@ import { toneOf, Word } from "../ui/status.js";
 import { exactTime } from "../ui/time.js";
 
 /** A sample holds until the next one, so both charts are drawn in steps. */
-export function History({ deviceId }: { deviceId: string }): ReactNode {
+export function VitalsChart({ deviceId }: { deviceId: string }): ReactNode {
   const { data, error, dataUpdatedAt } = usePolled(
     ["samples", deviceId],
     () => api.fleet.listDeviceSamples({ device: deviceId, limit: 500 }),
@@ -23,7 +23,8 @@ export function History({ deviceId }: { deviceId: string }): ReactNode {
     return <p className="none">Its agent has not reported a battery level yet.</p>;
 
   const times = samples.map(({ sampledAt }) => (sampledAt ? timestampMs(sampledAt) : 0));
-  const [startMs = 0, endMs] = [times[0], Math.max(dataUpdatedAt, ...times) + 1];
+  const [startMs = 0] = times;
+  const endMs = Math.max(dataUpdatedAt, ...times) + 1;
   const across = (epochMs = endMs): number => (100 * (epochMs - startMs)) / (endMs - startMs);
   const spans = samples.map(({ vitals, sampledAt }, index) => ({
     from: across(times[index]),

@@ -1,0 +1,64 @@
+import type { ReactNode } from "react";
+import { useLocation } from "wouter";
+import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
+import { useMay, useMayEnd } from "../account/caller.js";
+import { api } from "../api/clients.js";
+import { Ask } from "../ui/ask.js";
+import { Field, Lines, ReasonField } from "../ui/fields.js";
+import type { Values } from "../ui/form.js";
+import { pathTo } from "../ui/links.js";
+import { readPairs } from "../ui/pairs.js";
+
+export function RunActions({ run, state }: { run: Run; state: string }): ReactNode {
+  const may = useMay();
+  const mayEnd = useMayEnd();
+  const [, navigate] = useLocation();
+  const { id: runId, secretNames } = run;
+  if (state === "running" || state === "queued") {
+    return (
+      mayEnd(run.caller) && (
+        <Ask
+          label="Cancel run"
+          title={`Cancel ${run.name}?`}
+          about="Waiting tasks end now. Running ones stop after the command in hand."
+          danger
+          submit={({ text, idempotencyKey }) =>
+            api.tasks.cancelRun({ runId, reason: text("reason"), idempotencyKey })
+          }
+        >
+          <ReasonField />
+        </Ask>
+      )
+    );
+  }
+  const all = state === "succeeded";
+  const retry = ({ text, idempotencyKey }: Values): ReturnType<typeof api.tasks.retryRun> =>
+    api.tasks.retryRun({
+      runId,
+      all,
+      variables: readPairs("Variables", text("variables")),
+      secrets: Object.fromEntries(secretNames.map((name) => [name, text(`secret ${name}`)])),
+      idempotencyKey,
+    });
+  return (
+    may("run") && (
+      <Ask
+        label="Run again"
+        about={`${all ? "Every task runs" : "The tasks that did not succeed run"} again, as a new run.`}
+        primary
+        submit={retry}
+        onDone={(reply) => navigate(pathTo("run", reply.run?.id ?? ""))}
+      >
+        {secretNames.map((name) => (
+          <Field key={name} label={name} name={`secret ${name}`} type="password" required />
+        ))}
+        <Lines
+          label="Variables"
+          name="variables"
+          placeholder="KEY=VALUE"
+          hint="Those that you gave the first run carry over."
+        />
+      </Ask>
+    )
+  );
+}
