@@ -1,2 +1,2 @@
-export { htmlReport, type HtmlReportOptions } from "./html.js";
+export { htmlReport } from "./html.js";
 export { junitReport } from "./junit.js";

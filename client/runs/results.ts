@@ -57,20 +57,33 @@ export async function collectResults(
     tasks.push(...page.tasks.map((task) => ({ task, attempts: [] })));
   tasks.reverse();
 
-  const refresh = async (result: TaskResult): Promise<void> => {
-    Object.assign(result, await readTask(client, result.task.id, persistence));
-  };
-  let pending = tasks.filter(({ task }) => task.attemptCount > 0);
-  for (let awaited = Infinity, giveUpAt = Infinity; performance.now() < giveUpAt;) {
-    await forEachAtOnce(pending, refresh);
+  await readAttempts(client, tasks, persistence, artifactWaitMs);
+  return { run, tasks };
+}
+
+/** Fills in the attempts, and reads them again for as long as awaited artifacts keep arriving. */
+async function readAttempts(
+  client: TapfleetClient,
+  results: TaskResult[],
+  persistence: Persistence,
+  artifactWaitMs: number,
+): Promise<void> {
+  let pending = results.filter(({ task }) => task.attemptCount > 0);
+  let fewestAwaited = Infinity;
+  let giveUpAt = Infinity;
+  while (performance.now() < giveUpAt) {
+    await forEachAtOnce(pending, async (result) => {
+      Object.assign(result, await readTask(client, result.task.id, persistence));
+    });
     pending = pending.filter((result) => countAwaited(result) > 0);
-    const count = pending.reduce((sum, result) => sum + countAwaited(result), 0);
-    if (count === 0) break;
-    if (count < awaited) giveUpAt = performance.now() + artifactWaitMs;
-    awaited = Math.min(awaited, count);
+    const awaited = pending.reduce((sum, result) => sum + countAwaited(result), 0);
+    if (awaited === 0) return;
+    if (awaited < fewestAwaited) {
+      fewestAwaited = awaited;
+      giveUpAt = performance.now() + artifactWaitMs;
+    }
     await pause(pollMs, persistence.signal);
   }
-  return { run, tasks };
 }
 
 export async function readTask(

@@ -1,9 +1,9 @@
 import { create } from "@bufbuild/protobuf";
 import { invalid } from "../../core/error.js";
-import { validateFlowShape } from "../../core/flow/validity.js";
-import { type Flow, FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { readFlowFile } from "../../core/flow/reader/flow-file.js";
 import { parseYaml } from "../../core/flow/reader/yaml-documents.js";
+import { validateFlowShape } from "../../core/flow/validity.js";
+import { type Flow, FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 
 const path = "steps";
 

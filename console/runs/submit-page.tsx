@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import { invalid } from "../../core/error.js";
 import { listRequiredSkips } from "../../core/flow/reader/missing-skips.js";
-import { describeSkip, excusedBy } from "../../core/flow/skips.js";
+import { describeSkip } from "../../core/flow/skips.js";
 import type { SubmitRunResponse } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { api } from "../api/clients.js";
 import { useSites } from "../api/queries.js";
@@ -33,13 +33,8 @@ export default function SubmitPage(): ReactNode {
   const [, navigate] = useLocation();
   const sites = siteChoices(useSites());
   const [hasBuild, setHasBuild] = useState(false);
-  const excused = excusedBy([], hasBuild);
-  const skips = new Map(
-    checked.suite &&
-      listRequiredSkips(checked.suite)
-        .filter(({ name }) => !excused.includes(name))
-        .map((skip) => [skip.name, skip]),
-  );
+  const required = checked.suite ? listRequiredSkips(checked.suite, hasBuild) : [];
+  const skips = new Map(required.map((skip) => [skip.name, skip]));
   return (
     <Page
       title="Run a flow"

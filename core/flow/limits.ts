@@ -1,11 +1,11 @@
-const MIB = 1024 * 1024;
+const mebibyte = 1024 * 1024;
 
 /** How large a flow may be. Each limit is far above what a real suite needs. */
 export const flowLimits = {
   /** One flow, subflow, script or config file. */
-  fileBytes: MIB,
+  fileBytes: mebibyte,
   /** One flow as protobuf, with all the files that it names. */
-  encodedBytes: 2 * MIB,
+  encodedBytes: 2 * mebibyte,
   /** Subflows, scripts and images in one flow. */
   bundledFiles: 500,
   /** Steps as written, in a flow and its subflows. */

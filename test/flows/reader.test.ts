@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { TapfleetError } from "../../core/error.js";
 import { readFlowFile } from "../../core/flow/reader/flow-file.js";
 import { parseYaml } from "../../core/flow/reader/yaml-documents.js";
-import { TapfleetError } from "../../core/error.js";
 import { parseTemplate } from "../../core/flow/template.js";
 import { flowText, loadFlow } from "./flow-files.js";
 

@@ -1,7 +1,7 @@
 import { parse } from "pathe";
+import type { Flow } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { quote } from "../excerpt.js";
 import { nearestWord } from "../suggestion.js";
-import type { Flow } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { YamlValue } from "./yaml-value.js";
 
 /** Finds the flows that `flowsOrder` lists, by their name or else their file's. */

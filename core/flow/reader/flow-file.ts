@@ -1,8 +1,8 @@
-import { parse } from "pathe";
 import { create } from "@bufbuild/protobuf";
+import { parse } from "pathe";
+import { type Subflow, SubflowSchema } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { invalid } from "../../error.js";
 import { flowLimits } from "../limits.js";
-import { type Subflow, SubflowSchema } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { type ReadingContext, readVariables } from "./command-reader.js";
 import { readStep } from "./step.js";
 import type { YamlValue } from "./yaml-value.js";

@@ -10,16 +10,16 @@ import {
 import type { Suite } from "./suite.js";
 
 /** Every step of a suite that needs a skip, once however many flows share it. */
-export function listRequiredSkips(suite: Suite): RequiredSkip[] {
-  const all = suite.flows.flatMap(findRequiredSkips);
+export function listRequiredSkips(suite: Suite, hasBuild = false): RequiredSkip[] {
+  const excused = excusedBy([], hasBuild);
+  const all = suite.flows.flatMap(findRequiredSkips).filter(({ name }) => !excused.includes(name));
   return [...new Map(all.map((skip) => [`${skip.location} ${skip.name}`, skip])).values()];
 }
 
 /** Throws one error that lists each step which `skips` does not cover, and the flags to pass. */
 export function checkSkips(suite: Suite, skips: readonly string[], hasBuild = false): void {
   validateSkipNames(skips);
-  const excused = excusedBy([], hasBuild);
-  const required = listRequiredSkips(suite).filter(({ name }) => !excused.includes(name));
+  const required = listRequiredSkips(suite, hasBuild);
   const missing = required.filter(({ name }) => !skips.includes(name));
   const [first] = missing;
   if (first === undefined) return;

@@ -1,5 +1,4 @@
 import { create } from "@bufbuild/protobuf";
-import { quote } from "../excerpt.js";
 import {
   type ElementSelector,
   ElementSelectorSchema,
@@ -7,6 +6,7 @@ import {
   type StepCondition,
   StepConditionSchema,
 } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { quote } from "../excerpt.js";
 import type { Fields, YamlValue } from "./yaml-value.js";
 
 export const matchingKeys = [

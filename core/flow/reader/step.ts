@@ -1,7 +1,7 @@
 import { create } from "@bufbuild/protobuf";
+import { type Step, StepSchema } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { quote, shorten } from "../excerpt.js";
 import { nearestWord } from "../suggestion.js";
-import { type Step, StepSchema } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { ReadingContext } from "./command-reader.js";
 import { assertionCommands } from "./commands/assertions.js";
 import { controlCommands } from "./commands/control.js";
@@ -12,7 +12,7 @@ import { unsupportedCommands } from "./commands/unsupported.js";
 import { stepKeys } from "./selector.js";
 import type { Fields, YamlValue } from "./yaml-value.js";
 
-const MAX_TEXT_CHARACTERS = 300;
+const maxTextCharacters = 300;
 
 const readers = new Map(
   Object.entries({
@@ -31,12 +31,12 @@ const keysLeftOutOfText = ["commands", "env"];
 /** Reads one item of a list of commands. */
 export function readStep(item: YamlValue, context: ReadingContext): Step {
   const command = findCommand(item);
-  const reader = readers.get(command.name === "hide keyboard" ? "hideKeyboard" : command.name);
+  const reader = readers.get(command.name);
   if (reader === undefined) throw command.problem(describeUnknown(command.name));
   const fields = command.fields([...reader.keys, ...stepKeys], reader.shorthand);
   return create(StepSchema, {
     command: reader.read(fields, context),
-    text: shorten(writeEntry(command), MAX_TEXT_CHARACTERS),
+    text: shorten(writeEntry(command), maxTextCharacters),
     line: item.line,
     label: fields.get("label")?.text(),
     optional: isOptional(fields),
@@ -54,8 +54,7 @@ function findCommand(item: YamlValue): YamlValue {
       `${quote(extra.name)} is level with ${quote(command.name)}. Indent it under that command, or start a new step with "- ".`,
     );
   }
-  // An older spelling of the commands that take nothing.
-  return command.name === "action" ? command.asBareKey() : command;
+  return command;
 }
 
 function describeUnknown(name: string): string {

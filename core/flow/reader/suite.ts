@@ -1,5 +1,5 @@
-import { invalid } from "../../error.js";
 import type { Flow } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { invalid } from "../../error.js";
 import { type FolderConfig, isConfig, readConfig } from "./config.js";
 import { findOrderedFlows } from "./execution-order.js";
 import type { FileSystem } from "./file-system.js";

@@ -1,14 +1,14 @@
 import { create } from "@bufbuild/protobuf";
-import { invalid } from "../../error.js";
-import { quote } from "../excerpt.js";
-import { flowLimits } from "../limits.js";
-import { validateFlowShape } from "../validity.js";
 import {
   type Flow,
   FlowImageSchema,
   FlowSchema,
   FlowScriptSchema,
 } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { invalid } from "../../error.js";
+import { quote } from "../excerpt.js";
+import { flowLimits } from "../limits.js";
+import { validateFlowShape } from "../validity.js";
 import type { FileSystem } from "./file-system.js";
 import { type FileReference, type ParsedFlowFile, readFlowFile } from "./flow-file.js";
 import { type FileRequest, readSuiteFile } from "./suite-file.js";

@@ -1,7 +1,7 @@
 import { Composer, type CST, type Document, Lexer, LineCounter, Parser } from "yaml";
 import { invalid } from "../../error.js";
-import { shorten } from "../excerpt.js";
 import { plainText } from "../../plain-text.js";
+import { shorten } from "../excerpt.js";
 import { YamlTreeBuilder, yamlLimits } from "./yaml-tree.js";
 import { YamlValue } from "./yaml-value.js";
 
@@ -55,9 +55,7 @@ function* tokenize(text: string, file: string, lines: LineCounter): Generator<CS
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
-    for (const token of parser.next(lexeme)) {
-      yield token;
-    }
+    yield* parser.next(lexeme);
     if (parser.stack.length > yamlLimits.depth) {
       throw invalid(
         `${file}:${lines.linePos(parser.offset).line}`,

@@ -9,7 +9,7 @@ export const yamlLimits = {
   expandedSize: 2 * flowLimits.fileBytes,
 } as const;
 
-const NODE_SIZE = 4;
+const nodeSize = 4;
 
 export interface YamlEntry {
   keyLine: number;
@@ -51,7 +51,7 @@ export class YamlTreeBuilder {
 
     const { size: sizeBefore, deepest: deepestBefore } = this;
     this.deepest = depth;
-    this.grow(NODE_SIZE, depth, line);
+    this.grow(nodeSize, depth, line);
     const node: YamlNode = { content: null, line, plain: true };
     if (isScalar(source)) {
       node.plain = source.type === "PLAIN";

@@ -122,7 +122,7 @@ export class YamlValue {
 
 export class Fields {
   constructor(
-    readonly owner: YamlValue,
+    private readonly owner: YamlValue,
     private readonly values: ReadonlyMap<string, YamlValue>,
   ) {}
 
