@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Code, ConnectError } from "@connectrpc/connect";
 import type { Logger } from "pino";
 import { pinOf } from "../core/pin.js";
-import { openStore } from "./artifacts/store.js";
+import { openStore } from "./artifacts/open-store.js";
 import { bootstrap } from "./bootstrap.js";
 import { Dispatcher } from "./dispatch/dispatcher.js";
 import type { JoinAddress } from "./fleet/service.js";

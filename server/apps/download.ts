@@ -21,7 +21,7 @@ export async function* downloadApp(
   try {
     for await (const chunk of store.read(appId)) yield { chunk };
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    if (!(error instanceof TapfleetError && error.code === "data_loss")) throw error;
     const problem = "the server has lost this build's file; remove the build, and upload it again";
     throw new TapfleetError("data_loss", problem);
   }

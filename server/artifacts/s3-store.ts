@@ -2,7 +2,7 @@ import { AwsClient } from "aws4fetch";
 import { XMLParser } from "fast-xml-parser";
 import { messageOf, TapfleetError } from "../../core/error.js";
 import type { S3Location } from "./s3-location.js";
-import type { ArtifactStore } from "./store.js";
+import { type ArtifactStore, bytesLost } from "./store.js";
 
 /** What one upload holds in memory. S3 takes 10,000 parts, each but the last of 5 MiB or more. */
 const partBytes = 8 * 2 ** 20;
@@ -119,9 +119,7 @@ async function replyOf(response: Response): Promise<Reply> {
 }
 
 function storeFailed(cause: string): TapfleetError {
-  if (cause === "NoSuchKey") {
-    return new TapfleetError("data_loss", "the artifact store no longer holds these bytes");
-  }
+  if (cause === "NoSuchKey") return bytesLost();
   return new TapfleetError(
     "unavailable",
     `the artifact store failed (${cause}); if it lasts, check the server's CLOUD_S3_ settings`,

@@ -2,11 +2,11 @@ import { readdir, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
+import { openStore } from "../../server/artifacts/open-store.js";
 import { pruneOrphans } from "../../server/artifacts/retention.js";
-import { openStore } from "../../server/artifacts/store.js";
 import { withDatabase } from "../../server/operations/maintenance.js";
 import { dayMs } from "../../server/storage/times.js";
-import { busyHost } from "../access/rig.js";
+import { busyHost, follow } from "../access/rig.js";
 import { briskPruning, startControlPlane } from "../support/control-plane.js";
 import { onChosenDatabase } from "../support/databases.js";
 import { countOnce } from "../support/flows.js";
@@ -66,4 +66,15 @@ test("files that no row names go once they are as old as an artifact may be", as
   await withDatabase(plane.settings, (db) => pruneOrphans(db, store, new AbortController().signal));
 
   expect((await readdir(folder)).toSorted()).toEqual([artifactId, `art_new${shard}`, "notes"]);
+});
+
+test("an artifact whose file has gone is lost data, and no failure of the server's", async () => {
+  const plane = await startControlPlane("sqlite");
+  const host = await busyHost(plane);
+  const { artifactId } = await host.upload(host.attemptId, "a.png", Buffer.of(1));
+  await (await openStore(plane.settings)).remove(artifactId);
+
+  const download = await follow(() => plane.admin.artifacts.downloadArtifact({ artifactId }));
+
+  expect(download.error?.code).toBe("data_loss");
 });

@@ -1,11 +1,15 @@
 import { createHash, randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { uploadApp } from "../../client/apps/upload.js";
 import { digestOf } from "../../core/secrets.js";
-import { openStore } from "../../server/artifacts/store.js";
+import { openStore } from "../../server/artifacts/open-store.js";
 import { readServerSettings } from "../../server/index.js";
 import { busyHost, refusal } from "../access/rig.js";
+import { ipaOf, newBuild, saved } from "../apps/ipa.js";
 import { briskPruning, startControlPlane } from "../support/control-plane.js";
 import { onPostgres, scratchFolder } from "../support/databases.js";
+import { submit } from "../support/flows.js";
+import { ScriptedHost } from "../support/scripted-host.js";
 import { startSeaweed } from "./seaweed.js";
 
 const mebibyte = 2 ** 20;
@@ -59,6 +63,26 @@ describe.skipIf(!inject("seaweedProgram"))("with artifacts in S3", () => {
 
     expect(await ids()).toEqual([]);
     expect(await s3.get("uploads")).not.toContain("failing/art_a");
+  });
+
+  test("a build goes up in parts, comes down to its host, and is missed or removed", async () => {
+    const plane = await startControlPlane("sqlite", s3.envFor("builds"));
+    const { store, ids } = await storeAt("builds");
+    const ipa = await ipaOf({ files: { assets: randomBytes(9 * mebibyte) } });
+    const { id: appId } = await uploadApp(plane.admin, await saved(ipa));
+    const host = await ScriptedHost.join(plane);
+    await submit(plane.admin, { app: appId });
+    const { attemptId } = await host.claim();
+    const download = () => digestOfAll(host.client.host.downloadApp({ appId }));
+
+    expect(await ids()).toEqual([appId]);
+    expect(await download()).toBe(digestOf(ipa));
+    await store.remove(appId);
+    await expect(download()).rejects.toThrow("remove the build, and upload it again");
+
+    await host.report(attemptId);
+    await plane.admin.apps.removeApp({ appId: await newBuild(plane.admin) });
+    expect(await ids()).toEqual([]);
   });
 
   test("a wrong key stops the start, and is not quoted", async () => {
