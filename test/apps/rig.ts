@@ -11,7 +11,8 @@ import type { Cable } from "../../simulator/index.js";
 import { startAgent, untilIdle } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
-import { ended, submit, type Submission } from "../support/flows.js";
+import { ended, type Submission, submit } from "../support/flows.js";
+import { startLinkProxy } from "../support/link-proxy.js";
 import { goIosLog } from "../upkeep/tools.js";
 import { startUsb } from "../usb/rig.js";
 import { counterId, ipaOf, saved, sha256Of } from "./ipa.js";
@@ -100,11 +101,18 @@ export async function startLab(count = 1, env = {}) {
   }
   const ios = await standInInstaller(cables);
   const token = await plane.joinString();
-  startAgent({ HOST_AGENT_STATE_DIR: stateDir, HOST_AGENT_ENROLLMENT_TOKEN: token, ...env });
+  const proxy = await startLinkProxy(plane.url);
+  startAgent({
+    HOST_AGENT_STATE_DIR: stateDir,
+    HOST_AGENT_ENROLLMENT_TOKEN: token,
+    HOST_AGENT_CONTROL_PLANE_URL: proxy.url,
+    ...env,
+  });
   await untilIdle(plane.admin, count);
   const [cable = expect.unreachable()] = cables;
   return {
     plane,
+    proxy,
     ios,
     cables,
     cable,

@@ -4,6 +4,8 @@ import { promisify } from "node:util";
 import { credentials, makeGenericClientConstructor, Metadata, status } from "@grpc/grpc-js";
 import { loadSync, type ServiceDefinition } from "@grpc/proto-loader";
 import { expect, inject, onTestFinished, test } from "vitest";
+import { untilIdle } from "../support/agent.js";
+import type { ControlPlane } from "../support/control-plane.js";
 import { signInApp, startFleet } from "../webdriver/rig.js";
 import { clientsPath } from "./programs.js";
 
@@ -18,8 +20,10 @@ const steps = [
   { tap: { element: { id: "submit" } } },
 ];
 
+type Call = (method: string, request: object) => Promise<string>;
+
 /** Gives the labels on the screen afterwards. */
-async function signIn(call: (method: string, request: object) => Promise<string>) {
+async function signIn(call: Call) {
   const sessionId = JSON.parse(await call("AcquireSession", {})).session.id;
   const action = { flow: { steps }, thenRead: { elements: true } };
   const { result } = JSON.parse(await call("Act", { sessionId, action }));
@@ -29,11 +33,18 @@ async function signIn(call: (method: string, request: object) => Promise<string>
   return result.screen.elements.map(({ label }: { label: string }) => label);
 }
 
+/** Takes the phone and says no more. Gives the reason why its session ended. */
+async function abandon(plane: ControlPlane, call: Call, idleTimeout: unknown = "0.25s") {
+  const sessionId = JSON.parse(await call("AcquireSession", { idleTimeout })).session.id;
+  await untilIdle(plane.admin, 1);
+  return (await plane.admin.sessions.getSession({ sessionId })).session?.message;
+}
+
 async function run(program: string, ...args: string[]) {
   return (await promisify(execFile)(program, args, { env: { PATH: clientsPath } })).stdout;
 }
 
-test("a plain grpc-js client signs in, from the .proto files alone", async () => {
+test("a plain grpc-js client signs in, from the .proto files alone, and loses the phone by silence", async () => {
   const { plane } = await startFleet();
   const includeDirs = [fileURLToPath(new URL("../../proto", import.meta.url))];
   const definition = loadSync("tapfleet/v1/session_service.proto", { includeDirs, enums: String });
@@ -46,13 +57,14 @@ test("a plain grpc-js client signs in, from the .proto files alone", async () =>
     JSON.stringify(await promisify(client[method] as Function).call(client, request, metadata));
 
   expect(await signIn(call)).toContain(welcome);
+  expect(await abandon(plane, call, { nanos: 250e6 })).toBe("it was idle for 250ms");
   await expect(call("GetSession", { sessionId: "x" })).rejects.toMatchObject({
     code: status.NOT_FOUND,
   });
 });
 
 test.skipIf(!inject("hasGrpcurl"))(
-  "grpcurl signs in through reflection, and checks health",
+  "grpcurl signs in through reflection, checks health, and loses the phone by silence",
   async () => {
     const { plane } = await startFleet();
     const address = `127.0.0.1:${plane.port}`;
@@ -68,6 +80,7 @@ test.skipIf(!inject("hasGrpcurl"))(
     const call = (method: string, request: object) =>
       grpcurl(...key, "-d", JSON.stringify(request), address, `${service}/${method}`);
     expect(await signIn(call)).toContain(welcome);
+    expect(await abandon(plane, call)).toBe("it was idle for 250ms");
   },
 );
 

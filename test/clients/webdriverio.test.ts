@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { Key, remote } from "webdriverio";
 import { untilIdle } from "../support/agent.js";
 import type { ControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
+import { freePort } from "../support/postgres-cluster.js";
 import { openSessions, signInApp, startFleet } from "../webdriver/rig.js";
 import { appiumMain, clientsFolder } from "./programs.js";
 
@@ -115,20 +115,22 @@ test("killing a client frees its phone after its newCommandTimeout", async () =>
 });
 
 test.skipIf(!inject("hasAppium"))(
-  "Appium's own XCUITest driver signs in through a WDA URL",
+  "Appium's own XCUITest driver signs in through a WDA URL, and killing it frees the phone",
   async () => {
-    const probe = createServer().listen(0, "127.0.0.1");
-    await once(probe, "listening");
-    const { port } = probe.address() as AddressInfo;
-    await once(probe.close(), "close");
+    const port = await freePort();
     const server = startNode([appiumMain, "--address", "127.0.0.1", "--port", String(port)], {
       HOME: await scratchFolder(),
     });
     const { plane, phone } = await startFleet();
     await server.printed(/listener started/);
 
-    const { session } = await plane.admin.sessions.acquireSession({});
-    const { url } = await plane.admin.sessions.createWdaUrl({ sessionId: session?.id });
+    const { session } = await plane.admin.sessions.acquireSession({ idleTimeout: { seconds: 2n } });
+    const sessionId = session?.id;
+    // Appium can take longer than that to load its driver.
+    const touch = () => void plane.admin.sessions.touchSession({ sessionId }).catch(() => {});
+    const touching = setInterval(touch, 200);
+    onTestFinished(() => clearInterval(touching));
+    const { url } = await plane.admin.sessions.createWdaUrl({ sessionId });
     const driver = await remote({
       hostname: "127.0.0.1",
       port,
@@ -144,6 +146,12 @@ test.skipIf(!inject("hasAppium"))(
     await driver.activateApp(signInApp);
     await signIn(driver);
     expect(phone.visibleTexts()).toContain("Signed in as ada@example.com");
-    await driver.deleteSession();
+
+    clearInterval(touching);
+    await server.kill();
+    await untilIdle(plane.admin, 1);
+    expect(await plane.admin.sessions.getSession({ sessionId })).toMatchObject({
+      session: { message: "it was idle for 2s" },
+    });
   },
 );

@@ -1,25 +1,33 @@
 import { expect, test } from "vitest";
+import { findMembership, unpair } from "../../agent/enrollment/unpair.js";
+import { acquirePhone } from "../../client/index.js";
 import { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { HostService } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { outcome } from "../access/rig.js";
+import { startLab } from "../apps/rig.js";
 import { startHost } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { ended, flowOf, submit, taskOf } from "../support/flows.js";
 import { startLinkProxy } from "../support/link-proxy.js";
 
-/** Every call that a running agent makes for a task with no build. */
+/** The calls that an agent makes for a task with no build. The other three have tests below. */
 const agentCalls = [...EnrollmentService.methods, ...HostService.methods]
   .map((method) => method.name)
   .filter((name) => !["UnpairSelf", "Relay", "DownloadApp"].includes(name));
+
+/** The server carries out every call, and the agent hears back from only every second one. */
+function dropEveryOtherReply(proxy: Awaited<ReturnType<typeof startLinkProxy>>) {
+  proxy.inject((method) =>
+    proxy.calls.filter((name) => name === method).length % 2 === 0 ? "drop the reply" : undefined,
+  );
+}
 
 onEachDatabase((dialect) => {
   test("with the reply to each agent call lost, every task still runs exactly once", async () => {
     const plane = await startControlPlane(dialect, briskTiming);
     const proxy = await startLinkProxy(plane.url);
-    // The server carries out every call, and the agent hears back from only every second one.
-    proxy.inject((method) =>
-      proxy.calls.filter((name) => name === method).length % 2 === 0 ? "drop the reply" : undefined,
-    );
+    dropEveryOtherReply(proxy);
     const { phone } = await startHost(plane, { env: { HOST_AGENT_CONTROL_PLANE_URL: proxy.url } });
     const flows = [await flowOf("- launchApp\n- tapOn: Add one\n- takeScreenshot: counted")];
 
@@ -48,4 +56,36 @@ onEachDatabase((dialect) => {
       await plane.eventTypes({ types: ["host.process_started", "host.secret_rotated"] }),
     ).toHaveLength(2);
   });
+});
+
+test("with a relay's greeting and a download lost, a session installs once and taps once", async () => {
+  const { plane, proxy, phone, ios, upload } = await startLab();
+  const app = await upload();
+  dropEveryOtherReply(proxy);
+
+  const session = await acquirePhone(plane.admin);
+  // A command that was written to the broken relay would have an unknown outcome.
+  await expect.poll(() => proxy.calls.filter((name) => name === "Relay")).toHaveLength(2);
+  await expect.poll(() => outcome(session.touch())).toBe("ok");
+  await session.installApp(app.id);
+  await session.run(`- launchApp: ${app.bundleId}\n- tapOn: Add one`);
+
+  expect(proxy.dropped).toEqual(expect.arrayContaining(["Relay", "DownloadApp"]));
+  expect([ios.changes, phone.state.counter.total]).toEqual([["install"], 1]);
+});
+
+test("with the reply to its unpairing lost, a host keeps its secret until it has asked again", async () => {
+  const plane = await startControlPlane("sqlite", briskTiming);
+  const proxy = await startLinkProxy(plane.url);
+  const { agent } = await startHost(plane, { env: { HOST_AGENT_CONTROL_PLANE_URL: proxy.url } });
+  await agent.drain();
+  dropEveryOtherReply(proxy);
+
+  expect(await outcome(unpair(agent.settings, "sold"))).toBe("unavailable");
+  expect(await findMembership(agent.settings)).toBeDefined();
+  await unpair(agent.settings, "sold");
+
+  expect(proxy.dropped).toContain("UnpairSelf");
+  expect(await plane.eventTypes({ types: ["host.unpaired"] })).toHaveLength(1);
+  expect(await findMembership(agent.settings)).toBeUndefined();
 });
