@@ -44,6 +44,7 @@ export async function runAgent(options: AgentOptions): Promise<void> {
   const lock = await lockStateFolder(settings);
   let link: Link | undefined;
   try {
+    // A damaged list fails now, and not only once the server has answered.
     await readDevices(settings.stateDir);
     const outbox = new Outbox(join(settings.stateDir, "outbox"), log);
     const uploads = new Uploads(join(settings.stateDir, "uploads"), log);

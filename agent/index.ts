@@ -1,3 +1,3 @@
 export { type AgentOptions, runAgent } from "./agent.js";
-export { type AgentSettings, readAgentSettings } from "./settings.js";
+export { readAgentSettings } from "./settings.js";
 export { addDevice } from "./state/devices.js";

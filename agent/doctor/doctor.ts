@@ -1,9 +1,9 @@
-import { TapfleetError } from "../../core/error.js";
+import { messageOf, TapfleetError } from "../../core/error.js";
 import type { FileLock } from "../../core/files/file-lock.js";
 import type { AgentSettings } from "../settings.js";
-import { type LocalDevice, readDevices } from "../state/devices.js";
+import { deviceNamed, type LocalDevice, readDevices } from "../state/devices.js";
 import { lockStateFolder } from "../state/folder-lock.js";
-import { type Finding, ok, outcomeOf } from "./finding.js";
+import { failed, type Finding, ok, type Outcome } from "./finding.js";
 import { checkLink, checkUsbmuxd } from "./host-checks.js";
 import { checkDevice } from "./phone-checks.js";
 
@@ -18,40 +18,48 @@ export interface DoctorOptions {
 export async function examine(settings: AgentSettings, options: DoctorOptions): Promise<Finding[]> {
   const { stateDir } = settings;
   const { exercise, signal } = options;
-  let devices: LocalDevice[] = [];
-  const list = await outcomeOf(async () =>
-    ok(`${(devices = await readDevices(stateDir)).length} added`),
-  );
-  const chosen = devices.filter(({ name }) => name === (options.device?.normalize() ?? name));
-  if (options.device !== undefined && chosen.length === 0 && list.verdict === "ok") {
-    throw new TapfleetError(
-      "not_found",
-      `this host has no device "${options.device}"; see \`tapfleet agent device list\``,
-    );
-  }
+  const { devices, chosen, outcome: list } = await checkDeviceList(stateDir, options.device);
 
   const lock = exercise ? await keepAgentOut(settings) : undefined;
   try {
-    const reasons = new Map<string, string>();
+    const { server, tls, identity, healthReasons } = await checkLink(settings);
     const host = {
-      ...(await checkLink(settings, reasons)),
+      server,
+      TLS: tls,
+      identity,
       devices: list,
       usbmuxd: await checkUsbmuxd(devices),
     };
-    const phones = await Promise.all(
-      chosen.map((device) =>
-        checkDevice(device, { stateDir, exercise, signal, lastReason: reasons.get(device.name) }),
-      ),
-    );
     const own = Object.entries(host).map(([check, outcome]) => ({
       subject: "host",
       check,
       ...outcome,
     }));
+    const phones = await Promise.all(
+      chosen.map((device) => {
+        const lastReason = healthReasons.get(device.name);
+        return checkDevice(device, { stateDir, exercise, signal, lastReason });
+      }),
+    );
     return [...own, ...phones.flat()];
   } finally {
     await lock?.release();
   }
+}
+
+/** A list that cannot be read is a finding, but a name that is not in it is a mistake. */
+async function checkDeviceList(
+  stateDir: string,
+  name: string | undefined,
+): Promise<{ devices: LocalDevice[]; chosen: LocalDevice[]; outcome: Outcome }> {
+  let devices: LocalDevice[];
+  try {
+    devices = await readDevices(stateDir);
+  } catch (error) {
+    return { devices: [], chosen: [], outcome: failed(messageOf(error)) };
+  }
+  const chosen = name === undefined ? devices : [deviceNamed(devices, name)];
+  return { devices, chosen, outcome: ok(`${devices.length} added`) };
 }
 
 /** A new WDA session ends the one before it, so even an idle agent would be disturbed. */

@@ -1,6 +1,7 @@
 import { messageOf } from "../../core/error.js";
 import { pause } from "../../core/wakeup.js";
 import { type Driver, gestures, type Phone, type Size } from "../driver/index.js";
+import { declaredSize } from "../runner/screen/image.js";
 import { failed, ok, type Outcome, skipped, warning } from "./finding.js";
 
 export interface Bench {
@@ -83,7 +84,8 @@ export const exercises: Exercise[] = [
   {
     name: "window size",
     async run(bench) {
-      const { width, height } = Object.assign(bench.screen, await bench.phone.windowSize());
+      const { width, height } = await bench.phone.windowSize();
+      bench.screen = { ...bench.screen, width, height };
       return ok(`${width}x${height} points`);
     },
   },
@@ -112,11 +114,10 @@ export const exercises: Exercise[] = [
   {
     name: "screenshot",
     async run({ phone, screen }) {
-      const png = await phone.screenshot();
-      if (png.toString("latin1", 1, 4) !== "PNG")
-        return failed("it is no PNG; check WDA's version");
-      const size = `${png.readUInt32BE(16)}x${png.readUInt32BE(20)} pixels`;
-      return png.readUInt32BE(16) === Math.round(screen.width * screen.scale)
+      const pixels = declaredSize(await phone.screenshot());
+      if (!pixels) return failed("it is no PNG; check WDA's version");
+      const size = `${pixels.width}x${pixels.height} pixels`;
+      return pixels.width === Math.round(screen.width * screen.scale)
         ? ok(size)
         : warning(`${size} is not the screen's size times its scale; turn Display Zoom off`);
     },

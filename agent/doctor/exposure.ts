@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, isIP } from "node:net";
 import { isLoopback } from "../../core/address.js";
-import { usbAddressOf } from "../state/device-address.js";
+import { portsOf } from "../state/device-address.js";
 import type { LocalDevice } from "../state/devices.js";
 import { ok, type Outcome, warning } from "./finding.js";
 
@@ -18,9 +18,9 @@ export async function checkExposure(device: LocalDevice, wifiAddress: string): P
     : "";
   if (!isIP(wifiAddress)) return ok(`the phone has no IPv4 address on Wi-Fi${forwarder}`);
 
-  const { wdaPort, mjpegPort } = usbAddressOf({ udid: "", ...device }) ?? {};
+  const { wdaPort, mjpegPort } = portsOf(device);
   const [control, video] = await Promise.all(
-    [wdaPort, mjpegPort].map((port = 0) => isOpen(wifiAddress, port)),
+    [wdaPort, mjpegPort].map((port) => isOpen(wifiAddress, port)),
   );
   if (control) {
     const remedy = device.launcher

@@ -3,8 +3,13 @@ import { proxyFor } from "../../client/transport/proxy.js";
 import { isLoopback, isPin } from "../../core/address.js";
 import { messageOf } from "../../core/error.js";
 import { Lifecycle } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { type Address, addressOf, askServer, type Membership } from "../enrollment/membership.js";
-import { findMembership } from "../enrollment/unpair.js";
+import {
+  type Address,
+  addressOf,
+  askServer,
+  findMembership,
+  type Membership,
+} from "../enrollment/membership.js";
 import type { AgentSettings } from "../settings.js";
 import { readAccount } from "../state/account.js";
 import type { LocalDevice } from "../state/devices.js";
@@ -14,11 +19,16 @@ import { failed, ok, type Outcome, outcomeOf, skipped, warning } from "./finding
 const timeoutMs = 10_000;
 const tlsTrouble = /certificate|authority|\bpin\b|\bssl|\btls|clear text/i;
 
-/** By the name of each check. `reasons` gets what the server knows to be wrong with each device. */
-export async function checkLink(
-  settings: AgentSettings,
-  reasons: Map<string, string>,
-): Promise<Record<string, Outcome>> {
+interface LinkReport {
+  server: Outcome;
+  tls: Outcome;
+  identity: Outcome;
+  /** What the server knows to be wrong with each device, by its local name. */
+  healthReasons: Map<string, string>;
+}
+
+export async function checkLink(settings: AgentSettings): Promise<LinkReport> {
+  const healthReasons = new Map<string, string>();
   let membership: Membership | undefined;
   const stored = await outcomeOf(async () => {
     membership = await findMembership(settings);
@@ -34,13 +44,13 @@ export async function checkLink(
     if (server.verdict !== "ok" || tls.verdict === "failed")
       return skipped("only the server can say whether it holds");
     const { host, devices } = await askServer(membership);
-    for (const { localName, healthReason } of devices) reasons.set(localName, healthReason);
+    for (const { localName, healthReason } of devices) healthReasons.set(localName, healthReason);
     const who = `${host?.name} (${host?.id}) in site ${host?.site?.name}`;
     return host?.lifecycle === Lifecycle.SUSPENDED
       ? warning(`${who} is suspended; have an operator run \`tapfleet host resume\``)
       : ok(who);
   });
-  return { server, TLS: tls, identity };
+  return { server, tls, identity, healthReasons };
 }
 
 async function checkServer(address: Address): Promise<{ server: Outcome; tls: Outcome }> {

@@ -39,30 +39,46 @@ export async function ensureEnrolled(
 
   const saved = await readOwnIdentity(settings.identityPath);
   if (!saved) return enroll(settings, options, newInstance());
-  const tokenDigest = tokenDigestOf(settings);
-  const hasNewToken = tokenDigest !== undefined && tokenDigest !== saved.tokenDigest;
-  const mayStartAfresh = hasNewToken || options.requested;
-
-  if (saved.hostId) {
-    const membership = enrolledMembership(settings, { ...saved, hostId: saved.hostId });
-    if (!mayStartAfresh) return membership;
-    if (await isStillEnrolled(membership, saved, options)) {
-      if (!options.requested) return membership;
-      if (hasNewToken || options.user) throw alreadyEnrolled(membership);
-      const { address, displayName, hostId } = membership;
-      const secretStore = secretStoreOf(settings, saved);
-      return save(settings, { ...saved, ...address, hostId, displayName, secretStore });
-    }
-  } else {
-    try {
-      return await enroll(settings, options, saved);
-    } catch (error) {
-      // Its first reply was lost, and the host that it made has been unpaired since.
-      if (!mayStartAfresh || !hasReason(error, ErrorReason.CREDENTIAL_REVOKED)) throw error;
-    }
-  }
+  const membership = saved.hostId
+    ? await keepEnrollment(settings, options, { ...saved, hostId: saved.hostId })
+    : await finishEnrollment(settings, options, saved);
+  if (membership) return membership;
   await eraseIdentity(settings.identityPath);
   return enroll(settings, options, { ...saved, ...newInstance() });
+}
+
+/** Gives nothing if the host has been unpaired, and may start afresh. */
+async function keepEnrollment(
+  settings: AgentSettings,
+  options: EnrollOptions,
+  saved: Identity & { hostId: string },
+): Promise<Membership | undefined> {
+  const membership = enrolledMembership(settings, saved);
+  const isTokenNew = hasNewToken(settings, saved);
+  if (!isTokenNew && !options.requested) return membership;
+  if (!(await isStillEnrolled(membership, saved, options))) return undefined;
+  if (!options.requested) return membership;
+  if (isTokenNew || options.user) throw alreadyEnrolled(membership);
+
+  // Setting up an enrolled host again saves what its settings have changed.
+  const { address, displayName } = membership;
+  const secretStore = secretStoreOf(settings, saved);
+  return save(settings, { ...saved, ...address, displayName, secretStore });
+}
+
+/** Repeats a request that got no reply. Gives nothing if the host that it made has been unpaired. */
+async function finishEnrollment(
+  settings: AgentSettings,
+  options: EnrollOptions,
+  saved: Identity,
+): Promise<Membership | undefined> {
+  try {
+    return await enroll(settings, options, saved);
+  } catch (error) {
+    const mayStartAfresh = hasNewToken(settings, saved) || options.requested;
+    if (mayStartAfresh && hasReason(error, ErrorReason.CREDENTIAL_REVOKED)) return undefined;
+    throw error;
+  }
 }
 
 type Instance = Pick<Identity, "instanceId" | "secrets"> & Partial<Identity>;
@@ -114,6 +130,10 @@ function newInstance(): Instance {
 
 function tokenDigestOf({ enrollment }: AgentSettings): string | undefined {
   return enrollment && digestOf(enrollment.token);
+}
+
+function hasNewToken(settings: AgentSettings, saved: Identity): boolean {
+  return settings.enrollment !== undefined && tokenDigestOf(settings) !== saved.tokenDigest;
 }
 
 /** A secret moves into the keychain on request, and never out of it for want of a flag. */

@@ -7,7 +7,7 @@ import { TapfleetError } from "../../core/error.js";
 import type { GetEnrollmentResponse } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { type AgentSettings, defaultControlPlaneUrl } from "../settings.js";
-import { type Identity, type Secrets, writeIdentity } from "../state/identity.js";
+import { type Identity, readOwnIdentity, type Secrets, writeIdentity } from "../state/identity.js";
 
 export type Address = Omit<ClientOptions, "token">;
 
@@ -59,6 +59,16 @@ export function enrolledMembership(
     displayName: settings.displayName ?? identity.displayName,
     saveSecrets: (secrets) => writeIdentity(settings.identityPath, { ...identity, secrets }),
   };
+}
+
+/** The membership that is there, if any. It never enrolls. */
+export async function findMembership(settings: AgentSettings): Promise<Membership | undefined> {
+  const fixed = staticMembership(settings);
+  if (fixed) return fixed;
+  const identity = await readOwnIdentity(settings.identityPath);
+  return identity?.hostId
+    ? enrolledMembership(settings, { ...identity, hostId: identity.hostId })
+    : undefined;
 }
 
 /** Makes a call as the host, outside a running agent. A rotation may have been cut short. */

@@ -5,24 +5,14 @@ import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { AgentSettings } from "../settings.js";
 import { noteDeviceIds } from "../state/devices.js";
 import { lockStateFolder } from "../state/folder-lock.js";
-import { eraseIdentity, readIdentity, readOwnIdentity } from "../state/identity.js";
+import { eraseIdentity, readIdentity } from "../state/identity.js";
 import {
   callAsHost,
-  enrolledMembership,
+  findMembership,
   hasReason,
   type Membership,
   staticMembership,
 } from "./membership.js";
-
-/** The membership that is there, if any. It never enrolls. */
-export async function findMembership(settings: AgentSettings): Promise<Membership | undefined> {
-  const fixed = staticMembership(settings);
-  if (fixed) return fixed;
-  const identity = await readOwnIdentity(settings.identityPath);
-  return identity?.hostId
-    ? enrolledMembership(settings, { ...identity, hostId: identity.hostId })
-    : undefined;
-}
 
 /** Local secrets go only once the server has confirmed: without them, nobody here could ask again. */
 export async function unpair(

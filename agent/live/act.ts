@@ -22,16 +22,10 @@ const maxFileBytes = limits.relayMessageBytes / 2;
 /** Runs steps as a task would. Rejects if one of them may or may not have reached the phone. */
 export async function act(
   { flow, variables, secrets, skips, thenRead }: Action,
-  {
-    lease,
-    driver,
-    installer,
-    deviceId,
-    phone,
-    signal,
-  }: Turn & { phone: Phone; signal: AbortSignal },
+  on: Turn & { phone: Phone; signal: AbortSignal },
   { allowedOrigins, timings }: ActSettings,
 ): Promise<ActionResult> {
+  const { lease, driver, installer, deviceId, phone, signal } = on;
   const result = create(ActionResultSchema);
   let fileBytes = 0;
   const outcome = await runFlow(flow ?? create(FlowSchema), {

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { messageOf } from "../../core/error.js";
 import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
+import { digestOf } from "../../core/secrets.js";
 import type { Caller } from "../driver/connection.js";
 import type { Driver } from "../driver/index.js";
 import type { Lease } from "../work/lease.js";
@@ -37,7 +37,7 @@ export class Handover {
   #hasResetFailed = false;
 
   constructor(stateDir: string, device: string, log: Logger) {
-    const name = createHash("sha256").update(device).digest("hex").slice(0, 32);
+    const name = digestOf(device).slice(0, 32);
     this.#path = join(stateDir, "holders", `${name}.json`);
     this.#log = log.child({ device });
   }

@@ -65,14 +65,17 @@ async function dismissAlerts(phone: Phone): Promise<boolean> {
   for (let count = 0; count < maxAlerts; count++) {
     const buttons = await phone.alertButtons();
     if (buttons.length === 0) return true;
-    const [harmless] =
-      buttons.length === 1 && /^ok$/i.test(buttons.join(""))
-        ? buttons
-        : harmlessButtons.flatMap((labels) => buttons.filter((button) => labels.test(button)));
+    const harmless = findHarmless(buttons);
     if (harmless === undefined) return false;
     await phone.answerAlert(harmless);
   }
   return false;
+}
+
+/** Beside another button, OK agrees to something. */
+function findHarmless(buttons: string[]): string | undefined {
+  const harmless = buttons.length === 1 ? [/^ok$/i, ...harmlessButtons] : harmlessButtons;
+  return harmless.flatMap((labels) => buttons.filter((button) => labels.test(button)))[0];
 }
 
 function unlessRefused<T>(step: Promise<T>): Promise<T | undefined> {

@@ -13,8 +13,8 @@ import { runCommand } from "./commands/index.js";
 import { captureEvidence, findPhoneFault } from "./evidence.js";
 import type { Run } from "./run.js";
 import { type Place, Scope } from "./scope.js";
-import { StepFailure } from "./step-failure.js";
 import { StepEnded } from "./step-ended.js";
+import { StepFailure } from "./step-failure.js";
 
 const MAX_TEXT_CHARACTERS = 300;
 const MAX_MESSAGE_CHARACTERS = 2000;

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { writeDurably } from "../../core/files/durable-file.js";
 import { homePath } from "../../core/files/home.js";
+import { digestOf } from "../../core/secrets.js";
 import { type AgentSettings, agentSettings } from "../settings.js";
 import { type Manager, managers } from "./units.js";
 
@@ -26,24 +26,28 @@ export async function writeServiceUnit(
 ): Promise<{ path: string; startCommands: string[][] }> {
   const { settings, program } = options;
   const manager: Manager = managers[options.manager];
-  const digest = createHash("sha256").update(settings.stateDir).digest("hex");
-  const suffix = settings.stateDir === homePath("agent") ? "" : `-${digest.slice(0, 8)}`;
+  const digest = digestOf(settings.stateDir).slice(0, 8);
+  const suffix = settings.stateDir === homePath("agent") ? "" : `-${digest}`;
   const path = join(options.folder ?? join(homedir(), manager.folder), manager.fileName(suffix));
 
-  const inherited = Object.entries(options.env).filter(([name]) => carried.test(name));
-  // As parsed, so that paths are whole. A one-time token has no place in a lasting file.
-  const { enrollment: _, ...lasting } = agentSettings;
-  const own = Object.entries(lasting).map(([key, { env }]) => [
-    env,
-    settings[key as keyof typeof lasting]?.toString(),
-  ]);
-  const env = Object.fromEntries([...inherited, ...own].filter(([, value]) => value)) as Record<
-    string,
-    string
-  >;
-
+  const env = environmentOf(options);
   const command = [...program, "agent", "run"];
   const logPath = join(settings.stateDir, "agent.log");
   await writeDurably(path, manager.render({ suffix, command, env, logPath }));
   return { path, startCommands: manager.startCommands(path) };
+}
+
+/** The settings go as parsed, so that paths are whole. */
+function environmentOf({ settings, env }: InstallOptions): Record<string, string> {
+  const environment: Record<string, string> = {};
+  for (const [name, value] of Object.entries(env)) {
+    if (value && carried.test(name)) environment[name] = value;
+  }
+  // A one-time token has no place in a lasting file.
+  const { enrollment: _, ...lasting } = agentSettings;
+  for (const [key, setting] of Object.entries(lasting)) {
+    const value = settings[key as keyof typeof lasting]?.toString();
+    if (value) environment[setting.env] = value;
+  }
+  return environment;
 }

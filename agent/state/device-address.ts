@@ -28,12 +28,17 @@ export interface UsbAddress {
   mjpegPort: number;
 }
 
-export function usbAddressOf(address: DeviceAddress): UsbAddress | undefined {
-  const { udid, wdaPort = 8100, mjpegPort = 9100 } = address;
-  return udid === undefined ? undefined : { udid, wdaPort, mjpegPort };
+/** The ports on the phone itself. */
+export function portsOf(address: DeviceAddress): Omit<UsbAddress, "udid"> {
+  const { wdaPort = 8100, mjpegPort = 9100 } = address;
+  return { wdaPort, mjpegPort };
 }
 
-/** Gives the stored form. An error names the field after `prefix`, or without one the flag. */
+export function usbAddressOf(address: DeviceAddress): UsbAddress | undefined {
+  return address.udid === undefined ? undefined : { udid: address.udid, ...portsOf(address) };
+}
+
+/** Gives the stored form of its UDID or URL. An error names the field after `prefix`, or without one the flag. */
 export function checkAddress(
   written: DeviceAddress,
   others: (DeviceAddress & { name: string })[],
@@ -73,12 +78,12 @@ export function isSameAddress(one: DeviceAddress, other: DeviceAddress): boolean
 }
 
 function checkUsb(written: DeviceAddress, fieldOf: (key: Key) => string): DeviceAddress {
+  const ports = portsOf(written);
   for (const key of ["wdaPort", "mjpegPort"] as const) {
-    const port = written[key] ?? 1;
-    if (port < 1 || port > 65535) throw invalid(fieldOf(key), "must be from 1 to 65535");
+    if (ports[key] < 1 || ports[key] > 65535)
+      throw invalid(fieldOf(key), "must be from 1 to 65535");
   }
-  const usb = usbAddressOf(written);
-  if (usb?.wdaPort === usb?.mjpegPort)
+  if (ports.wdaPort === ports.mjpegPort)
     throw invalid(fieldOf("mjpegPort"), `must differ from ${fieldOf("wdaPort")}`);
   return { udid: checkUdid(fieldOf("udid"), written.udid ?? "") };
 }

@@ -5,8 +5,8 @@ import { withFileLock } from "../../core/files/file-lock.js";
 import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
 import { limits } from "../../core/limits.js";
 import { checkLabels, checkLine, checkName, tidyName } from "../../core/names.js";
-import { launcherShape } from "./launcher.js";
 import { checkAddress } from "./device-address.js";
+import { launcherShape } from "./launcher.js";
 
 const deviceShape = z.strictObject({
   name: z.string(),
@@ -61,13 +61,18 @@ export async function addDevice(stateDir: string, written: LocalDevice): Promise
 
 export function removeDevice(stateDir: string, name: string): Promise<void> {
   return update(stateDir, (devices) => {
-    const kept = devices.filter((device) => device.name !== tidyName(name));
-    if (kept.length < devices.length) return kept;
-    throw new TapfleetError(
-      "not_found",
-      `this host has no device "${name}"; see \`tapfleet agent device list\``,
-    );
+    const removed = deviceNamed(devices, name);
+    return devices.filter((device) => device !== removed);
   });
+}
+
+export function deviceNamed(devices: LocalDevice[], name: string): LocalDevice {
+  const device = devices.find((each) => each.name === tidyName(name));
+  if (device) return device;
+  throw new TapfleetError(
+    "not_found",
+    `this host has no device "${name}"; see \`tapfleet agent device list\``,
+  );
 }
 
 /** Notes the server's ids by local name. A device that is left out has none. */

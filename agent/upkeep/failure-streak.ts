@@ -1,4 +1,4 @@
-const limit = 3;
+const maxInARow = 3;
 
 /**
  * Notices a phone that answers probes but fails the work that it is given, which would otherwise
@@ -13,7 +13,7 @@ export class FailureStreak {
 
   /** True until the phone has passed a harder probe. An error may be the flow's fault, after all. */
   get isSuspect(): boolean {
-    return this.#errors >= limit;
+    return this.#errors >= maxInARow;
   }
 
   get isResting(): boolean {
@@ -24,13 +24,13 @@ export class FailureStreak {
   add(attempt: { errored: boolean; leftUnanswered: boolean }): boolean {
     this.#errors = attempt.errored ? this.#errors + 1 : 0;
     this.#unanswered = attempt.errored && attempt.leftUnanswered ? this.#unanswered + 1 : 0;
-    if (this.#unanswered < limit) return false;
+    if (this.#unanswered < maxInARow) return false;
     this.#restUntil = performance.now() + this.restMs;
     return true;
   }
 
   /** One more error makes it suspect again, and only a task that ends well clears its record. */
   acquit(): void {
-    this.#errors = limit - 1;
+    this.#errors = maxInARow - 1;
   }
 }

@@ -37,11 +37,12 @@ export class Program {
   constructor(command: string[], options: ProgramOptions) {
     const inherited = Object.entries(process.env).filter(([name]) => !withheld.test(name));
     const grace = String(options.graceMs / 1000);
-    const child = (this.#child = spawn("/bin/sh", ["-c", tether, "tapfleet", grace, ...command], {
+    const child = spawn("/bin/sh", ["-c", tether, "tapfleet", grace, ...command], {
       cwd: options.cwd,
       env: { ...Object.fromEntries(inherited), ...options.env },
       detached: true,
-    }));
+    });
+    this.#child = child;
     child.stdin.on("error", () => {});
     for (const name of ["stdout", "stderr"] as const) {
       readLines(child[name], options.maxLineLength ?? 4096, (line) => options.onLine(line, name));

@@ -23,6 +23,13 @@ export interface SupervisorOptions extends LaunchTarget {
   onChange(): void;
 }
 
+/** Probes in a row that went the same way. */
+interface Streak {
+  pulse: Pulse;
+  count: number;
+  since: number;
+}
+
 type State =
   | { is: "looking" }
   /** Someone else started the WDA that answers. */
@@ -41,7 +48,7 @@ export class Supervisor {
   readonly #wakeup = new Wakeup();
   #state: State = { is: "looking" };
   #failures = 0;
-  #streak: { pulse: Pulse; count: number; since: number } | undefined;
+  #streak: Streak | undefined;
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
@@ -71,13 +78,8 @@ export class Supervisor {
     }
 
     if (this.#streak?.pulse !== pulse) this.#streak = { pulse, count: 0, since: now };
-    const count = ++this.#streak.count;
-    const problem = {
-      good: undefined,
-      slow: count >= 3 && "WDA has become slow",
-      silent: count >= 2 && now - this.#streak.since >= stuckMs && "WDA unreachable: it is stuck",
-      gone: count >= 2 && "WDA unreachable: it stopped answering",
-    }[pulse];
+    this.#streak.count++;
+    const problem = problemOf(this.#streak, stuckMs);
     if (!problem) return;
     if (state.is === "running") state.launch.end(`${problem}, and is being restarted`);
     if (state.is === "watching") this.#wakeup.wake();
@@ -129,7 +131,9 @@ export class Supervisor {
     launch.signal.addEventListener("abort", () => this.#wait(launch.cause, stop.aborted));
     const over = once(launch.signal, "abort");
     this.#enter({ is: "starting", launch, since: performance.now() });
-    if (this.#failures++ === 0) this.failure = undefined;
+    if (this.#failures === 0) this.failure = undefined;
+    // It counts as a failure until it has stayed up.
+    this.#failures++;
     log.info("starting WDA");
     const started = mkdir(folder, { recursive: true, mode: 0o700 })
       .then(() => startWda(launch, this.#options))
@@ -165,4 +169,12 @@ export class Supervisor {
     this.#state = state;
     this.#streak = undefined;
   }
+}
+
+function problemOf({ pulse, count, since }: Streak, stuckMs: number): string | undefined {
+  if (pulse === "slow" && count >= 3) return "WDA has become slow";
+  if (pulse === "gone" && count >= 2) return "WDA unreachable: it stopped answering";
+  if (pulse === "silent" && count >= 2 && performance.now() - since >= stuckMs)
+    return "WDA unreachable: it is stuck";
+  return undefined;
 }

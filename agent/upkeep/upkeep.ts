@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { messageOf, TapfleetError } from "../../core/error.js";
+import { digestOf } from "../../core/secrets.js";
 import type { Driver } from "../driver/index.js";
 import { usbAddressOf } from "../state/device-address.js";
 import type { LocalDevice } from "../state/devices.js";
@@ -39,13 +39,12 @@ export class Upkeep {
     this.#driver = driver;
     this.#timings = { ...defaultUpkeepTimings, ...options.timings };
     this.#streak = new FailureStreak(this.#timings.restMs);
-    const digest = createHash("sha256").update(name).digest("hex").slice(0, 16);
     this.supervisor =
       launcher &&
       new Supervisor({
         launcher,
         usb: usbAddressOf(device),
-        folder: join(options.stateDir, "wda", digest),
+        folder: join(options.stateDir, "wda", digestOf(name).slice(0, 16)),
         log: options.log.child({ device: name }),
         timings: this.#timings,
         answers: (signal) =>
@@ -67,8 +66,9 @@ export class Upkeep {
       const isSilent = error instanceof TapfleetError && error.code === "deadline_exceeded";
       this.supervisor?.note(isSilent ? "silent" : "gone");
       if (this.#udid) await requireTrust(this.#udid);
-      const seen = messageOf(error).replace(/^(WDA unreachable: )?/, "WDA unreachable: ");
-      throw unfit(this.supervisor?.hindrance ?? seen);
+      // usbmuxd's errors may begin with these words already.
+      const cause = messageOf(error).replace(/^WDA unreachable: /, "");
+      throw unfit(this.supervisor?.hindrance ?? `WDA unreachable: ${cause}`);
     }
     this.supervisor?.note(performance.now() - startedAt > this.#timings.slowMs ? "slow" : "good");
     const hindrance = this.supervisor?.hindrance;

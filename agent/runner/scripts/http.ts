@@ -85,12 +85,12 @@ export class ScriptHttp {
   }
 
   private allow(address: string, base?: URL): URL {
-    const url = URL.canParse(address, base?.href) ? new URL(address, base) : undefined;
+    const url = URL.parse(address, base?.href);
     if (url?.protocol !== "http:" && url?.protocol !== "https:") {
       throw new Refusal("the address is not an http or https URL.");
     }
     const isAllowed = this.options.allowedOrigins.some(
-      (allowed) => URL.canParse(allowed) && new URL(allowed).origin === url.origin,
+      (allowed) => URL.parse(allowed)?.origin === url.origin,
     );
     if (isAllowed) return url;
     throw new Refusal(

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { askServer } from "../../../agent/enrollment/membership.js";
-import { findMembership } from "../../../agent/enrollment/unpair.js";
+import { askServer, findMembership } from "../../../agent/enrollment/membership.js";
 import { machineFingerprint } from "../../../agent/state/machine.js";
 import { TapfleetError } from "../../../core/error.js";
 import { GetEnrollmentResponseSchema } from "../../../gen/tapfleet/v1/enrollment_service_pb.js";
