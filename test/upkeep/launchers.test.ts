@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import type { Launcher } from "../../agent/state/launcher.js";
 import { Diagnosis } from "../../agent/upkeep/diagnosis.js";
 import { Launch } from "../../agent/upkeep/launch.js";
-import type { Launcher } from "../../agent/state/launcher.js";
 import { startWda } from "../../agent/upkeep/launchers.js";
 import { scratchFolder } from "../support/databases.js";
 import { startUsb } from "../usb/rig.js";
@@ -21,8 +21,8 @@ async function startRig(iosVersion = "18.5") {
   return { udid: cable.udid, tools, folder, launch, output, start, untilUp, lines };
 }
 
-test("go-ios gets a tunnel of its own, mounts the image, and binds WDA to loopback", async () => {
-  const { udid, folder, start, untilUp, lines } = await startRig();
+test("go-ios gets a tunnel of its own, mounts the image, binds WDA to loopback, and ends with the tunnel", async () => {
+  const { udid, tools, folder, launch, start, untilUp, lines } = await startRig();
   await start({ kind: "go-ios", bundleId: "com.example.wda" });
   await untilUp();
 
@@ -33,6 +33,9 @@ test("go-ios gets a tunnel of its own, mounts the image, and binds WDA to loopba
     "ios runwda --bundleid=com.example.wda.xctrunner --testrunnerbundleid=com.example.wda.xctrunner --xctestconfig=WebDriverAgentRunner.xctest " +
       `--env=USE_IP=127.0.0.1 --env=USE_PORT=8100 --env=MJPEG_SERVER_PORT=9100 --udid=${udid} ${tunnel}`,
   ]);
+
+  tools.running()[0].tell({ stderr: goIosLog("ERROR", "tunnel closed"), exit: 1 });
+  await expect.poll(() => launch.cause).toBe("WDA unreachable: ios ended with 1 (tunnel closed)");
 });
 
 test("iOS 16 needs no tunnel, and 17.4 needs root's", async () => {

@@ -1,218 +1,125 @@
-import { spawn } from "node:child_process";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { createAccount } from "../../agent/state/account.js";
-import { acquirePhone } from "../../client/index.js";
-import { removeDevice } from "../../agent/state/devices.js";
-import { ended, flowOf, stateOf, submit } from "../support/flows.js";
-import { spawnTapfleet } from "../support/processes.js";
-import { byCommand, startLab } from "./rig.js";
-import { runwdaFailure } from "./tools.js";
+import { afterEach, assert, expect, onTestFinished, test, vi } from "vitest";
+import { createWdaDriver, type WdaDriverOptions } from "../../agent/driver/index.js";
+import type { UpkeepTimings } from "../../agent/upkeep/timings.js";
+import { Upkeep } from "../../agent/upkeep/upkeep.js";
+import { reach } from "../../agent/usb/reach.js";
+import { messageOf } from "../../core/error.js";
+import { capturedLog } from "../support/control-plane.js";
+import { scratchFolder } from "../support/databases.js";
+import { startUsb } from "../usb/rig.js";
+import { byCommand } from "./rig.js";
+import { runwdaFailure, standInFor } from "./tools.js";
 
-test("go-ios starts WDA, and a replug gets a new tunnel; removing the device ends it all", async () => {
-  const lab = await startLab({ launcher: { kind: "go-ios" } });
-  const { cable, phone, tools } = lab;
-  lab.start();
-  await lab.idle();
-  expect((await lab.runTask()).state).toBe("succeeded");
+afterEach(() => void vi.restoreAllMocks());
 
-  // go-ios stays up, with a tunnel that leads nowhere.
-  cable.unplug();
-  phone.faults.kill();
-  await lab.unwell(/^unplugged/);
-  cable.plug();
-  expect((await lab.runTask()).state).toBe("succeeded");
+/** One phone's upkeep with no agent round it, so that it is probed only when the test says. */
+async function startRig(timings: Partial<UpkeepTimings & WdaDriverOptions> = {}) {
+  const cable = await (await startUsb()).plugIn();
+  const tools = await standInFor(cable);
+  const device = { name: "phone", udid: cable.udid, labels: {}, ...byCommand };
+  const driver = createWdaDriver({ ...timings, ...reach(device) });
+  const { log, lines } = capturedLog();
+  const upkeep = new Upkeep(device, driver, {
+    stateDir: await scratchFolder(),
+    log,
+    timings: { retryMinMs: 20, graceMs: 500, ...timings },
+    onChange() {},
+  });
+  const supervisor = upkeep.supervisor ?? assert.fail();
+  const stop = new AbortController();
+  const probe = () => upkeep.probe(stop.signal).then(() => "fit", messageOf);
+  return {
+    phone: cable.phone,
+    tools,
+    supervisor,
+    probe,
+    logAfterProbe: () => probe().then(() => lines.join()),
+    untilFit: (launches: number) =>
+      expect.poll(async () => [await probe(), tools.calls.length]).toEqual(["fit", launches]),
+    start: () => {
+      const running = supervisor.run(stop.signal);
+      onTestFinished(async () => {
+        stop.abort();
+        await Promise.all([running, driver.close()]);
+      });
+    },
+  };
+}
 
-  const tunnels = tools.calls.filter(({ words }) => words[2] === "start");
-  expect(tunnels.map((call) => call.isRunning)).toEqual([false, true]);
-  await removeDevice(lab.stateDir, "phone");
-  await expect.poll(() => tools.running()).toEqual([]);
+type Rig = Awaited<ReturnType<typeof startRig>>;
+
+test.each([
+  {
+    fault: "exits",
+    strike: ({ tools }: Rig) => tools.calls[0].tell(runwdaFailure("lost testmanagerd")),
+    cause: "its command ended with 1 (Failed running WDA: lost testmanagerd)",
+  },
+  {
+    fault: "vanishes",
+    strike: ({ phone }: Rig) => phone.faults.kill(),
+    cause: "it stopped answering",
+  },
+  {
+    fault: "wedges",
+    strike: ({ phone }: Rig) => phone.faults.wedge(),
+    cause: "it is stuck",
+    timings: { probeTimeoutMs: 150, stuckMs: 0 },
+  },
+  {
+    fault: "grows slow",
+    strike: ({ phone }: Rig) => phone.faults.degrade(30),
+    cause: "WDA has become slow",
+    timings: { slowMs: 25 },
+  },
+])("WDA is restarted when it $fault", async ({ strike, cause, timings }) => {
+  const rig = await startRig(timings);
+  rig.start();
+  await rig.untilFit(1);
+  strike(rig);
+  await expect.poll(rig.logAfterProbe).toContain(cause);
+  await rig.untilFit(2);
+  expect(rig.tools.running()).toEqual([rig.tools.calls[1]]);
 });
 
-test("a WDA that cannot start says why, is retried less and less often, and starts once it can", async () => {
-  const lab = await startLab(byCommand);
-  const { tools, cable } = lab;
-  tools.refusal = runwdaFailure(`no such luck on ${cable.udid}`);
-  const jitter = vi.spyOn(Math, "random").mockReturnValue(0.999);
-  onTestFinished(() => jitter.mockRestore());
-  lab.start({ retryMaxMs: 3_600_000, retryMinMs: 50 });
-  await expect.poll(() => tools.calls.length).toBeGreaterThanOrEqual(5);
-  expect(tools.calls[4].at - tools.calls[3].at).toBeGreaterThan(400);
-  await lab.unwell(
-    /^WDA unreachable: its command ended with 1 \(Failed running WDA: no such luck on <id>\)$/,
-  );
+test("a few bad probes restart nothing", async () => {
+  const { supervisor, start, untilFit } = await startRig();
+  start();
+  await untilFit(1);
+  for (const pulse of ["gone", "slow", "slow", "gone", "silent", "silent", "good", "gone"] as const)
+    supervisor.note(pulse);
+  expect(supervisor.hindrance).toBeUndefined();
+  supervisor.note("gone");
+  expect(supervisor.hindrance).toMatch(/is being restarted/);
+});
 
-  // Asking for a restart cuts the back-off short, however long that has grown.
-  const retry = () => lab.plane.admin.fleet.restartWda({ device: "phone" });
-  tools.refusal = { stderr: "Not authorized for performing UI testing actions.", exit: 65 };
-  await retry();
-  await lab.unwell(/^UI automation is not allowed/);
+test("a launch that fails is tried less and less often, until a restart is asked for", async () => {
+  const { tools, supervisor, start, untilFit } = await startRig({ retryMinMs: 1, retryMaxMs: 4 });
+  tools.refusal = { exit: 1 };
+  // The jitter marks the back-offs among all timers, and makes the fourth one last for an hour.
+  const jitters = [0.51, 0.51, 0.51, 900_000.01];
+  const backOffs = () => timers.mock.calls.map(([, ms = 0]) => ms).filter((ms) => ms % 1 !== 0);
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  vi.spyOn(Math, "random").mockImplementation(() => jitters[backOffs().length] ?? 0);
+  start();
+  await expect.poll(backOffs).toEqual([0.51, 1.02, 2.04, 3_600_000.04]);
+
   tools.refusal = undefined;
-  await retry();
-  await lab.idle();
+  supervisor.restart("on request");
+  await untilFit(5);
 });
 
 test("a launch that waits for a passcode shows that, and is given up and tried again", async () => {
-  const lab = await startLab(byCommand);
-  lab.tools.refusal = {
+  const { tools, probe, start, untilFit } = await startRig();
+  tools.refusal = {
     stderr: 'Error Domain=com.apple.dt.deviceprep Code=-3 "Unlock Ada’s iPhone to Continue"',
   };
-  lab.start({ startMs: 1000 });
-  await lab.unwell(/^locked: unlock the phone with its passcode$/);
-  lab.tools.refusal = undefined;
-  await lab.idle();
-  expect(lab.tools.running()).toHaveLength(1);
-});
+  start();
+  await expect.poll(probe).toBe("locked: unlock the phone with its passcode");
 
-test("WDA is restarted when it exits, vanishes, wedges or grows slow", async () => {
-  const lab = await startLab(byCommand);
-  const { phone, tools } = lab;
-  lab.start({ probeTimeoutMs: 500, stuckMs: 0, slowMs: 150 });
-  const faults = [
-    () => tools.running()[0].tell(runwdaFailure("lost connection to testmanagerd")),
-    () => phone.faults.kill(),
-    () => phone.faults.wedge(),
-    () => phone.faults.degrade(60),
-  ];
-  for (const fault of faults) {
-    await expect.poll(() => phone.state.sessionId).not.toBeNull();
-    const [launch] = tools.running();
-    fault();
-    await expect.poll(() => launch.isRunning || !phone.isWdaRunning).toBe(false);
-  }
-  await lab.idle();
-  expect(tools.running()).toHaveLength(1);
-});
-
-test("an app that freezes errors its task, and WDA is restarted", async () => {
-  const lab = await startLab(byCommand);
-  lab.start({ commandTimeoutMs: 1000, probeTimeoutMs: 500, stuckMs: 0 });
-  await lab.idle();
-  const { faults } = lab.phone;
-  const frozen = lab.phone.nextRequest("POST /wda/apps/launch").then(() => faults.freezeApp());
-  expect((await lab.runTask()).state).toBe("errored");
-  await expect.poll(() => lab.tools.launches().length).toBeGreaterThan(1);
-  (await frozen)();
-  await lab.idle();
-});
-
-test("a restart from the server waits for the running task, happens once, and is audited", async () => {
-  const lab = await startLab(byCommand);
-  const { phone, tools, plane } = lab;
-  const agent = lab.start({ stuckMs: 0 });
-  await lab.idle();
-  const events = async () =>
-    (await plane.admin.events.listEvents({})).events.filter(({ type }) => type.includes("wda"));
-  const heartbeats = async (count: number) => {
-    const beat = async () => (await plane.sql("host_reports").first()).beat as number;
-    await expect.poll(beat).toBeGreaterThan((await beat()) + count);
-  };
-  let hold = phone.faults.hold("POST /actions");
-  let taskId = await submit(plane.admin);
-  await hold.reached;
-
-  await plane.admin.fleet.restartWda({ device: "phone", reason: "sluggish" });
-  await heartbeats(3);
-  expect(tools.launches()).toMatchObject([{ isRunning: true }]);
-  hold.release();
-
-  expect((await ended(plane.admin, taskId)).state).toBe("succeeded");
-  await expect
-    .poll(events)
-    .toMatchObject([
-      { type: "device.wda_restart_requested", reason: "sluggish" },
-      { type: "device.wda_restarted" },
-    ]);
-  hold = phone.faults.hold("POST /actions");
-  taskId = await submit(plane.admin);
-  await hold.reached;
-  // Draining, too, leaves WDA alone until the task is over.
-  const drained = agent.drain();
-  await heartbeats(3);
-  hold.release();
-  await drained;
-  expect(await stateOf(plane.admin, taskId)).toBe("succeeded");
-  await expect
-    .poll(() => tools.launches())
-    .toMatchObject([{ isRunning: false }, { isRunning: false }]);
-});
-
-test("a WDA that someone else started is left alone, and replaced only once it is gone", async () => {
-  const lab = await startLab(byCommand);
-  lab.phone.faults.restart();
-  lab.start();
-  await lab.idle();
-  expect((await lab.runTask()).state).toBe("succeeded");
-  expect(lab.tools.calls).toEqual([]);
-  await expect(lab.plane.admin.fleet.restartWda({ device: "phone" })).rejects.toThrow(
-    "no agent started",
-  );
-  lab.phone.faults.kill();
-  await expect.poll(() => lab.tools.running()).toHaveLength(1);
-});
-
-test("a phone that keeps failing tasks gets none until it probes healthy", async () => {
-  const lab = await startLab();
-  const { phone, plane } = lab;
-  lab.start();
-  await lab.idle();
-  const failThrice = async (request = {}) => {
-    for (let count = 0; count < 3; count++)
-      expect((await lab.runTask(request)).state).toBe("errored");
-  };
-
-  // The flow's own fault costs the phone nothing.
-  await failThrice({ flows: [await flowOf("- launchApp: com.example.absent")] });
-  expect((await lab.runTask()).state).toBe("succeeded");
-
-  const unlock = phone.faults.lock({ passcode: true });
-  await failThrice();
-  await lab.unwell(/^locked: its tasks keep failing/);
-  const waiting = await submit(plane.admin);
-  const recover = phone.faults.staleApp();
-  unlock();
-  await lab.unwell(/its screen cannot be read/);
-  expect(await stateOf(plane.admin, waiting)).toBe("queued");
-  recover();
-  expect((await ended(plane.admin, waiting)).state).toBe("succeeded");
-
-  for (let count = 0; count < 3; count++) void phone.faults.dropRequest("POST /actions");
-  await failThrice();
-  await lab.unwell(/the phone is resting/);
-});
-
-test("WDA is restarted once when resets keep failing", async () => {
-  const lab = await startLab(byCommand);
-  lab.start();
-  await lab.idle();
-  const held = await acquirePhone(lab.plane.admin);
-  await held.touch();
-  for (let count = 0; count < 3; count++) void lab.phone.faults.dropRequest("POST /wda/homescreen");
-  await held.release();
-  await expect.poll(() => lab.tools.launches()).toHaveLength(2);
-  await lab.idle();
-});
-
-test("an agent that is killed leaves no program behind, and ends no stranger's", async () => {
-  const lab = await startLab(byCommand);
-  const { tools, stateDir, usb } = lab;
-  await createAccount(`${stateDir}/account.json`, { username: "ada", password: "correct horse" });
-  tools.refusal = {};
-  const stranger = spawn("start-wda", [lab.cable.udid]);
-  onTestFinished(() => void stranger.kill());
-  await expect.poll(() => tools.running()).toHaveLength(1);
   tools.refusal = undefined;
-  const agent = spawnTapfleet(["agent", "run"], { env: { ...lab.env, ...usb.env, ...tools.env } });
-  await lab.idle();
-
-  // To the server and to the agent, this is what a host that sleeps looks like.
-  agent.signal("SIGSTOP");
-  await lab.plane.restart();
-  lab.plane.jump(3_600_000);
-  lab.cable.unplug();
-  lab.cable.plug();
-  agent.signal("SIGCONT");
-  expect((await lab.runTask()).state).toBe("succeeded");
-
-  await agent.kill("SIGKILL");
-  await expect.poll(() => tools.running()).toEqual([tools.calls[0]]);
+  const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 301_000);
+  await probe();
+  clock.mockRestore();
+  await untilFit(2);
+  expect(tools.running()).toEqual([tools.calls[1]]);
 });

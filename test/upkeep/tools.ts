@@ -21,7 +21,6 @@ interface Order {
 export interface Call {
   words: string[];
   env: Record<string, string>;
-  at: number;
   isRunning: boolean;
   tell(order: Order): void;
 }
@@ -142,7 +141,7 @@ export async function standInFor(cable: Cable) {
       .on("error", () => {})
       .once("line", (line) => {
         const tell = (order: Order) => void socket.write(`${JSON.stringify(order)}\n`);
-        const call: Call = { ...JSON.parse(line), at: performance.now(), isRunning: true, tell };
+        const call: Call = { ...JSON.parse(line), isRunning: true, tell };
         calls.push(call);
         socket.on("close", () => (call.isRunning = false));
         (call.words[0] === "ios" ? playGoIos : runWda)(call, socket);
