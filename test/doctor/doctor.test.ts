@@ -1,3 +1,4 @@
+import { writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { type DoctorOptions, examine } from "../../agent/doctor/doctor.js";
 import { routes } from "../../agent/driver/routes.js";
@@ -155,6 +156,13 @@ test("it says what is wrong with the host and with each phone, and when WDA is e
     /^failed: .*install usbmuxd/,
   );
   await expect(doctor(env, { device: "typo" })).rejects.toThrow('no device "typo"');
+});
+
+test("a damaged list of devices is a finding", async () => {
+  await startUsb();
+  const { stateDir, env } = await loneHost();
+  await writeFile(`${stateDir}/devices.json`, "{");
+  expect((await doctor(env, { device: "any" }))["host devices"]).toMatch(/^failed: .*mend it/);
 });
 
 test("it tells a certificate that is not trusted from a server that is down", async () => {

@@ -88,8 +88,11 @@ test("a reset that fails keeps the phone out of use until one succeeds", async (
   const held = await acquirePhone(admin);
   await held.run("- launchApp: dev.tapfleet.counter\n- pressKey: Lock");
   void phone.faults.dropRequest("POST /wda/apps/terminate");
+  const secondTry = phone.faults.hold("POST /wda/apps/terminate");
   await held.release();
-  await phone.waitForRequest("POST /wda/homescreen");
+  await secondTry.reached;
+  expect(await idleDevices(admin)).toEqual([]);
+  secondTry.release();
   await untilIdle(admin, 1);
   expect(phone.state).toMatchObject(clean);
 });

@@ -32,28 +32,25 @@ test.each(["iPhone 16 Pro", "iPhone SE"] as const)(
   },
 );
 
-test("the text holds every visible label and a system alert, in a tenth of the page source", async () => {
-  const screenXml = readFileSync("test/simulator/fixtures/captured-screen.xml", "utf8");
-  for (const phone of [await startPhone({ screenXml }), await startPhone()]) {
-    if (phone.state.runningApps.length === 0) phone.openApp("dev.tapfleet.list");
+test.each([
+  ["dev.tapfleet.list", undefined],
+  ["dev.tapfleet.replay", readFileSync("test/simulator/fixtures/captured-screen.xml", "utf8")],
+])(
+  "the text of %s holds every visible label and a system alert, in a tenth of the page source",
+  async (appId, screenXml) => {
+    const phone = await startPhone({ screenXml });
+    phone.openApp(appId);
     const text = screenLines(await read(phone)).join("\n");
-    const { value: source } = (await (await fetch(`${phone.url}/source`)).json()) as {
-      value: string;
-    };
-    expect(
-      phone
-        .visibleTexts()
-        .slice(1)
-        .filter((label) => !text.includes(JSON.stringify(label))),
-    ).toEqual([]);
+    for (const label of phone.visibleTexts()) expect(text).toContain(JSON.stringify(label));
+    const { value: source } = JSON.parse(await (await fetch(`${phone.url}/source`)).text());
     expect(text.length).toBeLessThan(source.length / 10);
 
     phone.faults.showSystemAlert();
     expect(screenLines(await read(phone))).toContain(
       'Alert "Software Update" buttons: "Later" "Install Now"',
     );
-  }
-});
+  },
+);
 
 test("a huge screen is cut short, and says so", async () => {
   const frame = 'enabled="true" visible="true" x="0" y="0" width="390" height="844"';

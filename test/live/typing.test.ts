@@ -3,7 +3,7 @@ import { acquirePhone } from "../../client/index.js";
 import { flowOfMoves } from "../../core/recording/moves.js";
 import { countOf, startFleet } from "./rig.js";
 
-test("each part of a text is checked for a secure field, which leaves finds as fast as before", async () => {
+test("each part of a text is checked for a secure field, and later steps still use finds", async () => {
   const { admin, phone } = await startFleet();
   const held = await acquirePhone(admin);
   await held.openApp("dev.tapfleet.signin");
