@@ -1,18 +1,19 @@
 import { readFileSync } from "node:fs";
+import { create } from "@bufbuild/protobuf";
 import { PNG } from "pngjs";
 import { assert, expect, onTestFinished, test } from "vitest";
 import { createWdaDriver } from "../../agent/driver/index.js";
 import { readScreen } from "../../agent/live/screen/read.js";
 import { screenLines } from "../../client/index.js";
+import { ScreenWantedSchema } from "../../gen/tapfleet/v1/session_pb.js";
 import { startPhone } from "../support/agent.js";
 
-async function read(phone: { url: string }, screenshot = false) {
+async function read(phone: { url: string }, wanted = {}, settle = false) {
   const driver = createWdaDriver({ url: phone.url });
   onTestFinished(() => driver.close());
   const { signal } = new AbortController();
-  return readScreen(driver.control({ signal }), { elements: true, screenshot } as never, {
-    signal,
-  });
+  const request = create(ScreenWantedSchema, wanted);
+  return readScreen(driver.control({ signal }), request, { signal, settle });
 }
 
 test.each(["iPhone 16 Pro", "iPhone SE"] as const)(
@@ -20,7 +21,10 @@ test.each(["iPhone 16 Pro", "iPhone SE"] as const)(
   async (model) => {
     const phone = await startPhone({ model });
     phone.openApp("dev.tapfleet.signin");
-    const { width, height, screenshot, elements } = await read(phone, true);
+    const { width, height, screenshot, elements } = await read(phone, {
+      elements: true,
+      screenshot: true,
+    });
     const picture = PNG.sync.read(Buffer.from(screenshot));
     expect([picture.width, picture.height]).toEqual([width, height]);
 
@@ -59,10 +63,12 @@ test("a huge screen is cut short, and says so", async () => {
   const texts = Array.from({ length: 600 }, (_, index) =>
     node("StaticText", `${index} ${"x".repeat(index ? 1 : 5000)}`),
   );
-  const screen = await read(
-    await startPhone({ screenXml: node("Application", "Big", texts.join("")) }),
-  );
+  const phone = await startPhone({ screenXml: node("Application", "Big", texts.join("")) });
+  const screen = await read(phone);
   expect(screen.truncated).toBe(true);
   expect(screen.elements).toHaveLength(500);
   expect(screen.elements[0]?.label).toHaveLength(1000);
+
+  const pictureOnly = await read(phone, { screenshot: true }, true);
+  expect(pictureOnly).toMatchObject({ elements: [], truncated: false });
 });

@@ -28,7 +28,10 @@ export async function readScreen(
   const wantsElements = wanted.elements || !wanted.screenshot;
   const screen =
     wantsElements || options.settle ? await readElements(phone, options) : await readSize(phone);
-  if (!wantsElements) screen.elements = [];
+  if (!wantsElements) {
+    screen.elements = [];
+    screen.truncated = false;
+  }
   screen.appId = await phone.activeApp();
   const text = await phone.alertText();
   if (text !== undefined) {
