@@ -1,5 +1,4 @@
 import { readFile } from "node:fs/promises";
-import { expect } from "vitest";
 import { type EnrollOptions, ensureEnrolled } from "../../agent/enrollment/enroll.js";
 import { readAgentSettings } from "../../agent/settings.js";
 import { scratchFolder } from "../support/databases.js";
@@ -22,7 +21,3 @@ export async function newMachine() {
 
 export const joining = (token: string) => ({ HOST_AGENT_ENROLLMENT_TOKEN: token });
 export const at = (url: string) => ({ HOST_AGENT_CONTROL_PLANE_URL: url });
-
-export function present<T>(value: T | undefined) {
-  return value ?? expect.unreachable();
-}

@@ -9,7 +9,7 @@ import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { EnrollmentMethod, Lifecycle } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { idleDevices, startAgent, startHost, untilIdle } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
-import { at, joining, newMachine, present } from "./rig.js";
+import { at, joining, newMachine } from "./rig.js";
 
 const fingerprint = await machineFingerprint();
 
@@ -92,8 +92,8 @@ describe("enrolling again", () => {
   test("an unpaired host, then a reinstalled one, keeps its host and device ids", async () => {
     const plane = await startControlPlane("sqlite", briskTiming);
     const { agent, env, phone } = await startHost(plane);
-    const device = present((await idleDevices(plane.admin))[0]);
-    const host = present(device.host).id;
+    const [device] = await idleDevices(plane.admin);
+    const host = device.host?.id ?? "";
     const rejoin = async (folder: object) => {
       const next = startAgent({ ...folder, ...joining(await plane.joinString({ host })) });
       await expect.poll(() => next.logLines.join()).toContain("the agent has started");
