@@ -29,6 +29,14 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+/** For a flag that an unset shell variable must not turn into "any" or "none". */
+export function nonEmpty(flag: string): (text: string) => string {
+  return (text) => {
+    if (text.trim() === "") throw invalid(flag, "is empty; give it a value, or leave it out");
+    return text;
+  };
+}
+
 export function wholeNumber(flag: string): (text: string) => number {
   return (text) => {
     if (!/^-?\d{1,9}$/.test(text.trim())) throw invalid(flag, `"${text}" is not a whole number`);

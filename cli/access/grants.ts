@@ -8,7 +8,7 @@ import {
   type AccessSchema,
   RoleSchema,
 } from "../../gen/tapfleet/v1/access_service_pb.js";
-import { word } from "../fleet/states.js";
+import { word } from "../format.js";
 import { collect } from "../options.js";
 
 export interface GrantFlags {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
 import { invalid } from "../../core/error.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
-import { defineCall } from "../fleet/calls.js";
+import { defineCall } from "../calls.js";
 import { print } from "../output.js";
 import { type PasswordFlags, readPassword } from "../prompt.js";
 

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { uploadApp } from "../../client/apps/upload.js";
 import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import { AppService, UploadAppResponseSchema } from "../../gen/tapfleet/v1/app_service_pb.js";
-import { defineCall, defineList } from "../fleet/calls.js";
+import { defineCall, defineList } from "../calls.js";
 import { print, printFields, relativeTime, remark } from "../output.js";
 
 const rpc = AppService.method;

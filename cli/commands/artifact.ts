@@ -13,8 +13,8 @@ import {
 import { ArtifactSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { addConnectionOptions, withClient } from "../connection.js";
 import { addListOptions, type ListOptions, printList } from "../listing.js";
+import { nonEmpty } from "../options.js";
 import { print, printFields, printJson, relativeTime, remark } from "../output.js";
-import { nonEmpty } from "../runs/flow-flags.js";
 import { checkFolder } from "../runs/outputs.js";
 
 export function define(artifact: Command): void {

@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 import { invalid } from "../../core/error.js";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
-import { defineCall, defineList } from "../fleet/calls.js";
+import { defineCall, defineList } from "../calls.js";
 import { defineCounts } from "../fleet/counts.js";
 import { deviceColumns, printDevice, sampleColumns } from "../fleet/device-fields.js";
 import { printEpochs } from "../fleet/states.js";

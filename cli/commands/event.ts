@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
 import { type Event, ListEventsResponseSchema } from "../../gen/tapfleet/v1/event_service_pb.js";
-import { defineAction } from "../fleet/calls.js";
-import { addFilterOptions, type FilterFlags, filterOf } from "../fleet/event-filter.js";
-import { followEvents, jsonLine, readEvents, writeCsv, writeLines } from "../fleet/event-stream.js";
-import { utcTime } from "../fleet/states.js";
+import { defineAction } from "../calls.js";
+import { addFilterOptions, type FilterFlags, filterOf } from "../events/filter.js";
+import { followEvents, jsonLine, readEvents, writeCsv, writeLines } from "../events/stream.js";
+import { utcTime } from "../format.js";
 import { addListOptions, type ListOptions, printList } from "../listing.js";
 import type { Columns } from "../output.js";
 

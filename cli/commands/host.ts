@@ -1,19 +1,12 @@
 import type { Command } from "commander";
 import type { EnrollmentToken, Host } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { FleetService, type GetHostResponse } from "../../gen/tapfleet/v1/fleet_service_pb.js";
-import { defineCall, defineList } from "../fleet/calls.js";
+import { defineCall, defineList } from "../calls.js";
 import { defineCounts } from "../fleet/counts.js";
 import { addTokenOptions, describeToken, printJoinString } from "../fleet/join-strings.js";
-import {
-  named,
-  placeOf,
-  printEpochs,
-  printSection,
-  stateColumns,
-  stateFields,
-  utcTime,
-} from "../fleet/states.js";
+import { placeOf, printEpochs, stateColumns, stateFields } from "../fleet/states.js";
 import { defineTransition } from "../fleet/transitions.js";
+import { named, printSection, utcTime } from "../format.js";
 import { printFields, relativeTime } from "../output.js";
 
 const rpc = FleetService.method;
@@ -33,7 +26,7 @@ export function define(host: Command): void {
       columns: {
         NAME: (row) => row.name,
         ID: (row) => row.id,
-        SITE: (row) => placeOf(row),
+        SITE: placeOf,
         ...stateColumns,
         DEVICES: (row) => row.deviceCount,
         HEARTBEAT: (row) => relativeTime(row.lastHeartbeatAt),

@@ -10,8 +10,8 @@ import {
 } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { accessOf, addGrantOptions, type GrantFlags, roleOf, siteNamer } from "../access/grants.js";
 import { fetchPin } from "../access/trust.js";
-import { defineCall, defineList } from "../fleet/calls.js";
-import { named, utcTime } from "../fleet/states.js";
+import { defineCall, defineList } from "../calls.js";
+import { named, utcTime } from "../format.js";
 import { collect, durationOf, parseSelector, selectHelp, wholeNumber } from "../options.js";
 import { type Columns, print, printFields, relativeTime, remark } from "../output.js";
 

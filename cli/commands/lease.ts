@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { Lease } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
-import { defineCall, defineList } from "../fleet/calls.js";
-import { named, utcTime } from "../fleet/states.js";
+import { defineCall, defineList } from "../calls.js";
+import { named, utcTime } from "../format.js";
 import { printFields } from "../output.js";
 
 const rpc = FleetService.method;
@@ -26,7 +26,7 @@ export function define(lease: Command): void {
         TASK: (row) => row.taskId,
         STARTED: (row) => utcTime(row.startedAt),
         ENDED: (row) => utcTime(row.endedAt),
-        STATE: (row) => stateOf(row),
+        STATE: stateOf,
       },
       empty: "No leases found. --all includes ended ones.",
       defaultLimit: 1000,

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
 import { invalid } from "../../core/error.js";
+import { defineAction } from "../calls.js";
 import { resolveConnection } from "../connection.js";
-import { defineAction } from "../fleet/calls.js";
 import { readLogins, writeLogins } from "../logins.js";
 import { settingSource } from "../options.js";
 import { print, relativeTime, remark } from "../output.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
 import { type ErrorCode, messageOf, TapfleetError } from "../../core/error.js";
-import { defineAction } from "../fleet/calls.js";
+import { defineAction } from "../calls.js";
 import { readLogins, writeLogins } from "../logins.js";
 import { print } from "../output.js";
 

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { serveMcp } from "../../client/mcp/server.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { invalid } from "../../core/error.js";
-import { defineAction } from "../fleet/calls.js";
+import { defineAction } from "../calls.js";
 import { stopSignals } from "../signals.js";
 
 export function define(mcp: Command): void {

@@ -11,8 +11,15 @@ import {
   SubmitRunRequestSchema,
 } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { addConnectionOptions, withClient } from "../connection.js";
-import { collect, durationOf, parseSelector, selectHelp, wholeNumber } from "../options.js";
-import { addFlowOptions, nonEmpty } from "../runs/flow-flags.js";
+import {
+  collect,
+  durationOf,
+  nonEmpty,
+  parseSelector,
+  selectHelp,
+  wholeNumber,
+} from "../options.js";
+import { addFlowOptions } from "../runs/flow-flags.js";
 import { type LaunchOptions, launchRun } from "../runs/launch.js";
 import { addDetachOption, addOutputOptions } from "../runs/outputs.js";
 import { addVariableOptions, readVariables, type VariableOptions } from "../runs/variables.js";

@@ -9,9 +9,9 @@ import {
 } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { addConnectionOptions, withClient } from "../connection.js";
 import { addListOptions, type ListOptions, printList } from "../listing.js";
+import { nonEmpty } from "../options.js";
 import { print, printJson, relativeTime, remark } from "../output.js";
 import { type Attendance, attendRun, reportRun } from "../runs/attend.js";
-import { nonEmpty } from "../runs/flow-flags.js";
 import { type LaunchOptions, launchRun } from "../runs/launch.js";
 import {
   addDetachOption,

@@ -15,9 +15,9 @@ import {
 } from "../../gen/tapfleet/v1/session_pb.js";
 import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { defineCall, defineList } from "../calls.js";
 import { exitCodes } from "../failure.js";
-import { defineCall, defineList } from "../fleet/calls.js";
-import { named, printSection, utcTime, word } from "../fleet/states.js";
+import { named, printSection, utcTime, word } from "../format.js";
 import { collect, durationOf, parseSelector, selectHelp } from "../options.js";
 import { print, printFields, remark } from "../output.js";
 import { addVariableOptions, readVariables, type VariableOptions } from "../runs/variables.js";

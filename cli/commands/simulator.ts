@@ -11,9 +11,10 @@ import {
   startSimulatedUsbmuxd,
 } from "../../simulator/index.js";
 import { wholeNumber } from "../options.js";
+import { print } from "../output.js";
 import { stopSignals, whenAborted } from "../signals.js";
 
-export interface SimulatorOptions {
+interface SimulatorOptions {
   /** The first phone's port; the others follow it. With 0, each takes any free port. */
   port: number;
   /** The first video port. Default 9100 beside WDA's usual port, and otherwise any free one. */
@@ -59,6 +60,9 @@ export function define(command: Command): void {
 export async function runSimulator(options: SimulatorOptions): Promise<void> {
   const { port, count, screen } = options;
   const mjpegPort = options.mjpegPort ?? (port === usualPort ? usualMjpegPort : 0);
+  if (!Number.isInteger(count) || count < 1 || count > maxCount) {
+    throw invalid("--count", `must be a whole number from 1 to ${maxCount}`);
+  }
   checkPorts("--port", port, count);
   checkPorts("--mjpeg-port", mjpegPort, count);
   const latency = parseLatency(options.latency ?? "none");
@@ -87,7 +91,7 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
       usbmuxd?.attach(phone, { udid, name: `Simulated ${index + 1}` });
       const usb = usbmuxd ? `, UDID ${udid}` : "";
       const video = mjpegUrl ? `, video at ${mjpegUrl}` : "";
-      process.stdout.write(`${url}  ${model}, iOS ${iosVersion}${video}${usb}\n`);
+      print(`${url}  ${model}, iOS ${iosVersion}${video}${usb}`);
     }
     await stopped;
   } finally {
@@ -112,9 +116,6 @@ async function playUsbmuxd(path: string): Promise<SimulatedUsbmuxd> {
 }
 
 function checkPorts(flag: string, port: number, count: number): void {
-  if (!Number.isInteger(count) || count < 1 || count > maxCount) {
-    throw invalid("--count", `must be a whole number from 1 to ${maxCount}`);
-  }
   const highestFirstPort = highestPort - count + 1;
   if (!Number.isInteger(port) || port < 0 || port > highestFirstPort) {
     throw invalid(flag, `must be from 1 to ${highestFirstPort}, or 0 for any free port`);

@@ -19,8 +19,8 @@ import {
 } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { addConnectionOptions, withClient } from "../connection.js";
 import { addListOptions, type ListOptions, printList } from "../listing.js";
+import { nonEmpty } from "../options.js";
 import { print, printFields, printJson, relativeTime } from "../output.js";
-import { nonEmpty } from "../runs/flow-flags.js";
 import { fit } from "../runs/screen.js";
 
 interface TaskFilter {

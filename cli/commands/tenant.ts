@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { AccessService, type Tenant } from "../../gen/tapfleet/v1/access_service_pb.js";
-import { defineCall, defineList } from "../fleet/calls.js";
-import { named, utcTime } from "../fleet/states.js";
+import { defineCall, defineList } from "../calls.js";
+import { named, utcTime } from "../format.js";
 import { printFields } from "../output.js";
 
 const rpc = AccessService.method;

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { type EnrollmentToken, TokenStatusSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
-import { defineCall, defineList } from "../fleet/calls.js";
+import { defineCall, defineList } from "../calls.js";
 import { addTokenOptions, printJoinString } from "../fleet/join-strings.js";
-import { placeOf, utcTime, word } from "../fleet/states.js";
+import { placeOf } from "../fleet/states.js";
+import { utcTime, word } from "../format.js";
 import { printFields, relativeTime } from "../output.js";
 
 const rpc = FleetService.method;
@@ -28,7 +29,7 @@ export function define(token: Command): void {
       rowsOf: (reply) => reply.tokens,
       columns: {
         ID: (row) => row.id,
-        SITE: (row) => placeOf(row),
+        SITE: placeOf,
         STATUS: (row) => word(TokenStatusSchema, row.status),
         HOST: (row) => row.hostId,
         CREATED: (row) => relativeTime(row.createdAt),

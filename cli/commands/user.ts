@@ -5,8 +5,8 @@ import { AccessService, type User } from "../../gen/tapfleet/v1/access_service_p
 import { accessOf, addGrantOptions, type GrantFlags, roleOf, siteNamer } from "../access/grants.js";
 import { definePasswords } from "../access/password.js";
 import { fetchPin } from "../access/trust.js";
-import { defineCall, defineList } from "../fleet/calls.js";
-import { named, utcTime } from "../fleet/states.js";
+import { defineCall, defineList } from "../calls.js";
+import { named, utcTime } from "../format.js";
 import { type Columns, printFields, remark } from "../output.js";
 import { type PasswordFlags, readPassword } from "../prompt.js";
 
@@ -44,9 +44,7 @@ export function define(user: Command): void {
     printUser,
   );
   defineCall(
-    addGrantOptions(user.command("grant <user>"))
-      .alias("update")
-      .description("replace their role and sites"),
+    addGrantOptions(user.command("grant <user>")).description("replace their role and sites"),
     rpc.updateUser,
     ({ access }, given: GrantFlags) => access.updateUser({ ...given, access: accessOf(given) }),
     printUser,

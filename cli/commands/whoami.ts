@@ -4,8 +4,8 @@ import { pinOf } from "../../core/pin.js";
 import { GetCallerResponseSchema } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { roleOf, siteNamer } from "../access/grants.js";
 import { fetchPin } from "../access/trust.js";
-import { defineAction } from "../fleet/calls.js";
-import { named } from "../fleet/states.js";
+import { defineAction } from "../calls.js";
+import { named } from "../format.js";
 import { print, printFields, printJson } from "../output.js";
 
 interface WhoamiFlags {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
+import { defineCall } from "../calls.js";
 import { printFields } from "../output.js";
-import { defineCall } from "./calls.js";
 
 export function defineCounts(parent: Command): void {
   defineCall(

@@ -7,8 +7,9 @@ import {
   ThermalStateSchema,
   type Vitals,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { named, utcTime, word } from "../format.js";
 import { type Columns, formatLabels, printFields } from "../output.js";
-import { named, placeOf, stateColumns, stateFields, utcTime, word } from "./states.js";
+import { placeOf, stateColumns, stateFields } from "./states.js";
 
 export const deviceColumns: Columns<Device> = {
   NAME: (row) => row.name,

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { LifecycleSchema, type Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
+import { defineCall } from "../calls.js";
+import { word } from "../format.js";
 import { printFields } from "../output.js";
-import { defineCall } from "./calls.js";
-import { word } from "./states.js";
 
 type TransitionRpc =
   | `${"suspend" | "resume" | "unpair" | "retire" | "transfer"}${"Host" | "Device"}`

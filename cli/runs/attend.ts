@@ -17,6 +17,7 @@ import {
   TaskState,
 } from "../../gen/tapfleet/v1/task_pb.js";
 import { exitCodes } from "../failure.js";
+import { printPlainJson } from "../format.js";
 import { remark } from "../output.js";
 import { whenAborted } from "../signals.js";
 import { type OutputOptions, writeOutputs } from "./outputs.js";
@@ -118,12 +119,11 @@ export async function reportRun(
 }
 
 function printResults({ run, tasks }: RunResults): void {
-  const json = {
+  printPlainJson({
     run: toJson(RunSchema, run),
     tasks: tasks.map(({ task, attempts }) => ({
       task: toJson(TaskSchema, task),
       attempts: attempts.map((attempt) => toJson(AttemptSchema, attempt)),
     })),
-  };
-  process.stdout.write(`${JSON.stringify(json, undefined, 2)}\n`);
+  });
 }

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { invalid } from "../../core/error.js";
-import { collect } from "../options.js";
+import { collect, nonEmpty } from "../options.js";
 
 /** Adds the paths and the flags that say which flows, and which of their steps, are meant. */
 export function addFlowOptions(command: Command): Command {
@@ -9,14 +8,6 @@ export function addFlowOptions(command: Command): Command {
     .option("--skip <name>", "a step that a phone cannot do, and that may be skipped", collect)
     .option("--include-tags <tags>", "only flows with one of these tags", tagsOf("--include-tags"))
     .option("--exclude-tags <tags>", "no flow with one of these tags", tagsOf("--exclude-tags"));
-}
-
-/** For a flag that an unset shell variable must not turn into "any" or "none". */
-export function nonEmpty(flag: string): (text: string) => string {
-  return (text) => {
-    if (text.trim() === "") throw invalid(flag, "is empty; give it a value, or leave it out");
-    return text;
-  };
 }
 
 /** As in Maestro, tags are separated by commas. The flag can be repeated too. */

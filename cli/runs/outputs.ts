@@ -7,8 +7,8 @@ import { readArtifact, saveArtifacts } from "../../client/runs/downloads.js";
 import type { Persistence, RunResults } from "../../client/runs/index.js";
 import { writeWhole } from "../../client/runs/whole-file.js";
 import { invalid, messageOf } from "../../core/error.js";
+import { nonEmpty } from "../options.js";
 import { remark } from "../output.js";
-import { nonEmpty } from "./flow-flags.js";
 
 export interface OutputOptions {
   junit?: string;

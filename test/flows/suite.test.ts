@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { checkFlows } from "../../cli/commands/flow-check.js";
+import { checkFlows } from "../../cli/commands/flow.js";
 import { checkSkips, loadSuite, type LoadSuiteOptions } from "../../client/flows/index.js";
 import { type Files, flowText, loadFlow, writeFolder } from "./flow-files.js";
 

@@ -7,6 +7,7 @@ import {
 } from "../../../agent/state/devices.js";
 import { requireTrust } from "../../../agent/usb/usbmuxd.js";
 import { messageOf } from "../../../core/error.js";
+import { printPlainJson } from "../../format.js";
 import { wholeNumber } from "../../options.js";
 import { formatLabels, print, printTable, remark } from "../../output.js";
 import { defineDiscover } from "./discover.js";
@@ -78,7 +79,7 @@ export function defineDevice(device: Command): void {
     .option("--json", "print them as JSON");
   addAgentFlags(list, ["stateDir"]).action(async (options: { json?: boolean }) => {
     const devices = await readDevices(settingsOf(list).stateDir);
-    if (options.json) process.stdout.write(`${JSON.stringify({ devices }, null, 2)}\n`);
+    if (options.json) printPlainJson({ devices });
     else if (devices.length === 0)
       remark(`No phones yet. Find them with: ${suggest(list, "device discover")}`);
     else {

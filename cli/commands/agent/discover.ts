@@ -4,6 +4,7 @@ import { type DiscoveredPhone, discoverPhones, freeName } from "../../../agent/u
 import { checkUdid } from "../../../agent/usb/udid.js";
 import { invalid } from "../../../core/error.js";
 import { plainText } from "../../../core/plain-text.js";
+import { printPlainJson } from "../../format.js";
 import { collect } from "../../options.js";
 import { print, printTable, remark } from "../../output.js";
 import { ask, canPrompt } from "../../prompt.js";
@@ -29,7 +30,7 @@ export function defineDiscover(command: Command): void {
       ...phone,
       addedAs: devices.find(({ udid }) => udid === phone.udid)?.name,
     }));
-    if (options.json) return void process.stdout.write(`${JSON.stringify({ phones }, null, 2)}\n`);
+    if (options.json) return printPlainJson({ phones });
 
     const wanted = options.add?.map((udid) => checkUdid("--add", udid));
     const absent = wanted?.find((udid) => !phones.some((phone) => phone.udid === udid));

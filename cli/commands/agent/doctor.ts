@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { exitCodes } from "../../failure.js";
+import { printPlainJson } from "../../format.js";
 import { printTable } from "../../output.js";
 import { stopSignals } from "../../signals.js";
 import { addAgentFlags, hostKeys, settingsOf } from "./flags.js";
@@ -24,7 +25,7 @@ export function defineDoctor(command: Command): void {
       const signal = stopSignals().first;
       const findings = await examine(settingsOf(command), { exercise, device, signal });
       if (findings.some(({ verdict }) => verdict === "failed")) process.exitCode = exitCodes.other;
-      if (json) return void process.stdout.write(`${JSON.stringify({ findings }, null, 2)}\n`);
+      if (json) return printPlainJson({ findings });
       printTable(findings, {
         SUBJECT: (row) => row.subject,
         CHECK: (row) => row.check,

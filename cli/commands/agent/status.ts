@@ -3,7 +3,8 @@ import { askServer, findMembership } from "../../../agent/enrollment/membership.
 import { machineFingerprint } from "../../../agent/state/machine.js";
 import { TapfleetError } from "../../../core/error.js";
 import { GetEnrollmentResponseSchema } from "../../../gen/tapfleet/v1/enrollment_service_pb.js";
-import { named, printSection, stateColumns, stateFields } from "../../fleet/states.js";
+import { stateColumns, stateFields } from "../../fleet/states.js";
+import { named, printSection } from "../../format.js";
 import { printFields, printJson } from "../../output.js";
 import { addAgentFlags, hostKeys, settingsOf, suggest } from "./flags.js";
 

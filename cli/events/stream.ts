@@ -10,7 +10,7 @@ import { pages } from "../../core/pages.js";
 import { plainText } from "../../core/plain-text.js";
 import { type Event, EventSchema } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { remark } from "../output.js";
-import type { Filter } from "./event-filter.js";
+import type { Filter } from "./filter.js";
 
 interface EventRange {
   filter: Filter;

@@ -1,10 +1,10 @@
 import type { DescMethod, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import type { Command } from "commander";
-import type { TapfleetClient } from "../../client/client.js";
-import { invalid } from "../../core/error.js";
-import { addConnectionOptions, withClient } from "../connection.js";
-import { addListOptions, type Listing, type ListOptions, printList } from "../listing.js";
-import { type Columns, printJson } from "../output.js";
+import type { TapfleetClient } from "../client/client.js";
+import { invalid } from "../core/error.js";
+import { addConnectionOptions, withClient } from "./connection.js";
+import { addListOptions, type Listing, type ListOptions, printList } from "./listing.js";
+import { type Columns, printJson } from "./output.js";
 
 // Arguments and flags are named after the request's fields, so most commands pass them on as they are.
 
