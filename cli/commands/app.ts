@@ -53,14 +53,14 @@ export function define(command: Command): void {
     ({ apps }, given) => apps.getApp(given),
     ({ app = create(AppSchema) }) =>
       printFields({
-        id: app.id,
-        "bundle id": app.bundleId,
-        version: versionOf(app),
-        "needs iOS": app.minimumIos,
-        bytes: String(app.sizeBytes),
-        sha256: app.sha256,
-        uploader: app.uploader?.name,
-        uploaded: relativeTime(app.uploadedAt),
+        Build: app.id,
+        "Bundle id": app.bundleId,
+        Version: versionOf(app),
+        "Needs iOS": app.minimumIos,
+        Bytes: String(app.sizeBytes),
+        "SHA-256": app.sha256,
+        Uploader: app.uploader?.name,
+        Uploaded: relativeTime(app.uploadedAt),
       }),
   );
   defineCall(

@@ -6,104 +6,86 @@ import { Persistence } from "../../client/runs/persistence.js";
 import { collectResults, readTask, type TaskResult } from "../../client/runs/results.js";
 import { missingArtifactsOf } from "../../client/runs/steps.js";
 import { TapfleetError } from "../../core/error.js";
-import {
-  GetArtifactResponseSchema,
-  ListArtifactsResponseSchema,
-} from "../../gen/tapfleet/v1/artifact_service_pb.js";
-import { ArtifactSchema } from "../../gen/tapfleet/v1/task_pb.js";
-import { addConnectionOptions, withClient } from "../connection.js";
-import { addListOptions, type ListOptions, printList } from "../listing.js";
-import { nonEmpty } from "../options.js";
-import { print, printFields, printJson, relativeTime, remark } from "../output.js";
+import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
+import { type Artifact, ArtifactSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { defineAction, defineCall, defineList } from "../calls.js";
+import { print, printFields, relativeTime, remark } from "../output.js";
 import { checkFolder } from "../runs/outputs.js";
 
+const rpc = ArtifactService.method;
+
 export function define(artifact: Command): void {
-  const list = artifact
-    .command("list")
-    .description("list artifacts, newest first")
-    .option("--run <id>", "only those of this run", nonEmpty("--run"))
-    .option("--task <id>", "only those of this task", nonEmpty("--task"));
-  addListOptions(list, 50).action(listArtifacts);
-
-  artifact
-    .command("get")
-    .description("describe an artifact")
-    .argument("<artifact>", "the artifact's id")
-    .option("--json", "print the reply as protobuf JSON")
-    .action(getArtifact);
-
-  artifact
-    .command("download")
-    .description("save one artifact, or all of a task or a run, and print their paths")
-    .argument("<id>", "the id of an artifact, a task or a run")
-    .option("--dir <dir>", "the folder to save in", nonEmpty("--dir"), "tapfleet-artifacts")
-    .action(download);
-
-  for (const command of artifact.commands) addConnectionOptions(command);
-}
-
-function listArtifacts(
-  options: ListOptions & { run?: string; task?: string },
-  command: Command,
-): Promise<void> {
-  const filter = { runId: options.run, taskId: options.task };
-  return withClient(command, (client) =>
-    printList(options, {
-      schema: ListArtifactsResponseSchema,
-      fetch: (page) => client.artifacts.listArtifacts({ ...page, ...filter }),
+  defineList(
+    artifact
+      .command("list")
+      .description("list artifacts, newest first")
+      .option("--run <id>", "only those of this run")
+      .option("--task <id>", "only those of this task"),
+    rpc.listArtifacts,
+    {
+      call: ({ artifacts }, given: { run?: string; task?: string }) =>
+        artifacts.listArtifacts({ ...given, runId: given.run, taskId: given.task }),
       rowsOf: (reply) => reply.artifacts,
       columns: {
-        ID: (artifact) => artifact.id,
-        NAME: (artifact) => artifact.name,
-        BYTES: (artifact) => String(artifact.sizeBytes),
-        TASK: (artifact) => artifact.taskId,
-        EXPIRES: (artifact) => relativeTime(artifact.expiresAt),
+        ID: (row) => row.id,
+        NAME: (row) => row.name,
+        BYTES: (row) => String(row.sizeBytes),
+        TASK: (row) => row.taskId,
+        EXPIRES: (row) => relativeTime(row.expiresAt),
       },
       empty: "No artifacts. A failure or a takeScreenshot step leaves some.",
-    }),
+      defaultLimit: 50,
+    },
+  );
+  defineCall(
+    artifact.command("get <artifactId>").description("describe an artifact"),
+    rpc.getArtifact,
+    ({ artifacts }, given) => artifacts.getArtifact(given),
+    printArtifact,
+  );
+  defineAction(
+    artifact
+      .command("download")
+      .description("save one artifact, or all of a task or a run, and print their paths")
+      .argument("<id>", "the id of an artifact, a task or a run")
+      .option("--dir <dir>", "the folder to save in", "tapfleet-artifacts"),
+    download,
   );
 }
 
-function getArtifact(
-  artifactId: string,
-  options: { json?: boolean },
-  command: Command,
-): Promise<void> {
-  return withClient(command, async (client) => {
-    const reply = await client.artifacts.getArtifact({ artifactId });
-    if (options.json) return printJson(GetArtifactResponseSchema, reply);
-    const { artifact = create(ArtifactSchema) } = reply;
-    printFields({
-      id: artifact.id,
-      name: artifact.name,
-      type: artifact.contentType,
-      bytes: String(artifact.sizeBytes),
-      sha256: artifact.sha256,
-      task: artifact.taskId,
-      attempt: artifact.attemptId,
-      uploaded: relativeTime(artifact.createdAt),
-      expires: relativeTime(artifact.expiresAt),
-    });
+function printArtifact({ artifact }: { artifact?: Artifact }): void {
+  if (!artifact) return;
+  printFields({
+    Artifact: artifact.id,
+    Name: artifact.name,
+    Type: artifact.contentType,
+    Bytes: String(artifact.sizeBytes),
+    "SHA-256": artifact.sha256,
+    Task: artifact.taskId,
+    Attempt: artifact.attemptId,
+    Uploaded: relativeTime(artifact.createdAt),
+    Expires: relativeTime(artifact.expiresAt),
   });
 }
 
-async function download(id: string, { dir }: { dir: string }, command: Command): Promise<void> {
+async function download(
+  client: TapfleetClient,
+  { id, dir }: { id: string; dir: string },
+): Promise<void> {
   await checkFolder("--dir", dir);
-  await withClient(command, async (client) => {
-    const persistence = new Persistence({
-      onOutage: (error) => remark(`${error.message}. Retrying.`),
-    });
-    const results = await findArtifacts(client, id, persistence);
-    const { paths, problems } = await saveArtifacts(client, results, dir, persistence);
-    for (const path of [...paths.values()].sort()) print(path);
-    for (const { task, attempts } of results) {
-      for (const name of attempts.flatMap(missingArtifactsOf)) {
-        remark(`${name} of ${task.id} has not reached the server, or has expired.`);
-      }
-    }
-    if (problems.length > 0) throw new TapfleetError("data_loss", problems.join("\n"));
-    if (paths.size === 0) remark(`${id} has no artifacts.`);
+  const persistence = new Persistence({
+    onOutage: (error) => remark(`${error.message}. Retrying.`),
   });
+  const results = await findArtifacts(client, id, persistence);
+  const { paths, problems } = await saveArtifacts(client, results, dir, persistence);
+  for (const path of [...paths.values()].sort()) print(path);
+  for (const { task, attempts } of results) {
+    for (const name of attempts.flatMap(missingArtifactsOf)) {
+      remark(`${name} of ${task.id} has not reached the server, or has expired.`);
+    }
+  }
+  if (problems.length > 0) throw new TapfleetError("data_loss", problems.join("\n"));
+  if (paths.size === 0) remark(`${id} has no artifacts.`);
 }
 
 async function findArtifacts(

@@ -1,4 +1,3 @@
-import { create } from "@bufbuild/protobuf";
 import { type Command, Option } from "commander";
 import { describeStep } from "../../client/runs/steps.js";
 import { durationMsOf, phoneOf } from "../../client/runs/verdict.js";
@@ -8,96 +7,81 @@ import { checkSelector, describeSelector } from "../../core/selector.js";
 import {
   type Attempt,
   type Task,
-  TaskSchema,
   TaskState,
   TaskStateSchema,
 } from "../../gen/tapfleet/v1/task_pb.js";
-import {
-  CancelTaskResponseSchema,
-  GetTaskResponseSchema,
-  ListTasksResponseSchema,
-} from "../../gen/tapfleet/v1/task_service_pb.js";
-import { addConnectionOptions, withClient } from "../connection.js";
-import { addListOptions, type ListOptions, printList } from "../listing.js";
-import { nonEmpty } from "../options.js";
-import { print, printFields, printJson, relativeTime } from "../output.js";
+import { type GetTaskResponse, TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
+import { defineCall, defineList } from "../calls.js";
+import { print, printFields, relativeTime } from "../output.js";
 import { fit } from "../runs/screen.js";
 
-interface TaskFilter {
-  run?: string;
-  device?: string;
-  state?: string;
-}
-
-const states = TaskStateSchema.values.map(({ number }) => enumName(TaskStateSchema, number));
+const rpc = TaskService.method;
+const states = TaskStateSchema.values
+  .map(({ number }) => enumName(TaskStateSchema, number))
+  .filter(Boolean);
 const messageColumns = 80;
 
 export function define(task: Command): void {
-  const list = task
-    .command("list")
-    .description("list tasks, newest first")
-    .option("--run <id>", "only those of this run", nonEmpty("--run"))
-    .option("--device <id>", "only those on this device", nonEmpty("--device"))
-    .addOption(new Option("--state <state>", "only those in this state").choices(states.slice(1)));
-  addListOptions(list, 50).action(listTasks);
-
-  const onTask = (name: string, summary: string): Command =>
+  defineList(
     task
-      .command(name)
-      .description(summary)
-      .argument("<task>", "the task's id")
-      .option("--json", "print the reply as protobuf JSON");
-  onTask("get", "show a task with its attempts, steps and artifacts").action(getTask);
-  onTask("cancel", "cancel one task")
-    .option("--reason <text>", "shown with the task")
-    .action(cancelTask);
-
-  for (const command of task.commands) addConnectionOptions(command);
-}
-
-function listTasks(options: ListOptions & TaskFilter, command: Command): Promise<void> {
-  const { run: runId, device } = options;
-  const state = enumValue(TaskStateSchema, options.state ?? null);
-  return withClient(command, (client) =>
-    printList(options, {
-      schema: ListTasksResponseSchema,
-      fetch: (page) => client.tasks.listTasks({ ...page, runId, device, state }),
+      .command("list")
+      .description("list tasks, newest first")
+      .option("--run <id>", "only those of this run")
+      .option("--device <id>", "only those on this device")
+      .addOption(new Option("--state <state>", "only those in this state").choices(states)),
+    rpc.listTasks,
+    {
+      call: ({ tasks }, given: { run?: string; state?: string }) =>
+        tasks.listTasks({
+          ...given,
+          runId: given.run,
+          state: enumValue(TaskStateSchema, given.state ?? null),
+        }),
       rowsOf: (reply) => reply.tasks,
       columns: {
-        ID: (task) => task.id,
-        FLOW: (task) => task.name,
+        ID: (row) => row.id,
+        FLOW: (row) => row.name,
         STATE: stateOf,
         DEVICE: phoneOf,
         TIME: timeOf,
-        SUBMITTED: (task) => relativeTime(task.createdAt),
-        MESSAGE: (task) => fit(task.message, messageColumns),
+        SUBMITTED: (row) => relativeTime(row.createdAt),
+        MESSAGE: (row) => fit(row.message, messageColumns),
       },
       empty: "No tasks match. Start some with `tapfleet run FILE`.",
-    }),
+      defaultLimit: 50,
+    },
+  );
+  defineCall(
+    task.command("get <taskId>").description("show a task with its attempts, steps and artifacts"),
+    rpc.getTask,
+    ({ tasks }, given) => tasks.getTask(given),
+    printTask,
+  );
+  defineCall(
+    task.command("cancel <taskId>").description("cancel one task"),
+    rpc.cancelTask,
+    ({ tasks }, given) => tasks.cancelTask(given),
+    ({ task: cancelled }) => cancelled && print(`${cancelled.id}: ${stateOf(cancelled)}`),
   );
 }
 
-function getTask(taskId: string, options: { json?: boolean }, command: Command): Promise<void> {
-  return withClient(command, async (client) => {
-    const reply = await client.tasks.getTask({ taskId });
-    if (options.json) return printJson(GetTaskResponseSchema, reply);
-    const { task = create(TaskSchema), attempts } = reply;
-    printFields({
-      id: task.id,
-      run: task.runId,
-      flow: task.name,
-      file: task.path,
-      state: stateOf(task),
-      message: task.message,
-      selector: describeSelector(checkSelector(task.selector)),
-      device: phoneOf(task),
-      priority: task.priority || undefined,
-      caller: task.caller?.name,
-      submitted: relativeTime(task.createdAt),
-      time: timeOf(task),
-    });
-    for (const attempt of attempts) printAttempt(attempt);
+function printTask({ task, attempts }: GetTaskResponse): void {
+  if (!task) return;
+  printFields({
+    Task: task.id,
+    Run: task.runId,
+    Flow: task.name,
+    File: task.path,
+    State: stateOf(task),
+    Message: task.message,
+    Selector: describeSelector(checkSelector(task.selector)),
+    Device: phoneOf(task),
+    Priority: task.priority || undefined,
+    Caller: task.caller?.name,
+    Submitted: relativeTime(task.createdAt),
+    Time: timeOf(task),
   });
+  for (const attempt of attempts) printAttempt(attempt);
 }
 
 function printAttempt(attempt: Attempt): void {
@@ -114,18 +98,6 @@ function printAttempt(attempt: Attempt): void {
   );
   for (const step of attempt.steps) print(`  ${describeStep(step)}`);
   for (const { id, name } of attempt.artifacts) print(`  artifact  ${id}  ${name}`);
-}
-
-function cancelTask(
-  taskId: string,
-  options: { reason?: string; json?: boolean },
-  command: Command,
-): Promise<void> {
-  return withClient(command, async (client) => {
-    const reply = await client.tasks.cancelTask({ taskId, reason: options.reason });
-    if (options.json) printJson(CancelTaskResponseSchema, reply);
-    else print(`${taskId}: ${stateOf(reply.task ?? create(TaskSchema))}`);
-  });
 }
 
 function stateOf({ state, flaky, cancelRequested }: Task): string {

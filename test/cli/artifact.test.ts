@@ -6,6 +6,7 @@ import { missingArtifactsOf } from "../../client/runs/steps.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { countOnce } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
+import { commandsOf } from "./fleet-commands.js";
 import { startCaller } from "./run-rig.js";
 
 /** A task that has failed, with a step that names two files, of which only one is uploaded. */
@@ -28,7 +29,7 @@ async function startFailedTask() {
 }
 
 test("artifacts are listed and downloaded, and one that never came is named", async () => {
-  const { run, cwd, taskId } = await startFailedTask();
+  const { plane, run, cwd, taskId } = await startFailedTask();
 
   const [list, download] = await Promise.all([
     run(`artifact list --task ${taskId}`),
@@ -40,6 +41,7 @@ test("artifacts are listed and downloaded, and one that never came is named", as
   expect(download.stderr).toMatch(/b.png .* has not reached the server/);
   expect(await readFile(join(cwd, path), "utf8")).toBe("bytes of a.png");
   const [, id] = /^(\w+) +a.png +14 /m.exec(list.stdout) ?? [];
+  expect((await commandsOf(plane)(`artifact get ${id}`)).stdout).toMatch(/Bytes +14\n/);
   expect((await run(`artifact download ${id} --dir out`)).stdout).toBe(`${path}\n`);
 });
 

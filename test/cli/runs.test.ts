@@ -49,6 +49,6 @@ test("waiting tasks say why, and are cancelled singly or as a run", async () => 
     run(`task get ${taskIds[0]}`),
   ]);
   expect(queued.stdout).toMatch(/^ID .*\ntask_\w+ +b +queued .* no enrolled device matches\n$/);
-  expect(one.stdout).toMatch(/message +cancelled by admin: stale/);
+  expect(one.stdout).toMatch(/Message +cancelled by admin: stale/);
   expect((await run(`runs cancel ${id}`)).stdout).toBe(`${id}: 2 cancelled\n`);
 });
