@@ -1,0 +1,81 @@
+import { writeFile } from "node:fs/promises";
+import { text as readAll } from "node:stream/consumers";
+import type { Command } from "commander";
+import { screenLines } from "../../client/sessions/screen-text.js";
+import { compileSteps } from "../../client/sessions/steps.js";
+import type { ActionResult } from "../../gen/tapfleet/v1/session_pb.js";
+import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
+import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { defineCall } from "../calls.js";
+import { exitCodes } from "../failure.js";
+import { print, remark } from "../output.js";
+import { addVariableOptions, readVariables, type VariableOptions } from "../runs/variables.js";
+
+const rpc = SessionService.method;
+
+/** For a call that takes as long as the phone does. */
+const patiently = { timeoutMs: undefined };
+
+export function defineDriving(session: Command): void {
+  defineCall(
+    addVariableOptions(
+      session
+        .command("act <sessionId> <steps...>")
+        .description(
+          "run steps such as 'tapOn: Sign in', or with - a YAML list from stdin, and print the screen",
+        ),
+    ),
+    rpc.act,
+    async ({ sessions }, given: VariableOptions & { sessionId?: string; steps: string[] }) => {
+      const { sessionId, steps } = given;
+      const yaml =
+        steps.join() === "-"
+          ? await readAll(process.stdin)
+          : steps.map((step) => `- ${step.replaceAll("\n", "\n  ")}`).join("\n");
+      const action = {
+        flow: compileSteps(yaml),
+        ...readVariables(given),
+        thenRead: { elements: true },
+      };
+      const reply = await sessions.act({ sessionId, action }, patiently);
+      process.exitCode = exitCodeOf(reply.result);
+      return reply;
+    },
+    ({ result }) => {
+      if (result?.message) remark(result.message);
+      if (result?.files.length)
+        remark("Screenshots are not saved here; use `tapfleet session screen --screenshot`.");
+      if (result?.screen) print(...screenLines(result.screen));
+    },
+  );
+  defineCall(
+    session
+      .command("screen <sessionId>")
+      .description("print what can be read or touched")
+      .option("--screenshot <file>", "also save a PNG, one pixel to the point"),
+    rpc.readScreen,
+    async (
+      { sessions },
+      { sessionId, screenshot }: { sessionId?: string; screenshot?: string },
+    ) => {
+      const wanted = { elements: true, screenshot: screenshot !== undefined };
+      const reply = await sessions.readScreen({ sessionId, wanted }, patiently);
+      if (screenshot && reply.screen) await writeFile(screenshot, reply.screen.screenshot);
+      return reply;
+    },
+    ({ screen }) => screen && print(...screenLines(screen)),
+  );
+  defineCall(
+    session
+      .command("wda-url <sessionId>")
+      .description("print a secret URL for your own Appium's appium:webDriverAgentUrl"),
+    rpc.createWdaUrl,
+    ({ sessions }, given) => sessions.createWdaUrl(given),
+    ({ url }) => print(url),
+  );
+}
+
+function exitCodeOf(result: ActionResult | undefined): number {
+  if (result?.state === TaskState.SUCCEEDED) return exitCodes.success;
+  return result?.state === TaskState.FAILED ? exitCodes.flowFailed : exitCodes.other;
+}

@@ -1,0 +1,76 @@
+import type { Command } from "commander";
+import { referToApp } from "../../client/apps/upload.js";
+import { checkSelector } from "../../core/selector.js";
+import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
+import { defineCall } from "../calls.js";
+import { collect, durationOf, parseSelector, selectHelp } from "../options.js";
+import { print, remark } from "../output.js";
+import { idleTimeoutOf, printSession } from "./fields.js";
+
+interface AcquireFlags {
+  device?: string;
+  select?: string[];
+  app?: string;
+  tenant?: string;
+}
+
+const rpc = SessionService.method;
+
+export function defineHolding(session: Command): void {
+  defineCall(
+    session
+      .command("acquire")
+      .description("borrow a phone, and print the session's id")
+      .option("--device <device>", "this device")
+      .option("--select <KEY=VALUE>", selectHelp, collect)
+      .option("--name <name>", "what lists call the session")
+      .option("--app <app>", "install this first: an .ipa, a build's id or a bundle id")
+      .option(
+        "--wait-timeout <duration>",
+        "how long to wait for a phone",
+        durationOf("--wait-timeout"),
+      )
+      .option(
+        "--idle-timeout <duration>",
+        "end it after this long without a command",
+        durationOf("--idle-timeout"),
+      )
+      .option("--max-age <duration>", "end it after this long in any case", durationOf("--max-age"))
+      .option("--tenant <tenant>", "for a platform administrator"),
+    rpc.acquireSession,
+    async (client, { device, select = [], ...given }: AcquireFlags) => {
+      const selector = checkSelector(
+        parseSelector(device ? [`device=${device}`, ...select] : select),
+      );
+      const app = given.app && (await referToApp(client, given.app, { tenant: given.tenant }));
+      return client.sessions.acquireSession({ ...given, selector, app }, { timeoutMs: undefined });
+    },
+    ({ session: held }) => {
+      print(held?.id ?? "");
+      remark(
+        `You hold ${held?.device?.name} until you release it, or leave it idle for ${idleTimeoutOf(held)}.`,
+      );
+    },
+  );
+  defineCall(
+    session
+      .command("extend <sessionId>")
+      .description("move a session's deadline")
+      .option(
+        "--max-age <duration>",
+        "counted from now; default: the most allowed",
+        durationOf("--max-age"),
+      ),
+    rpc.extendSession,
+    ({ sessions }, given) => sessions.extendSession(given),
+    printSession,
+  );
+  defineCall(
+    session
+      .command("release <sessionId>")
+      .description("end a session, or as an administrator take its phone back"),
+    rpc.releaseSession,
+    ({ sessions }, given) => sessions.releaseSession(given),
+    printSession,
+  );
+}
