@@ -9,7 +9,7 @@ import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
 import { tapfleet } from "../support/processes.js";
-import { commandsOf } from "./fleet-commands.js";
+import { commandsOf } from "./in-process.js";
 
 test("tenants, sites, users and keys are managed by name", async () => {
   const plane = await startControlPlane("sqlite");

@@ -6,7 +6,7 @@ import { missingArtifactsOf } from "../../client/runs/steps.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { countOnce } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
-import { commandsOf } from "./fleet-commands.js";
+import { commandsOf } from "./in-process.js";
 import { startCaller } from "./run-rig.js";
 
 /** A task that has failed, with a step that names two files, of which only one is uploaded. */

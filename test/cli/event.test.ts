@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { startControlPlane } from "../support/control-plane.js";
 import { spawnTapfleet, tapfleet } from "../support/processes.js";
 import { ScriptedHost } from "../support/scripted-host.js";
-import { commandsOf } from "./fleet-commands.js";
+import { commandsOf } from "./in-process.js";
 
 async function start() {
   const plane = await startControlPlane("sqlite");

@@ -3,7 +3,7 @@ import { startControlPlane } from "../support/control-plane.js";
 import { stateOf, submit } from "../support/flows.js";
 import { tapfleet } from "../support/processes.js";
 import { ScriptedHost } from "../support/scripted-host.js";
-import { commandsOf } from "./fleet-commands.js";
+import { commandsOf } from "./in-process.js";
 
 async function start() {
   const plane = await startControlPlane("sqlite");

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
+import { writeFolder } from "../flows/flow-files.js";
 import { tapfleet } from "../support/processes.js";
-import { flow, folderWith, tapOnce } from "./run-rig.js";
+import { flow, tapOnce } from "./run-rig.js";
 
 test("flow check takes the tag flags of run", async () => {
-  const cwd = await folderWith({
+  const cwd = await writeFolder({
     "a.yaml": flow(tapOnce, "tags: [smoke]"),
     "b.yaml": flow(tapOnce, "tags: [smoke, slow]"),
     "c.yaml": flow(tapOnce),

@@ -1,9 +1,7 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
 import { expect } from "vitest";
+import { writeFolder } from "../flows/flow-files.js";
 import { startHost } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
-import { scratchFolder } from "../support/databases.js";
 import { spawnTapfleet } from "../support/processes.js";
 
 export const tapOnce = "- launchApp\n- tapOn: Add one";
@@ -13,19 +11,10 @@ export function flow(steps: string, header = "", appId = "dev.tapfleet.counter")
   return `appId: ${appId}\n${header}\n---\n${steps}\n`;
 }
 
-export async function folderWith(files: Record<string, string>) {
-  const folder = await scratchFolder();
-  for (const [path, text] of Object.entries(files)) {
-    await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), text);
-  }
-  return folder;
-}
-
 /** A real server, and the built command pointed at it from a folder with these files. */
 export async function startCaller(files: Record<string, string>) {
   const plane = await startControlPlane("sqlite", briskTiming);
-  const cwd = await folderWith(files);
+  const cwd = await writeFolder(files);
   const spawn = (line: string, env: Record<string, string> = {}) =>
     spawnTapfleet(line.split(" "), {
       cwd,

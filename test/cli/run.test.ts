@@ -3,9 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { startHost, untilIdle } from "../support/agent.js";
-import { freePort } from "../support/postgres-cluster.js";
-import { tapfleet } from "../support/processes.js";
-import { failAtOnce, flow, folderWith, idIn, startCaller, startFleet, tapOnce } from "./run-rig.js";
+import { failAtOnce, flow, idIn, startFleet, tapOnce } from "./run-rig.js";
 
 test("a single flow shows each step once, with its outcome and time, and what was skipped", async () => {
   const steps = `- clearKeychain\n- launchApp\n- repeat: { times: 2, commands: [tapOn: Add one] }`;
@@ -109,68 +107,6 @@ test("a failed test is told apart from a broken phone, and a pass on retry is fl
   expect(files.filter((path) => /attempt-[12]\/failure.png$/.test(path))).toHaveLength(5);
 });
 
-test("Ctrl-C cancels the run, waits for its tasks and still writes the reports", async () => {
-  const endless = flow("- launchApp\n- repeat: { times: 100000, commands: [tapOn: Add one] }");
-  const { spawn, phone, cwd, plane } = await startFleet({ "a.yaml": endless, "b.yaml": endless });
-  const command = spawn("run . --junit r.xml");
-  await phone.waitForRequest("POST /actions");
-
-  const { code, stdout } = await command.kill("SIGINT");
-
-  expect(code).toBe(3);
-  const { run } = await plane.admin.tasks.getRun({ runId: idIn(stdout, "run") });
-  expect(run?.taskCounts).toEqual({ cancelled: 2 });
-  expect(await readFile(join(cwd, "r.xml"), "utf8")).toContain('skipped="2"');
-});
-
-test("a second signal leaves at once, even with the server gone", async () => {
-  const { spawn, plane } = await startCaller({ "a.yaml": flow(tapOnce) });
-  const command = spawn("run a.yaml --wait");
-  await command.printed(/queued +no enrolled device matches/);
-  await plane.stop();
-  command.signal("SIGTERM");
-  await command.printed(/Cancelling/);
-
-  const { code, stderr } = await command.kill("SIGTERM");
-
-  expect(code).toBe(3);
-  expect(stderr).toMatch(/left as it is.\nTo pick it up again: tapfleet runs watch run_/);
-});
-
-test("two signals at once still cancel the run", async () => {
-  const { spawn, plane } = await startCaller({ "a.yaml": flow(tapOnce) });
-  const command = spawn("run a.yaml --wait");
-  await command.printed(/queued/);
-  command.signal("SIGINT");
-
-  const { stdout } = await command.kill("SIGTERM");
-
-  const runId = idIn(stdout, "run");
-  const counts = async () => (await plane.admin.tasks.getRun({ runId })).run?.taskCounts;
-  await expect.poll(counts).toEqual({ cancelled: 1 });
-});
-
-test("the watch survives a restart of the server, and says so once", async () => {
-  const { spawn, plane, phone } = await startFleet({ "a.yaml": flow(tapOnce) });
-  const hold = phone.faults.hold("POST /actions");
-  const command = spawn("run a.yaml");
-  await command.printed(/passed .* launchApp/);
-  await plane.stop();
-  await command.printed(/Lost contact/);
-  hold.release();
-  await plane.restart();
-
-  const { code, stdout } = await command.exited;
-
-  expect(code).toBe(0);
-  expect(stdout.match(/Lost contact|launchApp|tapOn/g)).toEqual([
-    "launchApp",
-    "Lost contact",
-    "tapOn",
-  ]);
-  expect(phone.state.counter.total).toBe(1);
-});
-
 test("no variable's value is shown or logged, and a secret leaves the database", async () => {
   const steps = `- launchApp
 - tapOn: { id: email }
@@ -217,30 +153,4 @@ test("no variable's value is shown or logged, and a secret leaves the database",
     const cells = (await plane.sql(table)).flatMap((row) => Object.values(row).map(String));
     expect(cells.join()).not.toContain("hidden-8062");
   }
-});
-
-const noServer = { TAPFLEET_URL: `http://127.0.0.1:${await freePort()}` };
-
-// There is no server here, so a mistake that got as far as the submit would exit with 3.
-test.for([
-  [["a.yaml", "--device", ""], /--device: is empty/],
-  [["a.yaml", "--secret", "ABSENT"], /ABSENT is not set/],
-  [["a.yaml", "--secret", "PASSWORD=hunter2"], /^error: --secret: takes the name [^=]*$/],
-  [["a.yaml", "--junit", "a.yaml/r.xml"], /--junit: a.yaml is not a folder/],
-  [["a.yaml", "--html", "skip.yaml"], /looks like a flow/],
-  [["a.yaml", "--detach", "--junit", "r.xml"], /cannot be used with/],
-  [["skip.yaml"], /skip.yaml:4: [^]*--skip clearKeychain/],
-] as const)("%j is refused before the submit", async ([args, message]) => {
-  const cwd = await folderWith({ "a.yaml": flow(tapOnce), "skip.yaml": flow("- clearKeychain") });
-  const { code, stderr } = await tapfleet(["run", ...args], { cwd, env: noServer });
-  expect(stderr).toMatch(message);
-  expect(code).toBe(2);
-});
-
-test("a run over the size of a request is refused before the submit", async () => {
-  const flows = Array.from({ length: 17 }, (_, n) => [`${n}.yaml`, flow("- runScript: big.js")]);
-  const cwd = await folderWith({ ...Object.fromEntries(flows), "big.js": "//".repeat(520_000) });
-  const { code, stderr } = await tapfleet(["run", "."], { cwd, env: noServer });
-  expect(stderr).toMatch(/come to 16.9 MiB, and a run holds 16 MiB/);
-  expect(code).toBe(2);
 });

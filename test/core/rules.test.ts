@@ -66,7 +66,7 @@ test("ids sort in the order they were made, and no name can pass for one", () =>
   expect(checkName("name", " Bu\u0308ro ")).toBe("B\u00fcro");
 });
 
-test("addresses", () => {
+test("a server's address is an origin, and only real loopback counts as loopback", () => {
   expect(checkServerUrl("url", " HTTPS://Fleet.Example/ ")).toBe("https://fleet.example");
   expect(() => checkServerUrl("url", "localhost:8001")).toThrow(/not an http/);
   expect(() => checkServerUrl("url", "https://user:secret@fleet.example/api")).toThrow(

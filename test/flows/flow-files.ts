@@ -1,9 +1,8 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
 import { loadSuite } from "../../client/flows/index.js";
 import type { Flow } from "../../gen/tapfleet/v1/flow_pb.js";
+import { scratchFolder } from "../support/databases.js";
 
 export type Files = Record<string, string | Uint8Array>;
 
@@ -14,8 +13,7 @@ export function flowText(steps: string, appId = "dev.tapfleet.lab") {
 
 /** Writes files into a folder that lasts as long as the test. */
 export async function writeFolder(files: Files) {
-  const folder = await mkdtemp(join(tmpdir(), "tapfleet-flows-"));
-  onTestFinished(() => rm(folder, { recursive: true }));
+  const folder = await scratchFolder();
   for (const [name, content] of Object.entries(files)) {
     await mkdir(dirname(join(folder, name)), { recursive: true });
     await writeFile(join(folder, name), content);

@@ -34,7 +34,7 @@ describe("a folder", () => {
     const config =
       'flows: "**"\nexecutionOrder: { continueOnFailure: false, flowsOrder: [c, Buy, a] }';
     const suite = await load({ ...flows, "config.yml": config }, { excludeTags: ["slow"] });
-    const [{ flowIndexes, continueOnFailure }] = suite.sequences as [(typeof suite.sequences)[0]];
+    const [{ flowIndexes, continueOnFailure } = expect.unreachable()] = suite.sequences;
     expect(flowIndexes.map((index) => suite.flows[index]?.name)).toEqual(["c", "a"]);
     expect(continueOnFailure).toBe(false);
   });
