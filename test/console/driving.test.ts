@@ -146,5 +146,7 @@ describe.skipIf(!inject("chromiumPath"))("in Chromium", () => {
     await follow(onlooker, "Account: admin");
     await press(onlooker, "Sign out");
     await expectFreed("signed out");
+    // Closing the browser in the middle of a navigation can hang.
+    await onlooker.waitForURL(`${plane.url}/`);
   });
 });
