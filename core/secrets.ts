@@ -1,4 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
+import { invalid } from "./error.js";
 
 /** The prefixes let people and secret scanners tell what they have found. */
 const prefixes = {
@@ -22,6 +23,11 @@ export function digestOf(data: string | Uint8Array): string {
 
 export function isDigest(text: string): boolean {
   return /^[0-9a-f]{64}$/.test(text);
+}
+
+export function checkDigest(field: string, text: string): string {
+  if (isDigest(text)) return text;
+  throw invalid(field, "must be SHA-256, in lower-case hex");
 }
 
 /** What can travel in an `authorization` header unchanged. */

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { type FileHandle, mkdir, open, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { checkAppSize } from "../../core/apps.js";
@@ -6,10 +5,10 @@ import { invalid, TapfleetError } from "../../core/error.js";
 import { isDiskFull } from "../../core/files/durable-file.js";
 import { newId } from "../../core/ids.js";
 import { limits } from "../../core/limits.js";
-import { isDigest } from "../../core/secrets.js";
 import type { AppHeader, UploadAppRequest } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { holdAccess, type SignedIn } from "../access/authenticate.js";
 import { findTenant } from "../access/tenants.js";
+import { bytesDiffer, openUpload } from "../artifacts/incoming.js";
 import type { ArtifactStore } from "../artifacts/store.js";
 import { record } from "../events/record.js";
 import type { Database } from "../storage/database.js";
@@ -24,28 +23,21 @@ interface Upload {
   origin: Origin;
 }
 
-type Parts = AsyncIterator<UploadAppRequest>;
-
 /** The bytes are stored before the row, so that a listed build can always be read. */
 export async function uploadApp(
   upload: Upload,
   requests: AsyncIterable<UploadAppRequest>,
 ): Promise<AppRow> {
   const { database, store, caller } = upload;
-  const parts = requests[Symbol.asyncIterator]();
-  const first = await parts.next();
-  if (first.done || first.value.part.case !== "header") throw invalid("header", "must come first");
-  const header = first.value.part.value;
-  const { sha256 } = header;
+  const { header, chunks } = await openUpload<AppHeader>(requests);
   const size_bytes = checkAppSize("size_bytes", Number(header.sizeBytes));
-  if (!isDigest(sha256)) throw invalid("sha256", "must be SHA-256, in lower-case hex");
   const tenant = await findTenant(database.read(), caller, header.tenant);
-  const key = { tenant_id: tenant.id, sha256 };
+  const key = { tenant_id: tenant.id, sha256: header.sha256 };
   const known = await noteUpload(upload, key);
   if (known) return known;
 
   const id = newId("app");
-  const manifest = await receive(upload, id, header, parts).catch((error: unknown) => {
+  const manifest = await receive(upload, id, size_bytes, chunks).catch((error: unknown) => {
     if (!isDiskFull(error)) throw error;
     const remedy = "free some space there, as with `tapfleet app remove`";
     throw new TapfleetError("resource_exhausted", `the server's disk is full; ${remedy}`);
@@ -78,13 +70,13 @@ function noteUpload(
 async function receive(
   { database, store }: Upload,
   id: string,
-  header: AppHeader,
-  parts: Parts,
+  sizeBytes: number,
+  chunks: AsyncIterable<Uint8Array>,
 ): Promise<Manifest> {
   const file = await openNameless(database.settings.dataDir, id);
   try {
-    await writeFile(file, checkedChunks(parts, header));
-    const manifest = await readManifest(file.fd, Number(header.sizeBytes));
+    await writeFile(file, zipOfSize(sizeBytes, chunks));
+    const manifest = await readManifest(file.fd, sizeBytes);
     const options = { start: 0, autoClose: false, highWaterMark: limits.chunkBytes };
     const bytes = { [Symbol.asyncIterator]: () => file.createReadStream(options).iterator() };
     await store.write(id, bytes);
@@ -101,21 +93,18 @@ async function openNameless(folder: string, name: string): Promise<FileHandle> {
   return file;
 }
 
-async function* checkedChunks(parts: Parts, header: AppHeader): AsyncIterable<Uint8Array> {
-  const hash = createHash("sha256");
-  let sizeBytes = 0;
-  for (let next = await parts.next(); !next.done; next = await parts.next()) {
-    const { part } = next.value;
-    if (part.case !== "chunk") throw invalid("header", "must come only once");
-    if (sizeBytes === 0 && !"PK".startsWith(String.fromCodePoint(...part.value.subarray(0, 2))))
+/** Refuses as early as it can what is not a zip archive of this size. */
+async function* zipOfSize(
+  sizeBytes: number,
+  chunks: AsyncIterable<Uint8Array>,
+): AsyncIterable<Uint8Array> {
+  let receivedBytes = 0;
+  for await (const chunk of chunks) {
+    if (receivedBytes === 0 && !"PK".startsWith(String.fromCodePoint(...chunk.subarray(0, 2))))
       throw notAnApp("it is not a zip archive");
-    sizeBytes += part.value.length;
-    if (sizeBytes > header.sizeBytes) throw invalid("chunk", "there is more than size_bytes");
-    hash.update(part.value);
-    yield part.value;
+    receivedBytes += chunk.length;
+    if (receivedBytes > sizeBytes) throw invalid("chunk", "there is more than size_bytes");
+    yield chunk;
   }
-  if (sizeBytes < header.sizeBytes || hash.digest("hex") !== header.sha256) {
-    const problem = "the bytes that arrived do not match the header; upload the file again";
-    throw new TapfleetError("data_loss", problem);
-  }
+  if (receivedBytes < sizeBytes) throw bytesDiffer();
 }

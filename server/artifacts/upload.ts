@@ -1,9 +1,7 @@
-import { createHash } from "node:crypto";
 import { invalid, TapfleetError } from "../../core/error.js";
 import { newId } from "../../core/ids.js";
 import { limits } from "../../core/limits.js";
 import { checkLine } from "../../core/names.js";
-import { isDigest } from "../../core/secrets.js";
 import type {
   ArtifactHeader,
   UploadArtifactRequest,
@@ -13,6 +11,7 @@ import type { Database } from "../storage/database.js";
 import type { Reader } from "../storage/reader.js";
 import type { Origin } from "../storage/transaction.js";
 import type { ArtifactRow, AttemptRow } from "../storage/work-rows.js";
+import { openUpload } from "./incoming.js";
 import type { ArtifactStore } from "./store.js";
 
 interface Upload {
@@ -27,15 +26,13 @@ export async function uploadArtifact(
   { database, artifacts, caller, origin }: Upload,
   requests: AsyncIterable<UploadArtifactRequest>,
 ): Promise<{ artifactId: string }> {
-  const parts = requests[Symbol.asyncIterator]();
-  const first = await parts.next();
-  if (first.done || first.value.part.case !== "header") throw invalid("header", "must come first");
-  const header = checkHeader(first.value.part.value);
+  const { header, chunks } = await openUpload<ArtifactHeader>(requests);
+  checkHeader(header);
   await admit(database.read(), caller, header);
 
   const id = newId("art");
   const received = { sizeBytes: 0 };
-  await artifacts.write(id, checkedChunks(parts, header, received));
+  await artifacts.write(id, measured(chunks, received));
   let artifactId: string;
   try {
     artifactId = await database.write(origin, async (tx) => {
@@ -70,14 +67,12 @@ export async function uploadArtifact(
   return { artifactId };
 }
 
-function checkHeader(header: ArtifactHeader): ArtifactHeader {
+function checkHeader(header: ArtifactHeader): void {
   checkLine("name", header.name, 255);
   if (/^\.{0,2}$|[/\\]/.test(header.name)) throw invalid("name", "must be a plain file name");
   if (!/^[\w.+-]{1,50}\/[\w.+-]{1,50}$/.test(header.contentType)) {
     throw invalid("content_type", "must be a media type such as image/png");
   }
-  if (!isDigest(header.sha256)) throw invalid("sha256", "must be SHA-256, in lower-case hex");
-  return header;
 }
 
 async function admit(
@@ -108,23 +103,15 @@ async function admit(
   return { attempt, earlier };
 }
 
-async function* checkedChunks(
-  parts: AsyncIterator<UploadArtifactRequest>,
-  header: ArtifactHeader,
+async function* measured(
+  chunks: AsyncIterable<Uint8Array>,
   received: { sizeBytes: number },
 ): AsyncIterable<Uint8Array> {
-  const hash = createHash("sha256");
-  for (let next = await parts.next(); !next.done; next = await parts.next()) {
-    const { part } = next.value;
-    if (part.case !== "chunk") throw invalid("header", "must come only once");
-    received.sizeBytes += part.value.length;
+  for await (const chunk of chunks) {
+    received.sizeBytes += chunk.length;
     if (received.sizeBytes > limits.artifactBytes) {
       throw invalid("chunk", `an artifact is at most ${limits.artifactBytes / 2 ** 20} MiB`);
     }
-    hash.update(part.value);
-    yield part.value;
-  }
-  if (hash.digest("hex") !== header.sha256) {
-    throw new TapfleetError("data_loss", "the bytes that arrived do not match sha256");
+    yield chunk;
   }
 }

@@ -1,7 +1,7 @@
 import { invalid, TapfleetError } from "../../core/error.js";
 import { newId } from "../../core/ids.js";
 import { checkName } from "../../core/names.js";
-import { digestOf, isDigest } from "../../core/secrets.js";
+import { checkDigest, digestOf } from "../../core/secrets.js";
 import type { EnrollHostRequest } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { insertCredential } from "../access/credentials.js";
@@ -30,8 +30,7 @@ export async function enrollHost(
   if (!/^[\w-]{16,100}$/.test(request.instanceId)) {
     throw invalid("instance_id", "must be 16 to 100 letters, digits, _ or -, such as a UUID");
   }
-  if (!isDigest(request.secretDigest))
-    throw invalid("secret_digest", "must be SHA-256, in lower-case hex");
+  checkDigest("secret_digest", request.secretDigest);
   const name = checkName("display_name", request.displayName || "host");
   await tx.lockName(`enroll:${request.instanceId}`);
 

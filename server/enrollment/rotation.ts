@@ -1,5 +1,5 @@
-import { invalid, TapfleetError } from "../../core/error.js";
-import { isDigest } from "../../core/secrets.js";
+import { TapfleetError } from "../../core/error.js";
+import { checkDigest } from "../../core/secrets.js";
 import { insertCredential, revokeCredentials } from "../access/credentials.js";
 import { record } from "../events/record.js";
 import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
@@ -15,8 +15,7 @@ export async function startRotation(
   caller: HostCaller & { credentialId: string },
   request: { secretDigest: string },
 ): Promise<{ credentialId: string }> {
-  const digest = request.secretDigest;
-  if (!isDigest(digest)) throw invalid("secret_digest", "must be SHA-256, in lower-case hex");
+  const digest = checkDigest("secret_digest", request.secretDigest);
   const host = await lockOwnHost(tx, caller);
   if (host.enrollment_method === "static") {
     throw new TapfleetError(
