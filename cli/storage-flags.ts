@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { readServerSettings, serverSettings, type Settings } from "../server/settings.js";
+import { serverSettings } from "../server/setting-table.js";
+import { readServerSettings, type Settings } from "../server/settings.js";
 import { addSettings, settingSource } from "./options.js";
 
 const { dataDir, databaseUrl, artifactDir, caDir } = serverSettings;

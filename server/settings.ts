@@ -6,8 +6,7 @@ import { nameOf, readSettings, type SettingSource, type SettingValues } from "..
 import type { S3Location } from "./artifacts/s3-location.js";
 import { serverSettings } from "./setting-table.js";
 import type { DatabaseLocation } from "./storage/connection.js";
-
-export { serverSettings };
+import { dayMs } from "./storage/times.js";
 
 export type Settings = SettingValues<typeof serverSettings> & {
   database: DatabaseLocation;
@@ -18,6 +17,20 @@ export type Settings = SettingValues<typeof serverSettings> & {
   /** The digests of every secret that the settings list. */
   listedDigests: ReadonlySet<string>;
 };
+
+/** These set timers, or are sent to agents as 32 bits of milliseconds. */
+const atMostADay = [
+  "leaseMs",
+  "keepaliveMs",
+  "reconnectMaxMs",
+  "pollMs",
+  "databaseTimeoutMs",
+  "requestTimeoutMs",
+  "drainMs",
+  "runTimeoutMs",
+  "sessionIdleMs",
+  "sessionMaxAgeMs",
+] as const;
 
 export function readServerSettings(source: SettingSource): Settings {
   const values = readSettings(serverSettings, source);
@@ -59,19 +72,8 @@ function checkTiming(values: SettingValues<typeof serverSettings>): void {
       throw invalid(nameOf(serverSettings[key]), problem);
     }
   }
-  for (const key of [
-    "leaseMs",
-    "keepaliveMs",
-    "reconnectMaxMs",
-    "pollMs",
-    "databaseTimeoutMs",
-    "requestTimeoutMs",
-    "drainMs",
-    "runTimeoutMs",
-    "sessionIdleMs",
-    "sessionMaxAgeMs",
-  ] as const) {
-    if ((values[key] ?? 0) > 86_400_000)
+  for (const key of atMostADay) {
+    if ((values[key] ?? 0) > dayMs)
       throw invalid(nameOf(serverSettings[key]), "must be at most 1d");
   }
 }

@@ -1,12 +1,12 @@
 import type { Logger } from "pino";
 import { messageOf } from "../core/error.js";
 import { pause } from "../core/wakeup.js";
-import { pruneThrottles } from "./access/throttle.js";
 import { pruneArtifacts, pruneOrphans } from "./artifacts/retention.js";
 import type { ArtifactStore } from "./artifacts/store.js";
 import { pruneBrowserSecrets } from "./console/browser-secrets.js";
 import { expireLeases, expireQueue } from "./dispatch/expiry.js";
 import { placeEvents } from "./events/place.js";
+import { pruneThrottles } from "./limits/throttle.js";
 import { checkInstallation } from "./operations/installation.js";
 import { pruneRuns, pruneSessions } from "./operations/retention.js";
 import { pruneIdempotencyKeys } from "./rpc/idempotency.js";

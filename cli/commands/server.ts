@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { readSettings } from "../../core/settings.js";
-import { readServerSettings, serverSettings } from "../../server/settings.js";
+import { serverSettings } from "../../server/setting-table.js";
+import { readServerSettings } from "../../server/settings.js";
 import { keepHeapSmall } from "../heap.js";
 import { createLog, logLevelSetting } from "../log.js";
 import { addSettings, settingSource } from "../options.js";

@@ -6,7 +6,8 @@ import type { PrincipalRow } from "../storage/rows.js";
 import { dayMs, requestedMs } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import { insertCredential } from "./credentials.js";
-import { checkAccess, insertPrincipal } from "./principals.js";
+import { checkAccess } from "./grants.js";
+import { insertPrincipal } from "./principals.js";
 import { type Principal, tenantScope } from "./scope.js";
 import { findTenant } from "./tenants.js";
 

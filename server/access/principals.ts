@@ -1,60 +1,22 @@
-import { enumName } from "../../core/enum-names.js";
-import { invalid, TapfleetError } from "../../core/error.js";
+import { TapfleetError } from "../../core/error.js";
 import { newId } from "../../core/ids.js";
 import { checkName } from "../../core/names.js";
-import { type Access, RoleSchema } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { withdrawWorkOf } from "../dispatch/withdraw.js";
 import { revokeTokens } from "../enrollment/tokens.js";
 import { record } from "../events/record.js";
 import { type Page, type PageRequest, readPage } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
-import { flag, type PrincipalRow, type RoleName } from "../storage/rows.js";
+import type { PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { revokeCredentials } from "./credentials.js";
+import { describeGrants, type Grants } from "./grants.js";
 import { findByReference } from "./references.js";
-import { isAdministrator } from "./roles.js";
-import { inTenant, type Principal, requirePermission, tenantScope } from "./scope.js";
-import { findSite } from "./sites.js";
-import { findTenant } from "./tenants.js";
+import { inTenant, type Principal, requirePermission, type Scope } from "./scope.js";
+import { narrowToTenant } from "./tenants.js";
 
 // What users and API keys have in common.
 
 type Kind = PrincipalRow["kind"];
-export type Grants = Pick<PrincipalRow, "role" | "site_ids" | "manage_lifecycle">;
-
-export async function checkAccess(
-  db: Reader,
-  caller: Principal,
-  tenantId: string,
-  access: Access | undefined,
-): Promise<Grants> {
-  const role = enumName(RoleSchema, access?.role ?? 0) as RoleName | "";
-  if (!access || !role) throw invalid("access.role", "give a role");
-  if (role === "platform_admin") requirePermission(caller, "platform");
-  if (access.manageLifecycle && role !== "site_operator" && !isAdministrator(role)) {
-    throw invalid("access.manage_lifecycle", "can be granted only to a site operator");
-  }
-  const grants = { role, manage_lifecycle: flag(access.manageLifecycle) };
-  if (access.sites.length === 0) {
-    if (access.allSites || role === "viewer" || isAdministrator(role)) {
-      return { ...grants, site_ids: null };
-    }
-    throw invalid("access.sites", "name the sites with --site, or grant all with --all-sites");
-  }
-  if (access.allSites || isAdministrator(role)) {
-    throw invalid("access.sites", "cannot be given for an administrator, or with all_sites");
-  }
-  const ids = new Set<string>();
-  for (const site of new Set(access.sites)) {
-    ids.add((await findSite(db, tenantScope(tenantId), site)).id);
-  }
-  return { ...grants, site_ids: JSON.stringify([...ids]) };
-}
-
-export function describeGrants(grants: Grants): string {
-  const sites = (JSON.parse(grants.site_ids ?? "null") as string[] | null)?.join(", ");
-  return `${grants.role}${grants.manage_lifecycle ? " with lifecycle" : ""} in ${sites ?? "all sites"}`;
-}
 
 export async function insertPrincipal(
   tx: Transaction,
@@ -116,8 +78,7 @@ export async function listPrincipals(
   kind: Kind,
   request: PageRequest & { tenant: string },
 ): Promise<Page<PrincipalRow>> {
-  const query = visible(db, caller, kind);
-  if (request.tenant) query.where("tenant_id", (await findTenant(db, caller, request.tenant)).id);
+  const query = visible(db, await narrowToTenant(db, caller, request.tenant), kind);
   return readPage(query, request, "asc");
 }
 
@@ -143,6 +104,6 @@ export async function disablePrincipal(
   record(tx, row.kind === "user" ? "user.disabled" : "key.revoked", row);
 }
 
-function visible(db: Reader, caller: Principal, kind: Kind): Query<PrincipalRow> {
-  return inTenant(db.from("principals"), caller).where({ kind });
+function visible(db: Reader, scope: Scope, kind: Kind): Query<PrincipalRow> {
+  return inTenant(db.from("principals"), scope).where({ kind });
 }

@@ -20,9 +20,9 @@ const byRole: Record<RoleName, Permission[]> = {
   viewer: ["read"],
 };
 
-type Grants = Pick<PrincipalRow, "role" | "manage_lifecycle" | "selector" | "max_devices">;
+type Granted = Pick<PrincipalRow, "role" | "manage_lifecycle" | "selector" | "max_devices">;
 
-export function permissionsOf(principal: Grants): Permission[] {
+export function permissionsOf(principal: Granted): Permission[] {
   const granted = byRole[principal.role];
   // Anything more would let a limited key lift its limits, by relabelling phones or making a key.
   if (principal.selector !== null || principal.max_devices > 0) {

@@ -6,13 +6,13 @@ import { type Site, SiteSchema } from "../../gen/tapfleet/v1/access_service_pb.j
 import { record } from "../events/record.js";
 import { type PageRequest, readPage } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
-import { flag, type SiteRow } from "../storage/rows.js";
+import { flag, type Owned, type SiteRow } from "../storage/rows.js";
 import { timestampOf } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import { ownerNames } from "./owner-names.js";
 import { findByReference } from "./references.js";
 import { inTenant, notFound, type Scope } from "./scope.js";
-import { defaultName, findTenant } from "./tenants.js";
+import { defaultName, narrowToTenant } from "./tenants.js";
 
 export async function insertSite(
   tx: Transaction,
@@ -103,8 +103,7 @@ export async function listSites(
   scope: Scope,
   request: PageRequest & { tenant: string },
 ): Promise<{ sites: Site[]; nextCursor: string }> {
-  const query = visibleSites(db, scope, "present");
-  if (request.tenant) query.where("tenant_id", (await findTenant(db, scope, request.tenant)).id);
+  const query = visibleSites(db, await narrowToTenant(db, scope, request.tenant), "present");
   const { rows, nextCursor } = await readPage(query, request, "asc");
   return { sites: await toSites(db, rows), nextCursor };
 }
@@ -126,4 +125,8 @@ function visibleSites(db: Reader, scope: Scope, among: "present" | "history"): Q
   const query = inTenant(db.from("sites"), scope);
   if (scope.siteIds) query.whereIn("id", scope.siteIds);
   return among === "present" ? query.whereNull("removed_at") : query;
+}
+
+export function ownerOf(site: { id: string; tenant_id: string }): Owned {
+  return { tenant_id: site.tenant_id, site_id: site.id };
 }

@@ -32,6 +32,12 @@ export function findTenant(db: Reader, scope: Scope, reference: string): Promise
   });
 }
 
+/** For a list that may name a tenant. */
+export async function narrowToTenant(db: Reader, scope: Scope, reference: string): Promise<Scope> {
+  if (!reference) return scope;
+  return { ...scope, allTenants: false, tenantId: (await findTenant(db, scope, reference)).id };
+}
+
 export async function listTenants(
   db: Reader,
   scope: Scope,

@@ -6,13 +6,8 @@ import type {
 import { record } from "../events/record.js";
 import type { PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import {
-  checkAccess,
-  describeGrants,
-  disablePrincipal,
-  insertPrincipal,
-  lockPrincipal,
-} from "./principals.js";
+import { checkAccess, describeGrants } from "./grants.js";
+import { disablePrincipal, insertPrincipal, lockPrincipal } from "./principals.js";
 import type { Principal } from "./scope.js";
 import { setPassword } from "./sign-in.js";
 import { findTenant } from "./tenants.js";

@@ -84,10 +84,8 @@ async function endUntried(tx: Transaction, runId: string, problem: string): Prom
     awaits_turn: 0,
     bound: 0,
   } as const;
-  for (const ids of chunked(
-    await tx.from("tasks").where(untried).orderBy("id").pluck("id"),
-    1000,
-  )) {
+  const untriedIds = await tx.from("tasks").where(untried).orderBy("id").pluck("id");
+  for (const ids of chunked(untriedIds, 1000)) {
     // Only what comes off the queue here is ours to end: a claim may have taken the rest.
     const taken = await tx.raw<{ id: string }>(
       `delete from queue where id in (${placeholders(ids.length)}) returning id`,

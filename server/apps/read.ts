@@ -4,7 +4,7 @@ import { invalid } from "../../core/error.js";
 import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import type { GetAppRequest, ListAppsRequest } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { inTenant, notFound, type Principal } from "../access/scope.js";
-import { findTenant } from "../access/tenants.js";
+import { narrowToTenant } from "../access/tenants.js";
 import type { Build } from "../dispatch/eligibility.js";
 import { readPage } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
@@ -17,9 +17,9 @@ export async function listApps(
   caller: Principal,
   request: ListAppsRequest,
 ): Promise<{ apps: App[]; nextCursor: string }> {
-  const query = await visibleApps(db, caller, request.tenant);
-  if (request.bundleId) query.apps.where("bundle_id", request.bundleId);
-  const { rows, nextCursor } = await readPage(query.apps, request, "desc");
+  const query = inTenant(db.from("apps"), await narrowToTenant(db, caller, request.tenant));
+  if (request.bundleId) query.where("bundle_id", request.bundleId);
+  const { rows, nextCursor } = await readPage(query, request, "desc");
   return { apps: rows.map(toApp), nextCursor };
 }
 
@@ -28,7 +28,7 @@ export async function getApp(
   caller: Principal,
   request: GetAppRequest,
 ): Promise<{ app: App }> {
-  const { apps } = await visibleApps(db, caller, request.tenant);
+  const apps = inTenant(db.from("apps"), await narrowToTenant(db, caller, request.tenant));
   return { app: toApp(await findApp(apps, request.app)) };
 }
 
@@ -61,17 +61,6 @@ export function toApp(row: AppRow): App {
     uploader: { id: row.caller_id, name: row.caller_name },
     uploadedAt: timestampOf(row.uploaded_at),
   });
-}
-
-/** The query is wrapped, since awaiting it would run it. */
-async function visibleApps(
-  db: Reader,
-  caller: Principal,
-  tenant: string,
-): Promise<{ apps: Query<AppRow> }> {
-  const apps = inTenant(db.from("apps"), caller);
-  if (tenant) apps.where("tenant_id", (await findTenant(db, caller, tenant)).id);
-  return { apps };
 }
 
 async function findApp(among: Query<AppRow>, reference: string): Promise<AppRow> {

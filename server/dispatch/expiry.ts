@@ -1,4 +1,4 @@
-import { lockHostById } from "../fleet/look-up.js";
+import { lockHostById } from "../fleet/locks.js";
 import { type Database, serverOrigin } from "../storage/database.js";
 import type { Transaction } from "../storage/transaction.js";
 import { releaseDueRetries } from "../tasks/held-retries.js";

@@ -9,7 +9,7 @@ import { DriverSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { record } from "../events/record.js";
 import { checkFacts, combineLabels, describeChange, noFacts } from "../fleet/metadata.js";
 import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
-import { requireRoom } from "../lifecycle/devices.js";
+import { requireRoomForDevice } from "../lifecycle/devices.js";
 import { isEnrolled, transition, type Unborn } from "../lifecycle/transitions.js";
 import type { DeviceRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -33,7 +33,7 @@ export async function enrollDevice(
     .first();
 
   if (!known) {
-    await requireRoom(tx, host);
+    await requireRoomForDevice(tx, host);
     const unborn: Unborn<DeviceRow> = {
       ...place,
       id: newId("dev"),

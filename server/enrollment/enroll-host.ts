@@ -3,23 +3,17 @@ import { newId } from "../../core/ids.js";
 import { checkName } from "../../core/names.js";
 import { checkDigest, digestOf } from "../../core/secrets.js";
 import type { EnrollHostRequest } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
-import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { insertCredential } from "../access/credentials.js";
 import type { Principal } from "../access/scope.js";
-import { chooseSite, holdSite, insertSite } from "../access/sites.js";
-import { countTry } from "../access/throttle.js";
+import { chooseSite, ownerOf } from "../access/sites.js";
 import { record } from "../events/record.js";
-import { lockHostById } from "../fleet/look-up.js";
 import { hostRevoked } from "../hosts/host-caller.js";
-import { activateHost, newHost, ownerOf } from "../lifecycle/hosts.js";
+import { activateHost, newHost } from "../lifecycle/hosts.js";
 import { transition } from "../lifecycle/transitions.js";
-import { throttles } from "../limits/failed-tries.js";
 import type { HostRow, MethodName, Owned, TokenRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { siteFromSettings, tenantFromSettings } from "./from-settings.js";
-import { tokenStatus } from "./tokens.js";
-
-const newTokenAdvice = "get a new one with `tapfleet token create`";
+import { readToken, requireUnused, spendToken } from "./redeem.js";
+import { admitStranger } from "./self-service.js";
 
 /** `user` is whoever signed the call, if anyone did. Nothing else in the request proves anything. */
 export async function enrollHost(
@@ -68,7 +62,7 @@ export async function enrollHost(
   } else if (user) {
     host = await create(ownerOf(await chooseSite(tx, user, request.site)), "user");
   } else {
-    host = await create(await selfServiceSite(tx, request, agent.id), "self_service");
+    host = await create(await admitStranger(tx, request, agent.id), "self_service");
   }
   await insertCredential(tx, { digest: request.secretDigest, host_id: host.id });
   return host;
@@ -103,83 +97,4 @@ async function findEarlierEnrollment(
     }
   }
   return host;
-}
-
-/** Marks the token as used, and gives the host that it is for, locked, if it is for one. */
-async function spendToken(
-  tx: Transaction,
-  token: TokenRow,
-  request: EnrollHostRequest,
-): Promise<HostRow | undefined> {
-  requireUnused(tx, token);
-  if (token.expected_machine && token.expected_machine !== request.machine) {
-    throw new TapfleetError(
-      "permission_denied",
-      `this enrollment token is for another machine; ${newTokenAdvice}`,
-    );
-  }
-  const target = token.host_id ? await lockHostById(tx, token.host_id) : undefined;
-  await holdSite(tx, token.site_id);
-  const spent = await tx
-    .from("enrollment_tokens")
-    .where({ id: token.id, used_at: null, revoked_at: null })
-    .update({ used_at: tx.nowMs, used_by_instance: request.instanceId });
-  if (spent === 0) requireUnused(tx, await readToken(tx, { id: token.id }));
-  return target;
-}
-
-async function readToken(tx: Transaction, match: Partial<TokenRow>): Promise<TokenRow> {
-  const token = await tx.from("enrollment_tokens").where(match).first();
-  if (token) return token;
-  throw new TapfleetError(
-    "unauthenticated",
-    `this server does not know the enrollment token; ${newTokenAdvice}`,
-    { field: "token" },
-  );
-}
-
-function requireUnused(tx: Transaction, token: TokenRow): void {
-  const status = tokenStatus(tx, token);
-  if (status === "unused") return;
-  const problem = {
-    used: "has already enrolled a host",
-    expired: "has expired",
-    revoked: "was revoked",
-  };
-  throw new TapfleetError(
-    status === "used" ? "already_exists" : "unauthenticated",
-    `this enrollment token ${problem[status]}; ${newTokenAdvice}`,
-    { field: "token" },
-  );
-}
-
-async function selfServiceSite(
-  tx: Transaction,
-  request: EnrollHostRequest,
-  hostId: string,
-): Promise<Owned> {
-  if (request.site) {
-    throw new TapfleetError(
-      "unauthenticated",
-      "enrolling into a named site takes a signed-in user; run `tapfleet login` first",
-    );
-  }
-  if (!tx.settings.selfService) {
-    throw new TapfleetError(
-      "permission_denied",
-      "this server takes no host without an enrollment token; get one with `tapfleet token create`, or set CLOUD_SELF_SERVICE_ENROLLMENT_ENABLED=true on the server",
-      { reason: ErrorReason.SELF_SERVICE_DISABLED },
-    );
-  }
-  await countTry(tx, throttles.selfServiceAtAddress, tx.origin.address ?? "");
-  await countTry(tx, throttles.selfService, "");
-  if (tx.settings.selfServiceSite) {
-    const site = await siteFromSettings(tx, "selfServiceSite", tx.settings.selfServiceSite);
-    return ownerOf(await holdSite(tx, site.id));
-  }
-  // One site for each host, so that work which names one stranger's site reaches no other stranger.
-  const tenantId = await tenantFromSettings(tx, "tenant");
-  return ownerOf(
-    await insertSite(tx, { tenantId, name: `self-service-${hostId.slice(-8)}`, isolated: true }),
-  );
 }

@@ -1,12 +1,13 @@
 import { invalid } from "../../core/error.js";
 import { checkName, tidyName } from "../../core/names.js";
 import { insertCredential, revokeCredentials } from "../access/credentials.js";
-import { insertSite } from "../access/sites.js";
+import { insertSite, ownerOf } from "../access/sites.js";
 import { defaultName } from "../access/tenants.js";
 import { record } from "../events/record.js";
-import { newHost, ownerOf } from "../lifecycle/hosts.js";
+import { newHost } from "../lifecycle/hosts.js";
 import { isEnrolled, transition } from "../lifecycle/transitions.js";
-import { serverSettings, type Settings } from "../settings.js";
+import { serverSettings } from "../setting-table.js";
+import type { Settings } from "../settings.js";
 import type { Reader } from "../storage/reader.js";
 import type { HostRow, SiteRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";

@@ -8,9 +8,9 @@ import type {
   ProvisionHostRequest,
 } from "../../gen/tapfleet/v1/fleet_service_pb.js";
 import { type Principal, tenantScope } from "../access/scope.js";
-import { chooseSite } from "../access/sites.js";
-import { lockHostInScope } from "../fleet/look-up.js";
-import { newHost, ownerOf } from "../lifecycle/hosts.js";
+import { chooseSite, ownerOf } from "../access/sites.js";
+import { lockHostInScope } from "../fleet/locks.js";
+import { newHost } from "../lifecycle/hosts.js";
 import { transition } from "../lifecycle/transitions.js";
 import type { HostRow, Owned, TokenRow } from "../storage/rows.js";
 import { dayMs, requestedMs } from "../storage/times.js";

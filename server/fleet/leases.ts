@@ -12,7 +12,8 @@ import type { Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { LeaseRow } from "../storage/work-rows.js";
-import { deviceIdInHistory, lockHostById } from "./look-up.js";
+import { lockHostById } from "./locks.js";
+import { deviceIdInHistory } from "./look-up.js";
 
 export async function listLeases(
   db: Reader,

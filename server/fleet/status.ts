@@ -28,37 +28,33 @@ export interface HostView extends HostRow {
 
 export function hostStatus(now: Now, host: HostView): Status {
   const connectivity = connectivityOf(now, host, host.phase !== "stopped");
-  const status = (health: Health, healthReason = ""): Status => ({
-    connectivity,
-    health,
-    healthReason,
-  });
-  if (!isEnrolled(host)) return status(Health.UNSPECIFIED);
-  if (host.contested_until > now.nowMs) {
-    return status(
+  const [health, healthReason = ""] = hostHealth(now, host);
+  return { connectivity, health, healthReason };
+}
+
+function hostHealth(now: Now, host: HostView): [health: Health, reason?: string] {
+  if (!isEnrolled(host)) return [Health.UNSPECIFIED];
+  if (host.contested_until > now.nowMs)
+    return [
       Health.ERROR,
       "two agents keep taking over this identity; was its state folder copied?",
-    );
-  }
+    ];
   if (host.rotation_required)
-    return status(Health.WARNING, "gets no work until it has rotated its secret");
-  return host.phase === "draining"
-    ? status(Health.MAINTENANCE, "draining")
-    : status(Health.HEALTHY);
+    return [Health.WARNING, "gets no work until it has rotated its secret"];
+  return host.phase === "draining" ? [Health.MAINTENANCE, "draining"] : [Health.HEALTHY];
 }
 
 export function deviceStatus(now: Now, device: DeviceView): Status {
   const present = device.beat === device.host_beat && device.host_phase !== "stopped";
-  const connectivity = connectivityOf(now, device, present);
-  const status = (health: Health, healthReason = ""): Status => ({
-    connectivity,
-    health,
-    healthReason,
-  });
-  if (!isEnrolled(device)) return status(Health.UNSPECIFIED);
-  if (device.maintenance) return status(Health.MAINTENANCE, "put into maintenance");
-  if (device.health === null) return status(Health.WARNING, "its host has not reported it yet");
-  return status(enumValue(HealthSchema, device.health), device.health_reason ?? "");
+  const [health, healthReason = ""] = deviceHealth(device);
+  return { connectivity: connectivityOf(now, device, present), health, healthReason };
+}
+
+function deviceHealth(device: DeviceView): [health: Health, reason?: string] {
+  if (!isEnrolled(device)) return [Health.UNSPECIFIED];
+  if (device.maintenance) return [Health.MAINTENANCE, "put into maintenance"];
+  if (device.health === null) return [Health.WARNING, "its host has not reported it yet"];
+  return [enumValue(HealthSchema, device.health), device.health_reason ?? ""];
 }
 
 /** The one test of whether a device can take work, for the dispatcher, claims and replies alike. */

@@ -33,6 +33,6 @@ export function pendingRestart(
 ): string | null {
   if (!before?.restart_id || before.epoch_id !== device.epoch_id) return null;
   if (entry.restartId !== before.restart_id) return entry.restartable ? before.restart_id : null;
-  record(tx, "device.wda_restarted", device, {});
+  record(tx, "device.wda_restarted", device);
   return null;
 }

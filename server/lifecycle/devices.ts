@@ -38,7 +38,7 @@ export async function reenrollDevice(
   host: HostRow,
   reason: string,
 ): Promise<Transition> {
-  if (device.lifecycle === "unpaired") await requireRoom(tx, host);
+  if (device.lifecycle === "unpaired") await requireRoomForDevice(tx, host);
   return moveDevice(tx, device, { event: "reenroll", reason, changes: { unpaired_with_host: 0 } });
 }
 
@@ -49,7 +49,7 @@ export async function transferDevice(
   reason: string,
 ): Promise<Transition> {
   const { host, localName } = to;
-  await requireRoom(tx, host);
+  await requireRoomForDevice(tx, host);
   const place = { host_id: host.id, local_name: localName };
   const occupant = await tx.from("devices").where(place).whereNot("lifecycle", "retired").first();
   if (occupant && isEnrolled(device)) {
@@ -71,8 +71,7 @@ export async function transferDevice(
   return result;
 }
 
-/** Checks that a host can take one more device. */
-export async function requireRoom(db: Reader, host: HostRow): Promise<void> {
+export async function requireRoomForDevice(db: Reader, host: HostRow): Promise<void> {
   if (!isEnrolled(host)) {
     throw new TapfleetError(
       "failed_precondition",

@@ -31,10 +31,6 @@ export function newHost(
   };
 }
 
-export function ownerOf(site: { id: string; tenant_id: string }): Owned {
-  return { tenant_id: site.tenant_id, site_id: site.id };
-}
-
 export async function suspendHost(
   tx: Transaction,
   host: HostRow,

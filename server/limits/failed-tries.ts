@@ -1,5 +1,8 @@
 import { TapfleetError } from "../../core/error.js";
 import { digestOf } from "../../core/secrets.js";
+import type { Database } from "../storage/database.js";
+import { dayMs } from "../storage/times.js";
+import type { Origin, Transaction } from "../storage/transaction.js";
 import {
   countTry,
   forgetTries,
@@ -7,10 +10,7 @@ import {
   refundTry,
   requireRoom,
   type Throttle,
-} from "../access/throttle.js";
-import type { Database } from "../storage/database.js";
-import { dayMs } from "../storage/times.js";
-import type { Origin, Transaction } from "../storage/transaction.js";
+} from "./throttle.js";
 
 // Failures are counted by address, so that a stranger uses up only their own tries. Many may share
 // an address, so those who have already shown who they are do not pay for the others there.

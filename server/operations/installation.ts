@@ -17,7 +17,7 @@ import { type Aftermath, restoreWarning, settleRestore } from "./aftermath.js";
 /** The `home` of a backup of a SQLite database, which no database in use has. */
 export const backupHome = "backup";
 
-export async function readInstallation(db: Reader): Promise<InstallationRow> {
+async function readInstallation(db: Reader): Promise<InstallationRow> {
   const row = await db.from("installation").first();
   if (row) return row;
   throw new TapfleetError("data_loss", "the database is incomplete; restore it from a backup");

@@ -72,9 +72,10 @@ export class Peers {
     signal: AbortSignal,
   ): Promise<CommandReply | undefined> {
     const peer = await this.#holderOf(sessionId);
+    if (!peer) return undefined;
     try {
-      return (await peer?.client.forwardCommand({ sessionId, command }, this.#options(signal)))
-        ?.reply;
+      const options = this.#options(signal);
+      return (await peer.client.forwardCommand({ sessionId, command }, options)).reply;
     } catch (error) {
       signal.throwIfAborted();
       this.#warn(peer, error);
@@ -89,15 +90,13 @@ export class Peers {
   /** Ends at once if no other server has the relay. */
   async *forwardFrames(deviceId: string, signal: AbortSignal): AsyncIterable<Frame | undefined> {
     const peer = await this.#holderOf(deviceId);
+    if (!peer) return;
     const left = new AbortController();
     const leave = (): void => left.abort();
     signal.addEventListener("abort", leave);
     try {
-      for await (const { frame } of peer?.client.forwardFrames(
-        { deviceId },
-        this.#options(left.signal),
-      ) ?? [])
-        yield frame;
+      const replies = peer.client.forwardFrames({ deviceId }, this.#options(left.signal));
+      for await (const { frame } of replies) yield frame;
     } catch (error) {
       if (!signal.aborted) this.#warn(peer, error);
     } finally {
@@ -117,24 +116,7 @@ export class Peers {
     const known = this.#peers.get(server.id);
     if (known?.server.certificate === server.certificate) return known;
 
-    // Only the very certificate that the peer listed is trusted, so its name does not matter.
-    const trust = {
-      ca: server.certificate,
-      allowPartialTrustChain: true,
-      checkServerIdentity: () => undefined,
-    };
-    // Idle sockets are given up before the peer would close them, which could cut a command off.
-    const pooling = { keepAlive: true, timeout: 2000 };
-    const agent = server.url.startsWith("https:")
-      ? new https.Agent({ ...pooling, ...trust })
-      : new http.Agent(pooling);
-    const transport = createConnectTransport({
-      baseUrl: server.url,
-      httpVersion: "1.1",
-      nodeOptions: { agent },
-      acceptCompression: [],
-    });
-    const peer = { server, agent, client: createClient(PeerService, transport) };
+    const peer = dial(server);
     this.#peers.set(server.id, peer);
     return peer;
   }
@@ -143,9 +125,9 @@ export class Peers {
     return { signal, headers: { authorization: `Bearer ${this.#secret}` } };
   }
 
-  #warn(peer: Peer | undefined, error: unknown): void {
+  #warn(peer: Peer, error: unknown): void {
     this.#log.warn(
-      { url: peer?.server.url, cause: messageOf(error) },
+      { url: peer.server.url, cause: messageOf(error) },
       "cannot reach another server; check its CLOUD_PEER_URL",
     );
   }
@@ -158,4 +140,25 @@ export class Peers {
 
 export function liveServers(db: Reader): Query<ServerRow> {
   return db.from("servers").where("seen_at", ">", db.nowMs - db.settings.offlineAfterMs);
+}
+
+function dial(server: ServerRow): Peer {
+  // Only the very certificate that the peer listed is trusted, so its name does not matter.
+  const trust = {
+    ca: server.certificate,
+    allowPartialTrustChain: true,
+    checkServerIdentity: () => undefined,
+  };
+  // Idle sockets are given up before the peer would close them, which could cut a command off.
+  const pooling = { keepAlive: true, timeout: 2000 };
+  const agent = server.url.startsWith("https:")
+    ? new https.Agent({ ...pooling, ...trust })
+    : new http.Agent(pooling);
+  const transport = createConnectTransport({
+    baseUrl: server.url,
+    httpVersion: "1.1",
+    nodeOptions: { agent },
+    acceptCompression: [],
+  });
+  return { server, agent, client: createClient(PeerService, transport) };
 }

@@ -5,7 +5,7 @@ import * as net from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, TapfleetError } from "../../core/error.js";
 import { limits } from "../../core/limits.js";
-import type { Certificate } from "../tls/certificates.js";
+import type { Certificate } from "../tls/authority.js";
 
 export type HttpRequest = http.IncomingMessage | http2.Http2ServerRequest;
 export type HttpResponse = http.ServerResponse | http2.Http2ServerResponse;

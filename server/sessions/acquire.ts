@@ -26,6 +26,7 @@ export async function requestSession(
   request: AcquireSessionRequest,
 ): Promise<SessionRow> {
   const { sessionIdleMs, sessionMaxAgeMs: maxMs, leaseMs } = tx.settings;
+  // A bad wait is refused before anything is stored.
   waitMsOf(tx, request);
   const idle_timeout_ms = requestedMs("idle_timeout", request.idleTimeout, {
     defaultMs: sessionIdleMs,

@@ -1,19 +1,13 @@
-import { TapfleetError } from "../../core/error.js";
-import type {
-  ExtendSessionRequest,
-  ReleaseSessionRequest,
-} from "../../gen/tapfleet/v1/session_service_pb.js";
+import type { ReleaseSessionRequest } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { type Principal, requireOwnWork } from "../access/scope.js";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
 import { dequeue } from "../dispatch/queue.js";
-import { record } from "../events/record.js";
-import { lockHostById } from "../fleet/look-up.js";
+import { lockHostById } from "../fleet/locks.js";
 import type { Query } from "../storage/reader.js";
 import type { SessionRow } from "../storage/session-rows.js";
-import { requestedMs } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import { endSessions } from "./ending.js";
-import { findHeldSession, findSession } from "./read.js";
+import { findSession } from "./read.js";
 
 export async function releaseSession(
   tx: Transaction,
@@ -47,30 +41,4 @@ export async function closeSessions(
 ): Promise<void> {
   for (const id of await among.whereNull("ended_at").orderBy("host_id").pluck("id"))
     await closeSession(tx, id, reason);
-}
-
-export async function extendSession(
-  tx: Transaction,
-  caller: Principal,
-  request: ExtendSessionRequest,
-): Promise<void> {
-  const maxMs = tx.settings.sessionMaxAgeMs;
-  const deadline_at =
-    tx.nowMs + requestedMs("max_age", request.maxAge, { defaultMs: maxMs, maxMs });
-  const { id, host_id } = await findHeldSession(tx, caller, request.sessionId);
-  await lockHostById(tx, host_id ?? "");
-  const session = await findHeldSession(tx, caller, id);
-  if ((session.deadline_at ?? 0) <= tx.nowMs) {
-    throw new TapfleetError(
-      "failed_precondition",
-      "this session has reached its deadline; acquire another",
-    );
-  }
-  await tx.from("leases").where("id", session.lease_id).update({ deadline_at });
-  await tx.from("sessions").where({ id }).update({ deadline_at });
-  const [from, to] = [session.deadline_at ?? 0, deadline_at].map((time) =>
-    new Date(time).toISOString(),
-  );
-  record(tx, "session.extended", session, { from, to });
-  tx.hint("nudge", host_id ?? "");
 }

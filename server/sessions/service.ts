@@ -1,16 +1,16 @@
 import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
 import { invalid } from "../../core/error.js";
-import { excusedBy, findRequiredSkips } from "../../core/flow/skips.js";
-import { validateFlow, validateFlowShape } from "../../core/flow/validity.js";
 import type { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { installFirst, installInSession } from "../apps/sessions.js";
 import type { Relays } from "../relay/relays.js";
 import { callOf, principalOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
 import { awaitDevice, requestSession } from "./acquire.js";
+import { act } from "./act.js";
 import { callWda, type Commander, sendCommand } from "./commands.js";
-import { findHeldSession, getSession, listSessions, readSession } from "./read.js";
-import { extendSession, releaseSession } from "./release.js";
+import { extendSession } from "./extend.js";
+import { getSession, listSessions, readSession } from "./read.js";
+import { releaseSession } from "./release.js";
 import { createSessionToken } from "./tokens.js";
 import { watchScreen } from "./watch-screen.js";
 
@@ -37,24 +37,9 @@ export function createSessionService(
       if (request.app) await installFirst(commander({ sessionId: held.id }, context), waiter);
       return { session: held };
     },
-    async act(request, context) {
-      const { action } = request;
-      if (!action?.flow) throw invalid("action.flow", "give the steps to run");
-      validateFlowShape(action.flow);
-      // Most commands cannot need a build, and so cost no read.
-      const hasBuild =
-        findRequiredSkips(action.flow).length > 0 &&
-        (await findHeldSession(database.read(), principalOf(context), request.sessionId)).app_id !==
-          null;
-      validateFlow(action.flow, excusedBy(action.skips, hasBuild));
-      return {
-        result: await sendCommand(
-          commander(request, context),
-          { case: "act", value: action },
-          "acted",
-        ),
-      };
-    },
+    act: async (request, context) => ({
+      result: await act(commander(request, context), request.action),
+    }),
     installApp: async (request, context) => ({
       app: await installInSession(commander(request, context), callOf(context).origin, request),
     }),

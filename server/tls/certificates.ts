@@ -10,8 +10,6 @@ import type { Settings } from "../settings.js";
 import { type Database, serverOrigin } from "../storage/database.js";
 import type { Certificate } from "./authority.js";
 
-export type { Certificate };
-
 export interface CertificateSource {
   /** Empty unless the server has an authority of its own. */
   authorityPem: string;
@@ -19,7 +17,9 @@ export interface CertificateSource {
   current(nowMs: number): Promise<Certificate>;
 }
 
-export const authorityFiles = ["ca-key.pem", "ca.pem"] as const;
+const keyFile = "ca-key.pem";
+const certFile = "ca.pem";
+export const authorityFiles = [keyFile, certFile];
 
 /**
  * The authority's key stays in a file, which replicas are given a copy of. The database holds only
@@ -31,14 +31,14 @@ export async function openCertificates(database: Database): Promise<CertificateS
   if (settings.tls === "given") return { authorityPem: "", current: () => readGiven(settings) };
 
   const { createAuthority, issueCertificate } = await import("./authority.js");
-  const certPath = join(settings.caDir, authorityFiles[1]);
-  const keyPath = join(settings.caDir, authorityFiles[0]);
+  const certPath = join(settings.caDir, certFile);
+  const keyPath = join(settings.caDir, keyFile);
   const authority = await withFileLock(join(settings.dataDir, "ca.lock"), async () => {
     const [cert, key] = [await readTextIfPresent(certPath), await readTextIfPresent(keyPath)];
     if (cert !== undefined)
       return usable(`${certPath}, ${keyPath}`, "restore both from a backup", {
         cert,
-        key: key ?? "-",
+        key: key ?? "",
       });
     const db = database.read();
     if (await db.from("installation").whereNot("authority_pin", "").first())
@@ -56,17 +56,17 @@ export async function openCertificates(database: Database): Promise<CertificateS
   );
   if (agreed === 0) throw otherAuthority(settings);
 
-  const publicHost = new URL(settings.publicUrl ?? "https://localhost").hostname.replace(
-    /^\[|]$/g,
-    "",
-  );
-  const hosts = [
-    ...new Set([publicHost, settings.listen.host, hostname(), "localhost", "127.0.0.1", "::1"]),
-  ];
+  const hosts = ownNames(settings);
   return {
     authorityPem: authority.cert,
     current: (atMs) => issueCertificate(authority, hosts, atMs),
   };
+}
+
+/** Every name and address at which a caller may expect this server. */
+function ownNames({ publicUrl = "https://localhost", listen }: Settings): string[] {
+  const publicHost = new URL(publicUrl).hostname.replace(/^\[|]$/g, "");
+  return [...new Set([publicHost, listen.host, hostname(), "localhost", "127.0.0.1", "::1"])];
 }
 
 function otherAuthority({ caDir }: Settings): TapfleetError {
@@ -88,7 +88,7 @@ async function readGiven({ tlsCert = "", tlsKey = "" }: Settings): Promise<Certi
 
 function usable(field: string, remedy: string, pair: Certificate): Certificate {
   try {
-    if (!pair.cert.trim() || !pair.key.trim()) throw new Error("a file is empty");
+    if (!pair.cert.trim() || !pair.key.trim()) throw new Error("a file is missing or empty");
     createSecureContext(pair);
     return pair;
   } catch (error) {

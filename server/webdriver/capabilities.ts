@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { invalid } from "../../core/error.js";
-import { check } from "./errors.js";
+import { check, object } from "./shapes.js";
 
 export type Capabilities = Record<string, unknown>;
 
@@ -21,7 +21,6 @@ const standardNames = [
   "webSocketUrl",
 ];
 
-const object = z.record(z.string(), z.unknown());
 const requestShape = z.object({
   capabilities: z.object(
     {

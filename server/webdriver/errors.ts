@@ -1,6 +1,5 @@
 import type { Logger } from "pino";
-import type { z } from "zod";
-import { type ErrorCode, errorCodes, invalid, TapfleetError } from "../../core/error.js";
+import { type ErrorCode, errorCodes, TapfleetError } from "../../core/error.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { toConnectError } from "../rpc/errors.js";
 
@@ -78,15 +77,6 @@ export function toWebDriverError(
   const code = errorCodes[explained.code - 1] ?? "unknown";
   const { error = otherwise, status } = byCode[code] ?? {};
   return new WebDriverError(error, explained.rawMessage, status, code);
-}
-
-/** Holds a caller's input to its shape. The error names the field, and never quotes the value. */
-export function check<T>(shape: z.ZodType<T>, input: unknown, ...place: string[]): T {
-  const result = shape.safeParse(input);
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const field = [...place, ...(issue?.path ?? [])].join(".") || "the body";
-  throw invalid(field, issue?.message ?? "is not valid");
 }
 
 export function requireMethod(method: string, allowed: string[]): void {

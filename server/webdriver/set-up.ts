@@ -2,10 +2,7 @@ import { z } from "zod";
 import { invalid } from "../../core/error.js";
 import { appiumCapabilities, type Capabilities } from "./capabilities.js";
 import type { DrivenSession } from "./driven-session.js";
-import { check } from "./errors.js";
-import { flag, numeric, orientation, timeouts } from "./shapes.js";
-
-const object = z.record(z.string(), z.unknown());
+import { check, flag, numeric, object, orientation, timeouts } from "./shapes.js";
 
 const processArguments = z.preprocess(
   (value) => {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { invalid } from "../../core/error.js";
 
 // Appium takes numbers and booleans as text too, and suites that read them from files rely on it.
 
@@ -12,6 +13,8 @@ export const numeric = z.union(
   ],
   "expected a number",
 );
+
+export const object = z.record(z.string(), z.unknown());
 
 export const flag = z.union([z.boolean(), z.stringbool()], "expected true or false");
 
@@ -39,4 +42,13 @@ export const elementId = z.union(
 
 export function elementOf(id: string): object {
   return { [elementKey]: id, ELEMENT: id };
+}
+
+/** Holds a caller's input to its shape. The error names the field, and never quotes the value. */
+export function check<T>(shape: z.ZodType<T>, input: unknown, ...place: string[]): T {
+  const result = shape.safeParse(input);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const field = [...place, ...(issue?.path ?? [])].join(".") || "the body";
+  throw invalid(field, issue?.message ?? "is not valid");
 }

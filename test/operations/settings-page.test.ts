@@ -7,7 +7,8 @@ import { limits } from "../../core/limits.js";
 import { flagOf, type Setting } from "../../core/settings.js";
 import { throttles } from "../../server/limits/failed-tries.js";
 import { streamLimits } from "../../server/limits/streams.js";
-import { readServerSettings, serverSettings } from "../../server/settings.js";
+import { serverSettings } from "../../server/setting-table.js";
+import { readServerSettings } from "../../server/settings.js";
 
 const page = readFileSync(new URL("../../docs/settings.md", import.meta.url), "utf8");
 const rows = [...page.matchAll(/^\|(.*)\|$/gm)].map(([, row = ""]) =>

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { valueOf } from "../driven-session.js";
-import { check, unsupported } from "../errors.js";
+import { unsupported } from "../errors.js";
 import { valueReply } from "../exchange.js";
-import { elementId, flag, numeric } from "../shapes.js";
+import { check, elementId, flag, numeric } from "../shapes.js";
 import { type Command, posting, reading, taking } from "./command.js";
 import * as device from "./device.js";
 import { attribute } from "./elements.js";

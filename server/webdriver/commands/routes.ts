@@ -2,7 +2,7 @@ import { z } from "zod";
 import { valueOf } from "../driven-session.js";
 import { requireMethod, unsupported, WebDriverError } from "../errors.js";
 import { valueReply } from "../exchange.js";
-import { orientation, timeouts } from "../shapes.js";
+import { object, orientation, timeouts } from "../shapes.js";
 import { performActions } from "./actions.js";
 import { type Command, posting, reading, taking } from "./command.js";
 import * as device from "./device.js";
@@ -37,14 +37,9 @@ const table: Record<string, Record<string, Command>> = {
     GET: (session) => session.answer({ capabilities: session.state.capabilities }),
   },
   "/timeouts": { GET: (session) => session.answer(session.state.timeouts), POST: setTimeouts },
-  "/timeouts/implicit_wait": {
-    POST: taking(z.object({ ms: z.number() }), (session, { ms }) =>
-      setTimeouts(session, { implicit: ms }),
-    ),
-  },
   "/appium/settings": {
     GET: reading("/appium/settings"),
-    POST: posting("/appium/settings", z.object({ settings: z.record(z.string(), z.unknown()) })),
+    POST: posting("/appium/settings", z.object({ settings: object })),
   },
   "/context": { GET: (session) => session.answer(device.nativeContext), POST: switchContext },
   "/contexts": { GET: (session) => session.answer([device.nativeContext]) },
@@ -72,7 +67,7 @@ const table: Record<string, Record<string, Command>> = {
   // WDA holds nothing down between requests, so there is nothing to release.
   "/actions": { POST: performActions, DELETE: (session) => session.answer() },
   "/keys": { POST: posting("/wda/keys", keystrokes) },
-  "/execute(?:/sync)?": { POST: executeScript },
+  "/execute/sync": { POST: executeScript },
 
   "/alert/text": {
     GET: reading("/alert/text"),
@@ -85,7 +80,6 @@ const table: Record<string, Record<string, Command>> = {
 
   "/source": { GET: reading("/source?format=xml&scope=AppiumAUT") },
   "/screenshot": { GET: reading("/screenshot") },
-  "/window(?:/current)?/size": { GET: reading("/window/size") },
   "/window/rect": {
     GET: async (session) =>
       valueReply({ x: 0, y: 0, ...valueOf(await session.get("/window/size"), size) }),
