@@ -72,7 +72,7 @@ export type Event = Message<"tapfleet.v1.Event"> & {
   epochId: string;
 
   /**
-   * What changed: a host, device, task, token, user, key, site or tenant.
+   * What changed, such as a host, a task, a session or a key.
    *
    * @generated from field: string subject_id = 10;
    */

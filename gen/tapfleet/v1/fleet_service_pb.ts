@@ -801,15 +801,11 @@ export const UpdateDeviceResponseSchema: GenMessage<UpdateDeviceResponse> = /*@_
  */
 export type RestartWdaRequest = Message<"tapfleet.v1.RestartWdaRequest"> & {
   /**
-   * An id or a name.
-   *
    * @generated from field: string device = 1;
    */
   device: string;
 
   /**
-   * For the audit log.
-   *
    * @generated from field: string reason = 2;
    */
   reason: string;

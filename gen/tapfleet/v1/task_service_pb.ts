@@ -118,7 +118,8 @@ export type SubmitRunRequest = Message<"tapfleet.v1.SubmitRunRequest"> & {
   retries: number;
 
   /**
-   * Spend retries on `lost` too, although the lost attempt may have run.
+   * Spend retries on `lost` too, although the lost attempt may have run. The retry starts only
+   * once that attempt's host has stopped it, or its lease would have expired.
    *
    * @generated from field: bool retry_lost = 11;
    */
