@@ -1,10 +1,5 @@
-import { join } from "node:path";
 import type { Logger } from "pino";
-import { invalid } from "../core/error.js";
-import { readTextIfPresent, writeDurably } from "../core/files/durable-file.js";
-import { digestOf, isBearerText, newSecret } from "../core/secrets.js";
-import { insertCredential } from "./access/credentials.js";
-import { insertPrincipal } from "./access/principals.js";
+import { digestOfAdminFile, importAdminKey } from "./access/admin-key.js";
 import { insertSite } from "./access/sites.js";
 import { defaultName, insertTenant } from "./access/tenants.js";
 import {
@@ -12,11 +7,7 @@ import {
   importStaticHosts,
   siteFromSettings,
 } from "./enrollment/from-settings.js";
-import { record } from "./events/record.js";
 import { type Database, serverOrigin } from "./storage/database.js";
-import type { Transaction } from "./storage/transaction.js";
-
-export const adminTokenFile = "admin-token";
 
 /** Makes what a first start needs, and takes in what the settings list. It is safe at every start. */
 export async function bootstrap(database: Database, log: Logger): Promise<void> {
@@ -39,67 +30,4 @@ export async function bootstrap(database: Database, log: Logger): Promise<void> 
       "the listed token of this static host was revoked, and stays so; see `tapfleet host get`",
     );
   }
-}
-
-/**
- * The file is written before its digest is stored, so that a crash between the two loses nothing.
- * Only a first start writes one: its owner may well have moved it somewhere safer.
- */
-async function digestOfAdminFile(
-  tx: Transaction,
-  isFirstStart: boolean,
-  log: Logger,
-): Promise<string | undefined> {
-  const path = join(tx.settings.dataDir, adminTokenFile);
-  let token = (await readTextIfPresent(path))?.trim();
-  if (token === undefined && isFirstStart) {
-    token = newSecret("key");
-    await writeDurably(path, `${token}\n`);
-    log.info({ path }, "wrote the administrator's key");
-  }
-  if (token !== undefined && (token.length < 16 || !isBearerText(token))) {
-    throw invalid(path, "must hold one key of at least 16 characters; restore it, or delete it");
-  }
-  return token && digestOf(token);
-}
-
-/** A new secret is a new key, so that whoever can reach the server's files can always get back in. */
-async function importAdminKey(tx: Transaction, tenantId: string, digest: string): Promise<void> {
-  const from_settings = tx.settings.adminTokenDigest ? 1 : 0;
-  if (await tx.from("credentials").where({ digest }).first()) {
-    if (!from_settings)
-      await tx.from("credentials").where({ digest, host_id: null }).update({ from_settings });
-    return;
-  }
-  await expireFileKeys(tx);
-  const admin = await insertPrincipal(tx, {
-    tenant_id: tenantId,
-    kind: "key",
-    name: "admin",
-    role: "platform_admin",
-    site_ids: null,
-    manage_lifecycle: 0,
-  });
-  await insertCredential(tx, { digest, principal_id: admin.id, from_settings });
-}
-
-/** A key from the settings works only while it is listed. One from the file has to be ended. */
-async function expireFileKeys(tx: Transaction): Promise<void> {
-  // Every other key is made with an expiry.
-  const endless = tx.from("principals").where({ kind: "key", expires_at: null }).select("id");
-  const expired = await tx
-    .from("credentials")
-    .whereIn("principal_id", endless)
-    .where({ from_settings: 0, revoked_at: null })
-    .update({ expires_at: tx.nowMs })
-    .returning("principal_id");
-  const keys = await tx
-    .from("principals")
-    .whereIn(
-      "id",
-      expired.map((credential) => credential.principal_id),
-    )
-    .update({ expires_at: tx.nowMs })
-    .returning("*");
-  for (const key of keys) record(tx, "key.revoked", key, { reason: "a new key took its place" });
 }

@@ -112,8 +112,10 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     throw error;
   });
 
-  const chores: Chore[] = storageChores(database, artifacts, log);
-  chores.push({ name: "announcing this server", everyMs: settings.heartbeatMs, run: announce });
+  const chores: Chore[] = [
+    ...storageChores(database, artifacts, log),
+    { name: "announcing this server", everyMs: settings.heartbeatMs, run: announce },
+  ];
   if (certificates) {
     chores.push({
       name: "renewing the certificate",

@@ -45,13 +45,9 @@ export function storageChores(database: Database, artifacts: ArtifactStore, log:
           await pruneThrottles(tx);
           await pruneBrowserSecrets(tx);
         });
-        for (const pruneBatch of [
-          () => database.write(serverOrigin("server"), pruneRuns),
-          () => database.write(serverOrigin("server"), pruneSessions),
-          () => pruneArtifacts(database, artifacts),
-        ]) {
-          while (!signal.aborted && (await pruneBatch()));
-        }
+        await untilDone(() => database.write(serverOrigin("server"), pruneRuns), signal);
+        await untilDone(() => database.write(serverOrigin("server"), pruneSessions), signal);
+        await untilDone(() => pruneArtifacts(database, artifacts), signal);
       },
     },
     {
@@ -65,6 +61,11 @@ export function storageChores(database: Database, artifacts: ArtifactStore, log:
       run: () => checkInstallation(database, artifacts, log),
     },
   ];
+}
+
+async function untilDone(pruneBatch: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
+  let mayBeMore = true;
+  while (mayBeMore && !signal.aborted) mayBeMore = await pruneBatch();
 }
 
 export async function repeat(chore: Chore, log: Logger, signal: AbortSignal): Promise<void> {

@@ -2,7 +2,7 @@ import { invalid } from "../../core/error.js";
 import { digestOf, newSecret } from "../../core/secrets.js";
 import type { CreateApiKeyRequest } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { resolveSelector } from "../fleet/selection.js";
-import type { PrincipalRow } from "../storage/rows.js";
+import type { CredentialRow, PrincipalRow } from "../storage/rows.js";
 import { dayMs, requestedMs } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import { insertCredential } from "./credentials.js";
@@ -12,6 +12,23 @@ import { type Principal, tenantScope } from "./scope.js";
 import { findTenant } from "./tenants.js";
 
 const keyTtl = { defaultMs: 90 * dayMs, maxMs: 3650 * dayMs };
+
+/** A key that may do everything. Only the server's own start and its recovery make one. */
+export async function insertPlatformKey(
+  tx: Transaction,
+  key: Pick<PrincipalRow, "tenant_id" | "name" | "expires_at">,
+  credential: Pick<CredentialRow, "digest" | "from_settings">,
+): Promise<string> {
+  const { id, expires_at } = await insertPrincipal(tx, {
+    ...key,
+    kind: "key",
+    role: "platform_admin",
+    site_ids: null,
+    manage_lifecycle: 0,
+  });
+  await insertCredential(tx, { ...credential, principal_id: id, expires_at });
+  return id;
+}
 
 export async function createApiKey(
   tx: Transaction,

@@ -101,10 +101,12 @@ async function* inParts(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Buffer
   let heldBytes = 0;
   for await (const chunk of chunks) {
     held.push(chunk);
+    heldBytes += chunk.length;
     // Some stores insist on parts of one size.
-    for (heldBytes += chunk.length; heldBytes >= partBytes; heldBytes -= partBytes) {
+    while (heldBytes >= partBytes) {
       const joined = Buffer.concat(held);
       held = [joined.subarray(partBytes)];
+      heldBytes -= partBytes;
       yield joined.subarray(0, partBytes);
     }
   }

@@ -51,7 +51,8 @@ export class Metrics {
   }
 
   scrape(): Promise<string> {
-    return (this.#scraping ??= this.#collect().finally(() => (this.#scraping = undefined)));
+    this.#scraping ??= this.#collect().finally(() => (this.#scraping = undefined));
+    return this.#scraping;
   }
 
   async #collect(): Promise<string> {

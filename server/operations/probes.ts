@@ -1,10 +1,10 @@
 import { digestOf } from "../../core/secrets.js";
-import type { Settings } from "../settings.js";
+import type { Database } from "../storage/database.js";
 import type { Metrics } from "./metrics.js";
 import type { Readiness } from "./readiness.js";
 
 interface Probed {
-  database: { settings: Settings };
+  database: Database;
   readiness: Readiness;
   metrics: Metrics;
 }

@@ -1,6 +1,5 @@
 import { digestOf, newSecret } from "../../core/secrets.js";
-import { insertCredential } from "../access/credentials.js";
-import { insertPrincipal } from "../access/principals.js";
+import { insertPlatformKey } from "../access/api-keys.js";
 import { tenantFromSettings } from "../enrollment/from-settings.js";
 import { dayMs } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -10,19 +9,11 @@ import { recordForAll } from "./audit.js";
 
 /** Gives a platform administrator's key that lasts a day: enough to make a lasting way in. */
 export async function recoverAdministrator(tx: Transaction): Promise<string> {
-  const expires_at = tx.nowMs + dayMs;
-  const admin = await insertPrincipal(tx, {
-    tenant_id: await tenantFromSettings(tx, "tenant"),
-    kind: "key",
-    name: "recovery",
-    role: "platform_admin",
-    site_ids: null,
-    manage_lifecycle: 0,
-    expires_at,
-  });
+  const tenant_id = await tenantFromSettings(tx, "tenant");
+  const key = { tenant_id, name: "recovery", expires_at: tx.nowMs + dayMs };
   const token = newSecret("key");
-  await insertCredential(tx, { digest: digestOf(token), principal_id: admin.id, expires_at });
-  await recordForAll(tx, "server.recovered", `made the administrator's key ${admin.id}`);
+  const id = await insertPlatformKey(tx, key, { digest: digestOf(token), from_settings: 0 });
+  await recordForAll(tx, "server.recovered", `made the administrator's key ${id}`);
   return token;
 }
 

@@ -53,10 +53,10 @@ export async function createSession(exchange: Exchange): Promise<Reply> {
     const session = new DrivenSession(commander, row, correlationId);
     if (row.app_id) {
       const { clearState, launches } = offer.setUp.install;
-      const app = await installInSession(commander, origin, { app: row.app_id, clearState }).catch(
-        (error: unknown) =>
-          Promise.reject(error instanceof TapfleetError ? notCreated(error.message) : error),
-      );
+      const build = { app: row.app_id, clearState };
+      const app = await installInSession(commander, origin, build).catch((error: unknown) => {
+        throw error instanceof TapfleetError ? notCreated(error.message) : error;
+      });
       if (launches) offer.setUp.wdaCapabilities.bundleId ??= app.bundleId;
     }
     await setUpPhone(session, offer.setUp);
@@ -99,6 +99,7 @@ async function queueFirstMatch(
         const isAbsent = error instanceof TapfleetError && error.code === "not_found";
         if (!isAbsent && !hasReason(error, ErrorReason.NO_MATCHING_DEVICE)) throw error;
         problems.add(error.message);
+        // The device exists and does not fit, so no other reading of its name applies.
         if (request.selector?.device && !isAbsent) break;
       }
     }

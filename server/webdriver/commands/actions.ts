@@ -46,8 +46,10 @@ export const performActions: Command = taking(
     const ticks = Math.max(0, ...sources.map(({ actions }) => actions.length));
     const starts = [0];
     let endMs = 0;
-    for (let tick = 0; tick < ticks; tick++)
-      starts.push((endMs += Math.max(...sources.map(({ actions }) => lengthOf(actions[tick])))));
+    for (let tick = 0; tick < ticks; tick++) {
+      endMs += Math.max(...sources.map(({ actions }) => lengthOf(actions[tick])));
+      starts.push(endMs);
+    }
 
     const played = sources.flatMap(({ type, actions }, index) => {
       const timed = actions
@@ -94,7 +96,8 @@ function pointerItems(actions: Timed[], endMs: number): object[] {
       const move = { type: "pointerMove", duration: waitMs, ...(place ?? unplaced()) };
       items.push(...(hasHovered ? [move] : pauseFor(waitMs)));
       items.push({ type: "pointerDown", pressure: action.pressure || undefined });
-      [isDown, hasHovered] = [true, false];
+      isDown = true;
+      hasHovered = false;
     } else if (action.type === "pointerUp") {
       if (items.length === 0)
         throw unsupported("a finger cannot stay down between requests; send the gesture in one");
