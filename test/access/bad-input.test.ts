@@ -3,7 +3,7 @@ import { limits } from "../../core/limits.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onChosenDatabase } from "../support/databases.js";
 import { newInstance } from "../support/scripted-host.js";
-import { refusal } from "./rig.js";
+import { postJson, refusal } from "./rig.js";
 
 const secret = "do-not-quote-0123456789";
 const tokens = "CLOUD_ENROLLMENT_TOKENS_JSON";
@@ -79,11 +79,7 @@ test("malformed JSON is refused, and a misspelled field is named", async () => {
     [`{"username": "tester", "pasword": "${secret}"}`, /"pasword" is unknown/],
     [`{"username": "tester", "password": ["${secret}"]}`, /LoginRequest.password/],
   ] as const) {
-    const reply = await fetch(`${plane.url}/tapfleet.v1.AccessService/Login`, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body,
-    });
+    const reply = await postJson(plane.url, "AccessService/Login", body);
     const { code, message } = (await reply.json()) as Record<string, string>;
     expect([code, message]).toEqual(["invalid_argument", expect.stringMatching(expected)]);
     expect(message).not.toContain(secret);

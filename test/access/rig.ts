@@ -29,6 +29,24 @@ export function textOf(value: unknown) {
   return JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part));
 }
 
+/** One call in Connect's JSON, with no client to repeat it or to check it first. */
+export function postJson(url: string, method: string, body: object | string, headers = {}) {
+  return fetch(`${url}/tapfleet.v1.${method}`, {
+    method: "POST",
+    headers: { "content-type": "application/json", ...headers },
+    body: typeof body === "string" ? body : JSON.stringify(body),
+  });
+}
+
+/** `outcome`, for such a call. */
+export async function jsonOutcome(reply: Promise<Response>) {
+  return ((await (await reply).json()) as { code?: string }).code ?? "ok";
+}
+
+export function bearer(token: string) {
+  return { authorization: `Bearer ${token}` };
+}
+
 type KeyRequest = Parameters<TapfleetClient["access"]["createApiKey"]>[0];
 
 /** A client that calls with a new API key. */

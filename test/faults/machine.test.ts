@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "vitest";
-import { present } from "../access/rig.js";
+import { bearer, postJson, present } from "../access/rig.js";
 import { ended, flowOf, submit } from "../support/flows.js";
 import { adminToken, startProcesses } from "./rig.js";
 
@@ -59,11 +59,8 @@ test.runIf(process.platform === "linux")("a full disk, on either side, loses no 
   // The server acknowledges nothing that it cannot store, and the result waits on the host.
   const { hold, running, queued } = await startWork();
   freeDisk = fillDisk(server.pid);
-  const refusal = await fetch(`${admin.url}/tapfleet.v1.TaskService/CancelTask`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${adminToken}`, "content-type": "application/json" },
-    body: JSON.stringify({ taskId: queued }),
-  });
+  const cancel = { taskId: queued };
+  const refusal = await postJson(admin.url, "TaskService/CancelTask", cancel, bearer(adminToken));
   expect(await refusal.json()).toMatchObject({
     code: "unavailable",
     message: expect.stringMatching(/storage/),

@@ -1,28 +1,31 @@
+import { randomInt } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { throttles } from "../../server/limits/failed-tries.js";
 import { Reader } from "../../server/storage/reader.js";
-import { busyHost, follow, outcome, refusal, withKey, withTenant } from "../access/rig.js";
+import {
+  busyHost,
+  follow,
+  jsonOutcome,
+  outcome,
+  postJson,
+  refusal,
+  withKey,
+  withTenant,
+} from "../access/rig.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
 import { onChosenDatabase } from "../support/databases.js";
 import { countOnce, submit } from "../support/flows.js";
 import { newInstance, ScriptedHost } from "../support/scripted-host.js";
 
 const many = (count: number) => ({ flows: Array(count).fill(countOnce), wait: true });
-const operator = { access: { role: Role.TENANT_ADMIN } };
+const administrator = { access: { role: Role.TENANT_ADMIN } };
 const proxied = { CLOUD_BEHIND_PROXY: "true", CLOUD_PUBLIC_URL: "http://127.0.0.1:1" };
 
 /** Calls as a proxy would for someone at this address, who claims to be somewhere else. */
-async function callFrom(plane: ControlPlane, address: string, path: string, body: object) {
-  const reply = await fetch(`http://127.0.0.1:${plane.port}/tapfleet.v1.${path}`, {
-    method: "POST",
-    headers: {
-      "content-type": "application/json",
-      "x-forwarded-for": `198.51.100.${Math.floor(Math.random() * 250)}, ${address}`,
-    },
-    body: JSON.stringify(body),
-  });
-  return ((await reply.json()) as { code?: string }).code ?? "ok";
+function callFrom(plane: ControlPlane, address: string, method: string, body: object) {
+  const headers = { "x-forwarded-for": `198.51.100.${randomInt(250)}, ${address}` };
+  return jsonOutcome(postJson(`http://127.0.0.1:${plane.port}`, method, body, headers));
 }
 
 onChosenDatabase((dialect) => {
@@ -47,7 +50,7 @@ onChosenDatabase((dialect) => {
   test("waiting acquires are limited for each caller, also when they come at once", async () => {
     const plane = await startControlPlane(dialect, { CLOUD_MAX_WAITING_ACQUIRES: "2" });
     await busyHost(plane);
-    const key = await withKey(plane, operator);
+    const key = await withKey(plane, administrator);
     const leaving = new AbortController();
     const codes: string[] = [];
     const calls = [key, key, key, key, plane.admin].map(async ({ sessions }) =>
@@ -91,7 +94,7 @@ onChosenDatabase((dialect) => {
 
 test("streams are limited for each caller, and a closed one frees its place", async () => {
   const plane = await startControlPlane("sqlite", { CLOUD_MAX_STREAMS: "2" });
-  const key = await withKey(plane, operator);
+  const key = await withKey(plane, administrator);
   const watch = ({ events }: typeof plane.admin) =>
     follow((signal) => events.watchEvents({}, { signal }));
   const refused = (signal: AbortSignal) => key.tasks.watchRun({ runId: "none" }, { signal });
@@ -111,7 +114,7 @@ test("failed sign-ins block their address, but nobody who has signed in from it"
   const plane = await startControlPlane("sqlite");
   const password = "the right password";
   for (const name of ["regular", "newcomer"])
-    await plane.admin.access.createUser({ name, password, ...operator });
+    await plane.admin.access.createUser({ name, password, ...administrator });
   await plane.restart(proxied);
   const signIn = (address: string, username: string, given = password) =>
     callFrom(plane, address, "AccessService/Login", { username, password: given });

@@ -58,6 +58,7 @@ onEachDatabase((dialect) => {
     expect((await ended(plane.admin, await submit(plane.admin))).state).toBe("succeeded");
     expect([await stateOf(plane.admin, taskId), phone.state.counter.total]).toEqual(["lost", 2]);
     expect(await outcome(enroll(plane.admin, { token }))).toBe("unauthenticated");
+    await expect.poll(() => outcome(key.access.getCaller({}))).toBe("ok");
     const { events } = await plane.admin.events.listEvents({ filter: { types: ["server"] } });
     expect(events).toMatchObject([{ reason: expect.stringContaining("revocations too") }]);
     expect((await stat(folder)).mode & 0o777).toBe(0o700);

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Readiness } from "../../server/operations/readiness.js";
 import { withDatabase } from "../../server/operations/maintenance.js";
-import { busyHost, refusal } from "../access/rig.js";
+import { Readiness } from "../../server/operations/readiness.js";
+import { bearer, busyHost, postJson, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
@@ -82,11 +82,8 @@ test("metrics are closed by default, and the log tells of changes and failures",
   await host.heartbeat();
   await plane.admin.fleet.listHosts({});
   await refusal(plane.as().fleet.listHosts({}));
-  const reply = await fetch(`${plane.url}/tapfleet.v1.AccessService/CreateSite`, {
-    method: "POST",
-    headers: { "content-type": "application/json", authorization: `Bearer ${plane.adminToken}` },
-    body: '{"name": "lab"}',
-  });
+  const key = bearer(plane.adminToken);
+  const reply = await postJson(plane.url, "AccessService/CreateSite", { name: "lab" }, key);
 
   const correlationId = reply.headers.get("x-correlation-id");
   const { id } = (await plane.admin.access.getCaller({})).caller ?? {};

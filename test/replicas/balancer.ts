@@ -15,7 +15,8 @@ export async function startBalancer(ports: number[]) {
     for (let tries = 0; tries < ports.length; tries++) {
       const port = ports[turn++ % ports.length] ?? 0;
       const up = track(connect({ port, host: "127.0.0.1", noDelay: true }));
-      if (!(await once(up, "connect").then(Array.isArray, () => false))) continue;
+      const connected = await once(up, "connect").catch(() => undefined);
+      if (!connected) continue;
       down.pipe(up).pipe(down);
       up.on("close", () => isFrozen || down.destroy());
       down.on("close", () => isFrozen || up.destroy());

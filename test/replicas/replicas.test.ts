@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createTapfleetClient } from "../../client/client.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
-import { forgetArtifactStore, forgetAuthority } from "../../server/operations/recovery.js";
 import { operatorOrigin, withDatabase } from "../../server/operations/maintenance.js";
-import { busyHost, outcome, refusal } from "../access/rig.js";
+import { forgetArtifactStore, forgetAuthority } from "../../server/operations/recovery.js";
+import { bearer, busyHost, jsonOutcome, outcome, postJson, refusal } from "../access/rig.js";
 import { startAgent, startHost } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
 import { freshStorage, onPostgres, scratchFolder } from "../support/databases.js";
@@ -119,17 +119,8 @@ onPostgres(() => {
     });
     const ready = async () => (await fetch(`${plane.url}/readyz`)).text();
     // Not through the client, which would keep trying.
-    const call = async () => {
-      const reply = await fetch(`${plane.url}/tapfleet.v1.AccessService/GetCaller`, {
-        method: "POST",
-        headers: {
-          "content-type": "application/json",
-          authorization: `Bearer ${plane.adminToken}`,
-        },
-        body: "{}",
-      });
-      return ((await reply.json()) as { code?: string }).code ?? "ok";
-    };
+    const call = () =>
+      jsonOutcome(postJson(plane.url, "AccessService/GetCaller", {}, bearer(plane.adminToken)));
 
     await plane.restart({ CLOUD_DATABASE_TIMEOUT: "1s" });
     link.freeze();

@@ -1,9 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
 import { readFile, stat } from "node:fs/promises";
-import type { Socket } from "node:net";
 import { join } from "node:path";
 import { connect } from "node:tls";
 import { createClient } from "@connectrpc/connect";
@@ -14,9 +12,10 @@ import { openChannel } from "../../client/transport/channel.js";
 import { parseJoinString } from "../../core/join-string.js";
 import { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { readServerSettings } from "../../server/settings.js";
-import { enroll, outcome, present, refusal } from "../access/rig.js";
+import { enroll, outcome, postJson, present, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
+import { seemRemote } from "./seem-remote.js";
 
 const ownTls = { CLOUD_OWN_TLS: "true" };
 
@@ -32,16 +31,6 @@ async function servedCertificate(port: number) {
   const certificate = present(socket.getPeerX509Certificate());
   socket.destroy();
   return certificate;
-}
-
-/** Makes the loopback sockets that this process accepts read as if they came from elsewhere. */
-function seemRemote() {
-  const disguise = (message: unknown) => {
-    const { socket } = message as { socket: Socket };
-    Object.defineProperty(socket, "remoteAddress", { value: "192.0.2.7" });
-  };
-  subscribe("net.server.socket", disguise);
-  onTestFinished(() => void unsubscribe("net.server.socket", disguise));
 }
 
 test("the server's own authority is trusted by its pin or its file, and in no other way", async () => {
@@ -124,12 +113,7 @@ test("the server takes clear text from another address only behind a proxy", asy
   const plane = await startControlPlane("sqlite", ownTls);
   const clear = `http://127.0.0.1:${plane.port}`;
   const overGrpc = () => dial(clear, undefined, plane.adminToken).access.getCaller({});
-  const overJson = () =>
-    fetch(`${clear}/tapfleet.v1.AccessService/Login`, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: "{}",
-    });
+  const overJson = () => postJson(clear, "AccessService/Login", {});
   expect((await refusal(overGrpc())).message).toMatch(/no clear text off loopback/);
   expect(await (await overJson()).text()).toMatch(/no clear text off loopback/);
   const statuses = { "/healthz": 200, "/readyz": 200, "/": 403, "/metrics": 403 };

@@ -1,9 +1,9 @@
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { addDevice } from "../../agent/index.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { startPhone, untilIdle } from "../support/agent.js";
 import { startControlPlane } from "../support/control-plane.js";
+import { seemRemote } from "../tls/seem-remote.js";
 import {
   askForSession,
   labApp,
@@ -216,12 +216,7 @@ test("web pages, large bodies and clear text from elsewhere are refused", async 
   expect(await send("POST", `${plane.url}/session`, "{")).toMatchObject(badArgument(/not JSON/));
 
   const other = await startControlPlane("sqlite");
-  const seemRemote = (message: unknown) =>
-    Object.defineProperty((message as { socket: object }).socket, "remoteAddress", {
-      value: "192.0.2.7",
-    });
-  subscribe("net.server.socket", seemRemote);
-  onTestFinished(() => void unsubscribe("net.server.socket", seemRemote));
+  seemRemote();
   for (const path of ["/session", "/session/id/url", "/wda/token/session"])
     expect((await send("POST", other.url + path, {})).value.message).toMatch(/no clear text/);
 });
