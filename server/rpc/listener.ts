@@ -49,7 +49,8 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   const http1Limits = {
     headersTimeout: headersTimeoutMs,
     connectionsCheckingInterval: headersTimeoutMs / 4,
-    keepAliveTimeout: 5000,
+    // Longer than balancers keep an idle connection, so that none sends on one as it closes.
+    keepAliveTimeout: 75_000,
     // It would cut long uploads too. `cutIfSlow` bounds bodies.
     requestTimeout: 0,
   };

@@ -4,9 +4,10 @@ import * as http2 from "node:http2";
 import * as net from "node:net";
 import { text } from "node:stream/consumers";
 import * as tls from "node:tls";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { limits } from "../../core/limits.js";
 import { digestOf } from "../../core/secrets.js";
+import { listen } from "../../server/rpc/listener.js";
 import { follow } from "../access/rig.js";
 import { ipaOf } from "../apps/ipa.js";
 import { claimAny, untilWaiting } from "../sessions/rig.js";
@@ -30,7 +31,7 @@ async function trickle(socket: net.Socket, start: string | Buffer, drip = "") {
   clearInterval(timer);
 }
 
-function plainly({ port }: ControlPlane) {
+function plainly({ port }: { port: number }) {
   return net.connect(port, "127.0.0.1");
 }
 
@@ -87,6 +88,27 @@ test("on HTTP/2 only the slow request is cut", async () => {
   await new Promise((resolve) => slow.on("error", () => {}).on("close", resolve));
 
   expect(await statusOn(session, plane.adminToken)).toBe(200);
+});
+
+test("HTTP/2 headers that never end leave a ping unanswered, which ends the connection", async () => {
+  const handle = vi.fn<() => void>();
+  const listener = await listen({
+    host: "127.0.0.1",
+    port: 0,
+    handle,
+    admit: () => true,
+    certificate: undefined,
+    headersTimeoutMs: 60_000,
+    pingIntervalMs: 100,
+  });
+  onTestFinished(() => listener.close());
+  const preface = Buffer.from("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
+  // An empty SETTINGS frame, then the start of a HEADERS frame with one header of 127 bytes.
+  const frames = Buffer.from("000000040000000000" + "001000010400000001" + "0001787f00", "hex");
+
+  await trickle(plainly(listener), Buffer.concat([preface, frames]), "a");
+
+  expect(handle).not.toHaveBeenCalled();
 });
 
 test("an upload, a watch and a call that waits all outlast the timeout", async () => {
