@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { findMembership, unpair } from "../../agent/enrollment/unpair.js";
+import { findMembership } from "../../agent/enrollment/membership.js";
+import { unpair } from "../../agent/enrollment/unpair.js";
 import { acquirePhone } from "../../client/index.js";
 import { EnrollmentService } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { HostService } from "../../gen/tapfleet/v1/host_service_pb.js";
