@@ -51,6 +51,10 @@ export function invalid(field: string, problem: string): TapfleetError {
   return new TapfleetError("invalid_argument", `${field}: ${problem}`, { field });
 }
 
+export function hasReason(error: unknown, ...reasons: ErrorReason[]): boolean {
+  return error instanceof TapfleetError && reasons.includes(error.reason);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { createTapfleetClient } from "../../client/client.js";
-import { TapfleetError } from "../../core/error.js";
+import { hasReason, TapfleetError } from "../../core/error.js";
 import { digestOf, newSecret } from "../../core/secrets.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { AgentSettings } from "../settings.js";
@@ -12,7 +12,6 @@ import {
   addressOf,
   askServer,
   enrolledMembership,
-  hasReason,
   type Membership,
   staticMembership,
 } from "./membership.js";

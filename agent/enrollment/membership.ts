@@ -3,7 +3,7 @@ import {
   createTapfleetClient,
   type TapfleetClient,
 } from "../../client/client.js";
-import { TapfleetError } from "../../core/error.js";
+import { hasReason, TapfleetError } from "../../core/error.js";
 import type { GetEnrollmentResponse } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { type AgentSettings, defaultControlPlaneUrl } from "../settings.js";
@@ -98,8 +98,4 @@ export async function askServer(membership: Membership): Promise<GetEnrollmentRe
     );
   }
   return view;
-}
-
-export function hasReason(error: unknown, ...reasons: ErrorReason[]): boolean {
-  return error instanceof TapfleetError && reasons.includes(error.reason);
 }

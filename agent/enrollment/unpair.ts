@@ -1,18 +1,12 @@
 import { existsSync } from "node:fs";
-import { TapfleetError } from "../../core/error.js";
+import { hasReason, TapfleetError } from "../../core/error.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { AgentSettings } from "../settings.js";
 import { noteDeviceIds } from "../state/devices.js";
 import { lockStateFolder } from "../state/folder-lock.js";
 import { eraseIdentity, readIdentity } from "../state/identity.js";
-import {
-  callAsHost,
-  findMembership,
-  hasReason,
-  type Membership,
-  staticMembership,
-} from "./membership.js";
+import { callAsHost, findMembership, type Membership, staticMembership } from "./membership.js";
 
 /** Local secrets go only once the server has confirmed: without them, nobody here could ask again. */
 export async function unpair(

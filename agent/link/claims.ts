@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { messageOf } from "../../core/error.js";
+import { hasReason, messageOf } from "../../core/error.js";
 import { limits } from "../../core/limits.js";
 import { Wakeup } from "../../core/wakeup.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { Grant } from "../../gen/tapfleet/v1/host_service_pb.js";
-import { hasReason } from "../enrollment/membership.js";
 import { type Moment, now } from "../work/moment.js";
 import type { Link } from "./link.js";
 

@@ -1,9 +1,8 @@
-import { messageOf, TapfleetError } from "../../core/error.js";
-import { Driver } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { hasReason, messageOf, TapfleetError } from "../../core/error.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
-import { hasReason } from "../enrollment/membership.js";
-import type { Devices } from "../work/devices.js";
+import { Driver } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { DeviceWorker } from "../work/device-worker.js";
+import type { Devices } from "../work/devices.js";
 import type { Link } from "./link.js";
 
 /**

@@ -1,9 +1,8 @@
 import { backoffMs } from "../../core/backoff.js";
-import { messageOf } from "../../core/error.js";
+import { hasReason, messageOf } from "../../core/error.js";
 import { pause } from "../../core/wakeup.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { AgentPhase, type HeartbeatResponse } from "../../gen/tapfleet/v1/host_service_pb.js";
-import { hasReason } from "../enrollment/membership.js";
 import type { LiveViews } from "../live/view/live-views.js";
 import type { Devices } from "../work/devices.js";
 import type { Holdings } from "../work/holdings.js";

@@ -1,7 +1,6 @@
-import { TapfleetError } from "../../core/error.js";
+import { hasReason, TapfleetError } from "../../core/error.js";
 import { digestOf, newSecret } from "../../core/secrets.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
-import { hasReason } from "../enrollment/membership.js";
 import type { Link } from "./link.js";
 
 const earlierKept = 4;

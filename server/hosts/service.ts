@@ -1,5 +1,5 @@
 import type { ServiceImpl } from "@connectrpc/connect";
-import { TapfleetError } from "../../core/error.js";
+import { hasReason } from "../../core/error.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { HostService } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { downloadApp } from "../apps/download.js";
@@ -48,7 +48,7 @@ export function createHostService(
           request,
         });
       } catch (error) {
-        if (error instanceof TapfleetError && error.reason === ErrorReason.PROCESS_SUPERSEDED) {
+        if (hasReason(error, ErrorReason.PROCESS_SUPERSEDED)) {
           await hostWrite(noteTakeover)(request.processNumber, context);
         }
         throw error;

@@ -1,10 +1,11 @@
+import { hasReason } from "../../core/error.js";
 import { digestOf } from "../../core/secrets.js";
 import { version } from "../../core/version.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { findHeldSession } from "../sessions/read.js";
 import { findCommand } from "./commands/routes.js";
 import { DrivenSession } from "./driven-session.js";
-import { hasReason, outcomeUnknown, requireMethod } from "./errors.js";
+import { outcomeUnknown, requireMethod } from "./errors.js";
 import { type Exchange, maxCommandBytes, parseBody, type Reply, valueReply } from "./exchange.js";
 import { commanderOf } from "./holder.js";
 

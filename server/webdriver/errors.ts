@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { type ErrorCode, errorCodes, TapfleetError } from "../../core/error.js";
+import { type ErrorCode, errorCodes, hasReason, messageOf } from "../../core/error.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { toConnectError } from "../rpc/errors.js";
 
@@ -50,10 +50,6 @@ export function outcomeUnknown(message: string): WebDriverError {
   return new WebDriverError("unknown error", message, 409, "aborted");
 }
 
-export function hasReason(error: unknown, reason: ErrorReason): error is TapfleetError {
-  return error instanceof TapfleetError && error.reason === reason;
-}
-
 const byCode: Partial<Record<ErrorCode, { error?: string; status?: number }>> = {
   invalid_argument: { error: "invalid argument" },
   unimplemented: { error: "unknown command" },
@@ -70,8 +66,8 @@ export function toWebDriverError(
 ): WebDriverError {
   if (cause instanceof WebDriverError) return cause;
   if (otherwise !== "session not created") {
-    if (hasReason(cause, ErrorReason.SESSION_ENDED)) return invalidSession(cause.message);
-    if (hasReason(cause, ErrorReason.OUTCOME_UNKNOWN)) return outcomeUnknown(cause.message);
+    if (hasReason(cause, ErrorReason.SESSION_ENDED)) return invalidSession(messageOf(cause));
+    if (hasReason(cause, ErrorReason.OUTCOME_UNKNOWN)) return outcomeUnknown(messageOf(cause));
   }
   const explained = toConnectError(cause, log, correlationId);
   const code = errorCodes[explained.code - 1] ?? "unknown";

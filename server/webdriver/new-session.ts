@@ -1,4 +1,4 @@
-import { TapfleetError } from "../../core/error.js";
+import { hasReason, messageOf, TapfleetError } from "../../core/error.js";
 import { limits } from "../../core/limits.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import type { Session } from "../../gen/tapfleet/v1/session_pb.js";
@@ -19,7 +19,7 @@ import {
 } from "./capabilities.js";
 import { readDeviceChoice } from "./device-choice.js";
 import { DrivenSession } from "./driven-session.js";
-import { hasReason, requireMethod, WebDriverError } from "./errors.js";
+import { requireMethod, WebDriverError } from "./errors.js";
 import { type Exchange, parseBody, type Reply, valueReply } from "./exchange.js";
 import { signIn } from "./key.js";
 import { readSetUp, type SetUp, setUpPhone } from "./set-up.js";
@@ -98,7 +98,7 @@ async function queueFirstMatch(
       } catch (error) {
         const isAbsent = error instanceof TapfleetError && error.code === "not_found";
         if (!isAbsent && !hasReason(error, ErrorReason.NO_MATCHING_DEVICE)) throw error;
-        problems.add(error.message);
+        problems.add(messageOf(error));
         // The device exists and does not fit, so no other reading of its name applies.
         if (request.selector?.device && !isAbsent) break;
       }
