@@ -52,26 +52,33 @@ export async function authenticate(
 
 /** For a secret that was made with a user's or key's credential, and stands or falls with it. */
 export async function authenticateById(db: Reader, credentialId: string): Promise<SignedIn> {
-  const [found] = await db.raw<Found>(`${lookUp} where credentials.id = ?`, [credentialId]);
+  const [found] = await db.raw<HeldCredential>(`${selectCredentials} where credentials.id = ?`, [
+    credentialId,
+  ]);
+  return admitHolder(db, found);
+}
+
+/** The same, for a row of `selectCredentials` that was read along with something else. */
+export function admitHolder(db: Reader, found: HeldCredential | undefined): SignedIn {
   return admitPrincipal(db, requireKnown(db, found));
 }
 
-async function readByDigest(db: Reader, digests: string[]): Promise<Map<string, Found>> {
-  const rows = await db.raw<Found>(
-    `${lookUp} where digest in (${placeholders(digests.length)})`,
+async function readByDigest(db: Reader, digests: string[]): Promise<Map<string, HeldCredential>> {
+  const rows = await db.raw<HeldCredential>(
+    `${selectCredentials} where digest in (${placeholders(digests.length)})`,
     digests,
   );
   return new Map(rows.map((row) => [row.digest, row]));
 }
 
-function requireKnown(db: Reader, found: Found | undefined): Found {
+function requireKnown(db: Reader, found: HeldCredential | undefined): HeldCredential {
   if (!found || (found.from_settings && !db.settings.listedDigests.has(found.digest))) {
     throw new TapfleetError("unauthenticated", "this server does not know the credential given");
   }
   return found;
 }
 
-function admitPrincipal(db: Reader, found: Found): SignedIn {
+function admitPrincipal(db: Reader, found: HeldCredential): SignedIn {
   if (found.revoked_at !== null || found.disabled_at !== null) throw ended(found, "was revoked");
   if ((found.ends_at ?? Infinity) <= db.nowMs) throw ended(found, "has expired");
   return { ...toPrincipal(found), credentialId: found.credential_id };
@@ -92,7 +99,7 @@ export async function holdAccess(tx: Transaction, caller: Caller): Promise<void>
 }
 
 /** The principal's columns are null for a host, and the host's for a principal. */
-type Found = PrincipalRow &
+export type HeldCredential = PrincipalRow &
   Pick<
     CredentialRow,
     "digest" | "host_id" | "from_settings" | "pending" | "rotated_at" | "revoked_at"
@@ -103,7 +110,7 @@ type Found = PrincipalRow &
     host_name: string;
   };
 
-const lookUp = `
+export const selectCredentials = `
   select principals.*, credentials.id as credential_id, credentials.expires_at as ends_at,
          digest, host_id, from_settings, pending, rotated_at, revoked_at,
          hosts.name as host_name, epoch_id, lifecycle

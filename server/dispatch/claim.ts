@@ -152,9 +152,7 @@ async function takeWork(tx: Transaction, host: HostRow, devices: Claimant[]): Pr
 async function lanesFor(tx: Transaction, devices: Claimant[]): Promise<Lane[]> {
   const anchors = new Set(devices.flatMap(anchorsOf));
   const read = async (): Promise<Lane[]> =>
-    (await readLanes(tx, anchors, devices.length + 1)).filter((lane) =>
-      devices.some((device) => mayUse(lane, device)),
-    );
+    (await readLanes(tx, anchors)).filter((lane) => devices.some((device) => mayUse(lane, device)));
 
   const lanes = await read();
   const limited = new Set(

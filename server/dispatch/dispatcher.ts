@@ -10,8 +10,6 @@ import { readIdleDevices, Roster } from "./roster.js";
 import { checkStreams, streamSuperseded } from "./stream-checks.js";
 
 const hostsPerQuery = 250;
-/** More of a long lane is offered as the first claims come in. */
-const offersPerLane = 64;
 
 /**
  * Offers waiting work to the idle devices of the hosts whose streams this server holds. It writes
@@ -117,7 +115,7 @@ export class Dispatcher {
     }
 
     const anchors = take(this.#anchorsToRead).filter((anchor) => this.#roster.has(anchor));
-    const lanes = await readLanes(db, anchors, offersPerLane);
+    const lanes = await readLanes(db, anchors);
     for (const lane of lanes.toSorted((a, b) => b.rank - a.rank)) {
       for (const device of this.#roster.pick(lane))
         this.#streams.get(device.hostId)?.offer(device.id);

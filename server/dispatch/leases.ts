@@ -36,10 +36,8 @@ export async function insertLeases(tx: Transaction, leases: NewLease[]): Promise
 export async function renewLeases(tx: Transaction, leases: LeaseRow[]): Promise<void> {
   const ids = leases.filter((lease) => lease.deadline_at > tx.nowMs).map((lease) => lease.id);
   if (ids.length === 0) return;
-  await tx
-    .from("leases")
-    .whereIn("id", ids)
-    .update({ expires_at: tx.nowMs + tx.settings.leaseMs });
+  const expires_at = tx.nowMs + tx.settings.leaseMs;
+  await tx.execute(tx.from("leases").whereIn("id", ids).update({ expires_at }));
 }
 
 export async function endLeases(
@@ -49,11 +47,8 @@ export async function endLeases(
   reason: string,
 ): Promise<void> {
   if (ids.length === 0) return;
-  await tx
-    .from("leases")
-    .whereIn("id", ids)
-    .whereNull("ended_at")
-    .update({ ended_at: tx.nowMs, end_reason: reason });
+  const open = tx.from("leases").whereIn("id", ids).whereNull("ended_at");
+  await tx.execute(open.update({ ended_at: tx.nowMs, end_reason: reason }));
   tx.hint("host", hostId);
 }
 

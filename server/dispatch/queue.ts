@@ -1,3 +1,4 @@
+import { limits } from "../../core/limits.js";
 import { digestOf } from "../../core/secrets.js";
 import type { SelectorFields } from "../../core/selector.js";
 import { toPrincipal } from "../access/scope.js";
@@ -21,7 +22,7 @@ export interface Lane extends Demand {
   anchor: string;
   rank: number;
   headId: string;
-  /** How many entries it has, counted no further than was asked. */
+  /** How many entries it has, counted no further than `maxDepth`. */
   depth: number;
   /** The fence of the last lease that it got, or 0. */
   servedFence: number;
@@ -33,6 +34,12 @@ export interface Lane extends Demand {
 
 /** Above every task's priority: someone is waiting for a session, and nothing may split a sequence. */
 export const ranks = { session: 500, sequence: 1000 };
+
+/**
+ * More than one claim can take. The rest of a long lane is offered as the first claims come in. It is
+ * written into the statement: given a bound limit, PostgreSQL plans it anew each time.
+ */
+const maxDepth = 2 * limits.claimsPerCall;
 
 export type NewEntry = Omit<QueueRow, "anchor" | "lane" | "selector"> & {
   selector: SelectorFields;
@@ -104,11 +111,7 @@ type LaneRow = PrincipalRow &
   };
 
 /** The lanes under these anchors. It hops from lane to lane in the index, reading no lane through. */
-export async function readLanes(
-  db: Reader,
-  anchors: Iterable<string>,
-  maxDepth: number,
-): Promise<Lane[]> {
+export async function readLanes(db: Reader, anchors: Iterable<string>): Promise<Lane[]> {
   const wanted = [...anchors];
   if (wanted.length === 0) return [];
   // As one value, so that the statement is planned once, however many there are.
@@ -131,7 +134,7 @@ export async function readLanes(
       head.selector as lane_selector, head.anchor, head.lane, head.rank, head.build,
       (select count(*) from (
         select 1 from queue where anchor = head.anchor and lane between head.lane and head.lane
-        order by lane, id limit ?
+        order by lane, id limit ${maxDepth}
       ) entries) as depth,
       (select fence from leases where lane between head.lane and head.lane
        order by lane desc, fence desc limit 1) as served_fence,
@@ -144,7 +147,7 @@ export async function readLanes(
     left join leases last on last.fence = (
       select fence from leases where caller_id between head.caller_id and head.caller_id
       order by caller_id desc, fence desc limit 1)`;
-  const rows = await db.raw<LaneRow>(sql, [JSON.stringify(wanted), maxDepth]);
+  const rows = await db.raw<LaneRow>(sql, [JSON.stringify(wanted)]);
   return rows.map((row) => ({
     id: row.lane,
     anchor: row.anchor,

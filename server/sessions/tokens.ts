@@ -1,9 +1,14 @@
 import { TapfleetError } from "../../core/error.js";
 import { digestOf, newSecret } from "../../core/secrets.js";
-import { authenticateById, type SignedIn } from "../access/authenticate.js";
+import {
+  admitHolder,
+  type HeldCredential,
+  selectCredentials,
+  type SignedIn,
+} from "../access/authenticate.js";
 import { requirePermission } from "../access/scope.js";
 import type { Reader } from "../storage/reader.js";
-import type { SessionTokenRow } from "../storage/session-rows.js";
+import type { SessionRow, SessionTokenRow } from "../storage/session-rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { findHeldSession } from "./read.js";
 
@@ -35,18 +40,29 @@ export async function createSessionToken(
   return token;
 }
 
-/** Gives nothing for a token that was never made. One whose session has ended is still known. */
+/** What a relayed command needs to know of its session. */
+export type TokenSession = Pick<SessionRow, "id" | "state" | "endpoint_state" | "idle_timeout_ms">;
+
+/**
+ * Gives nothing for a token that was never made. One whose session has ended is still known. Every
+ * relayed command begins here, so it is one read.
+ */
 export async function readSessionToken(
   db: Reader,
   token: string,
   purpose: Purpose,
-): Promise<{ holder: SignedIn; sessionId: string } | undefined> {
-  const row = await db
-    .from("session_tokens")
-    .where({ id: digestOf(token), purpose })
-    .first();
+): Promise<{ holder: SignedIn; session: TokenSession } | undefined> {
+  const [row] = await db.raw<HeldCredential & Omit<TokenSession, "id"> & { session_id: string }>(
+    `select held.*, session_id, state, endpoint_state, idle_timeout_ms
+     from session_tokens tokens
+     join sessions on sessions.id = session_id
+     join (${selectCredentials}) held on held.credential_id = tokens.credential_id
+     where tokens.id = ? and purpose = ?`,
+    [digestOf(token), purpose],
+  );
   if (!row) return undefined;
-  const holder = await authenticateById(db, row.credential_id);
+  const holder = admitHolder(db, row);
   requirePermission(holder, "run");
-  return { holder, sessionId: row.session_id };
+  const { session_id: id, state, endpoint_state, idle_timeout_ms } = row;
+  return { holder, session: { id, state, endpoint_state, idle_timeout_ms } };
 }

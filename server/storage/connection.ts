@@ -1,12 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { dirname } from "node:path";
+import { callbackify } from "node:util";
 import knex, { type Knex } from "knex";
 import pg from "pg";
 import type { Logger } from "pino";
 import { messageOf, TapfleetError } from "../../core/error.js";
 import { type FileLock, tryFileLock } from "../../core/files/file-lock.js";
-import { PreparingClient } from "./postgres-client.js";
+import { noteIfDirect, PostgresClient } from "./postgres-client.js";
 
 export type DatabaseLocation =
   | { dialect: "postgres"; url: string }
@@ -67,6 +68,7 @@ function openPostgres(url: string, common: Knex.Config, timeoutMs: number | unde
     application_name: "tapfleet",
     connectionTimeoutMillis: Math.min(timeoutMs ?? Infinity, 10_000),
     keepAlive: true,
+    pipeline: true,
     types,
     stream() {
       const socket = new Socket().once("close", () => sockets.delete(socket));
@@ -74,11 +76,15 @@ function openPostgres(url: string, common: Knex.Config, timeoutMs: number | unde
       return socket;
     },
   } as Knex.PgConnectionConfig;
-  const afterCreate = (client: pg.Client, done: (error?: Error) => void): void =>
-    timeoutMs ? limitSilence(client, timeoutMs, done) : done();
+  const afterCreate = callbackify(async (client: pg.Client) => {
+    if (timeoutMs) await limitSilence(client, timeoutMs);
+    // Compiling a statement, as PostgreSQL does when it guesses a high cost, takes longer than any of ours.
+    await client.query("set jit = off");
+    await noteIfDirect(client);
+  });
   const opened = knex({
     ...common,
-    client: PreparingClient as unknown as typeof Knex.Client,
+    client: PostgresClient as unknown as typeof Knex.Client,
     connection,
     pool: { min: 0, max: 16, afterCreate },
   });
@@ -87,14 +93,13 @@ function openPostgres(url: string, common: Knex.Config, timeoutMs: number | unde
 }
 
 /** Each side gives up on the other: a frozen database hangs no call, a frozen server holds no lock. */
-function limitSilence(client: pg.Client, timeoutMs: number, done: (error?: Error) => void): void {
+async function limitSilence(client: pg.Client, timeoutMs: number): Promise<void> {
   // The driver's own `query_timeout` would put the stuck connection back in the pool.
   const socket = client.connection.stream as Socket;
   socket.setTimeout(timeoutMs).on("timeout", () => {
     if (!(client as { readyForQuery?: boolean }).readyForQuery) cut(socket);
   });
-  // Compiling a statement, as PostgreSQL does when it guesses a high cost, takes longer than any of ours.
-  client.query(`set idle_in_transaction_session_timeout = ${timeoutMs}; set jit = off`, done);
+  await client.query(`set idle_in_transaction_session_timeout = ${timeoutMs}`);
 }
 
 function cut(socket: Socket): void {

@@ -7,7 +7,7 @@ import { Batches } from "./batches.js";
 import { cannotOpen, closeKnex, openKnex } from "./connection.js";
 import { Hints } from "./hints.js";
 import { migrate } from "./migrate.js";
-import { stalePlanCode } from "./postgres-client.js";
+import { stalePlanCode } from "./prepared-statements.js";
 import { Reader } from "./reader.js";
 import { type Origin, Transaction } from "./transaction.js";
 

@@ -16,6 +16,7 @@ const echoMs = 15_000;
 /**
  * Exchanges hints with the other servers on a PostgreSQL database, until `signal` aborts. They are
  * sent after commit and in batches, because a NOTIFY inside a transaction serializes all commits.
+ * A server that has heard no other sends them only with its echo.
  */
 export async function exchangeHints(
   url: string,
@@ -26,11 +27,13 @@ export async function exchangeHints(
   const self = randomUUID();
   const backlog = new Map<string, Hint>();
   const wakeup = new Wakeup();
+  /** When each of the others was last heard. */
+  const others = new Map<string, number>();
   hints.forward = (published) => {
     for (const [topic, key] of published) {
       if (backlog.size < maxBacklog) backlog.set(`${topic} ${key}`, [topic, key]);
     }
-    wakeup.wake();
+    if (others.size > 0) wakeup.wake();
   };
 
   while (!signal.aborted) {
@@ -46,19 +49,25 @@ export async function exchangeHints(
     client.on("error", () => wakeup.wake());
     client.on("notification", ({ payload = "" }) => {
       heardAt = performance.now();
-      if (!payload.startsWith(self))
-        hints.deliver(JSON.parse(payload.slice(self.length)) as Hint[]);
+      const sender = payload.slice(0, self.length);
+      if (sender === self) return;
+      // A newcomer has to hear of this server too.
+      if (!others.has(sender)) wakeup.wake();
+      others.set(sender, heardAt);
+      hints.deliver(JSON.parse(payload.slice(self.length)) as Hint[]);
     });
     try {
       await client.connect();
       await client.query(`listen ${channel}`);
       while (!signal.aborted) {
-        await wakeup.wait(signal, echoMs);
         const payloads = pack([...backlog.values()]).map((payload) => self + payload);
         backlog.clear();
         await client.query("select pg_notify($1, unnest($2::text[]))", [channel, payloads]);
-        if (performance.now() - heardAt > 3 * echoMs) throw new Error("no notification arrives");
+        const longAgo = performance.now() - 3 * echoMs;
+        if (heardAt < longAgo) throw new Error("no notification arrives");
+        for (const [other, at] of others) if (at < longAgo) others.delete(other);
         await pause(coalesceMs, signal);
+        await wakeup.wait(signal, echoMs);
       }
     } catch (error) {
       if (signal.aborted) return;

@@ -1,11 +1,12 @@
 import { createRequire } from "node:module";
 import type { Knex } from "knex";
 import type pg from "pg";
+import { discardOldPlans, forgetNames, nameOf, stalePlanCode } from "./prepared-statements.js";
 
 interface KnexQuery {
   sql: string;
   bindings?: unknown[];
-  options?: { name?: string };
+  options?: { name?: string; canWait?: boolean };
 }
 
 type Dialect = new (config: Knex.Config) => {
@@ -16,56 +17,52 @@ const PostgresDialect = createRequire(import.meta.url)(
   "knex/lib/dialects/postgres/index.js",
 ) as Dialect;
 
-/** Statements with longer lists come in too many lengths, and share their planning between many rows. */
-const maxBindings = { lookUp: 16, insert: 128 };
-const maxStatements = 400;
-/** A plan that was made for an empty table is a poor one once a burst has filled it. */
-const planLifeMs = 2000;
-export const stalePlanCode = "0A000";
+/**
+ * The statements that wait on each direct connection. Knex makes a transaction's client from the
+ * prototype alone, so this cannot be a field.
+ */
+const waitingOn = new WeakMap<pg.Client, KnexQuery[]>();
 
-// Knex makes a transaction's client from the prototype alone, so the state cannot live in fields.
-const names = new Map<string, string>();
-let namesMade = 0;
-/** When each connection last dropped its plans. Null behind a pooler, which would lose them. */
-const plannedAt = new WeakMap<pg.Client, number | null>();
+/** A connection through a pooler gets one plain statement at a time. */
+export async function noteIfDirect(connection: pg.Client): Promise<void> {
+  // A pooler greets with a process id of its own making.
+  const { rows } = await connection.query<{ pid: number }>("select pg_backend_pid() as pid");
+  if (rows[0]?.pid === (connection as pg.Client & { processID: number }).processID)
+    waitingOn.set(connection, []);
+}
 
 /**
- * Knex's PostgreSQL client, with statements prepared on each connection. Planning the joins of one
- * dispatch would otherwise take longer than everything else in it.
+ * Knex's PostgreSQL client, with prepared statements and fewer round trips. A transaction's BEGIN, and
+ * its writes that are marked `canWait`, go out in order with the next statement that needs an answer.
+ * If one of them fails, that statement gets its error, and PostgreSQL lets nothing after it commit.
  */
-export class PreparingClient extends PostgresDialect {
+export class PostgresClient extends PostgresDialect {
   override async _query(connection: pg.Client, query: KnexQuery): Promise<unknown> {
-    const name = nameOf(query);
-    if (name && (await canPrepare(connection))) query.options = { name };
-    try {
-      return await super._query(connection, query);
-    } catch (error) {
-      // A newer server has added a column. Under new names, statements are prepared afresh.
-      if ((error as { code?: string }).code === stalePlanCode) names.clear();
-      throw error;
-    }
+    const waiting = waitingOn.get(connection);
+    if (!waiting) return super._query(connection, query);
+    const { sql, options } = query;
+    if (query.bindings?.length) await discardOldPlans(connection);
+    // Were BEGIN to fail, a write that had been sent behind it would commit by itself.
+    if (waiting[0]?.sql === "BEGIN;" && !sql.startsWith("select"))
+      await this.send(connection, waiting.splice(0));
+    if (sql === "ROLLBACK") waiting.length = 0;
+    waiting.push(query);
+    if (sql === "BEGIN;" || options?.canWait) return { ...query, response: { rows: [] } };
+    return this.send(connection, waiting.splice(0));
   }
-}
 
-function nameOf({ sql, bindings = [] }: KnexQuery): string | undefined {
-  const limit = /^(insert|with part)/.test(sql) ? maxBindings.insert : maxBindings.lookUp;
-  if (bindings.length === 0 || bindings.length > limit) return undefined;
-  if (!names.has(sql) && names.size < maxStatements) names.set(sql, `tapfleet_${namesMade++}`);
-  return names.get(sql);
-}
-
-async function canPrepare(connection: pg.Client): Promise<boolean> {
-  const since = plannedAt.get(connection);
-  if (since === undefined) {
-    // A pooler greets with a process id of its own making.
-    const { rows } = await connection.query<{ pid: number }>("select pg_backend_pid() as pid");
-    const isDirect = rows[0]?.pid === (connection as pg.Client & { processID: number }).processID;
-    plannedAt.set(connection, isDirect ? performance.now() : null);
-    return isDirect;
+  /** Sends them in one write, and gives the last one's answer or the first error. */
+  private async send(connection: pg.Client, queries: KnexQuery[]): Promise<unknown> {
+    const { stream } = connection.connection;
+    stream.cork();
+    const answers = queries.map((query) => {
+      query.options = { name: nameOf(query.sql, query.bindings) };
+      return super._query(connection, query);
+    });
+    stream.uncork();
+    const failed = (await Promise.allSettled(answers)).find((each) => each.status === "rejected");
+    if (!failed) return answers.at(-1);
+    if ((failed.reason as { code?: string }).code === stalePlanCode) forgetNames();
+    throw failed.reason;
   }
-  if (since !== null && performance.now() - since > planLifeMs) {
-    plannedAt.set(connection, performance.now());
-    await connection.query("discard plans");
-  }
-  return since !== null;
 }

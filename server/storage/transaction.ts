@@ -52,23 +52,34 @@ export class Transaction extends Reader {
     return result;
   }
 
+  /**
+   * For a write whose answer nobody needs. On PostgreSQL it goes out with the next statement, which
+   * sees its effect, or fails with its error.
+   */
+  async execute(write: Knex.QueryBuilder | Knex.Raw): Promise<void> {
+    await write.options({ canWait: true });
+  }
+
   /** Writes any number of rows in as few statements as will hold them. */
   async insert<Name extends TableName>(
     table: Name,
     rows: readonly NewRow<Name>[],
     conflict?: Conflict<Name>,
   ): Promise<void> {
-    await this.insertReturning(table, rows, [], conflict);
+    await this.#executeAll(insertStatements(table, rows, { conflict }));
   }
 
   /** As `insert`, and gives these columns of the rows that were written. */
-  insertReturning<Name extends TableName, Wanted extends Column<Name>>(
+  async insertReturning<Name extends TableName, Wanted extends Column<Name>>(
     table: Name,
     rows: readonly NewRow<Name>[],
     wanted: Wanted[],
     conflict?: Conflict<Name>,
   ): Promise<Pick<Tables[Name], Wanted>[]> {
-    return this.#run(insertStatements(table, rows, { conflict, wanted }));
+    const written: Pick<Tables[Name], Wanted>[][] = [];
+    for (const { sql, bindings } of insertStatements(table, rows, { conflict, wanted }))
+      written.push(await this.raw(sql, bindings));
+    return written.flat();
   }
 
   /** Writes back rows that this transaction has read and locked. */
@@ -87,12 +98,10 @@ export class Transaction extends Reader {
     const statements = [...this.#atCommit].flatMap(([table, rows]) =>
       insertStatements(table, rows),
     );
-    await this.#run(this.isPostgres ? merged(statements) : statements);
+    await this.#executeAll(this.isPostgres ? merged(statements) : statements);
   }
 
-  async #run<Row>(statements: Statement[]): Promise<Row[]> {
-    const written: Row[][] = [];
-    for (const { sql, bindings } of statements) written.push(await this.raw<Row>(sql, bindings));
-    return written.flat();
+  async #executeAll(statements: Statement[]): Promise<void> {
+    for (const { sql, bindings } of statements) await this.execute(this.knex.raw(sql, bindings));
   }
 }

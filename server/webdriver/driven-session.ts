@@ -3,7 +3,7 @@ import { pause } from "../../core/wakeup.js";
 import { agentSessionId } from "../../core/wda-routes.js";
 import { callWda, type Commander, sendCommand } from "../sessions/commands.js";
 import { closeSession, releaseSession } from "../sessions/release.js";
-import type { SessionRow } from "../storage/session-rows.js";
+import type { TokenSession } from "../sessions/tokens.js";
 import type { Transaction } from "../storage/transaction.js";
 import { invalidSession, WebDriverError } from "./errors.js";
 import { type Reply, valueReply } from "./exchange.js";
@@ -24,7 +24,7 @@ export class DrivenSession {
 
   constructor(
     private readonly commander: Commander,
-    private readonly row: SessionRow,
+    private readonly row: TokenSession,
     private readonly correlationId: string,
   ) {
     this.state = stateOf(row);

@@ -1,7 +1,7 @@
 import { TapfleetError } from "../../core/error.js";
 import type { SignedIn } from "../access/authenticate.js";
 import type { Commander } from "../sessions/commands.js";
-import { readSessionToken } from "../sessions/tokens.js";
+import { readSessionToken, type TokenSession } from "../sessions/tokens.js";
 import type { SessionTokenRow } from "../storage/session-rows.js";
 import { invalidSession } from "./errors.js";
 import type { Exchange } from "./exchange.js";
@@ -11,7 +11,7 @@ export async function commanderOf(
   exchange: Exchange,
   token: string,
   purpose: SessionTokenRow["purpose"],
-): Promise<Commander & { caller: SignedIn }> {
+): Promise<Commander & { caller: SignedIn; session: TokenSession }> {
   const { relays, signal } = exchange;
   const found = await readSessionToken(relays.database.read(), token, purpose).catch(
     (error: unknown) => {
@@ -21,6 +21,7 @@ export async function commanderOf(
     },
   );
   if (!found) throw invalidSession("this server has no such session");
-  exchange.admit(found.holder);
-  return { relays, signal, caller: found.holder, sessionId: found.sessionId };
+  const { holder: caller, session } = found;
+  exchange.admit(caller);
+  return { relays, signal, caller, session, sessionId: session.id };
 }
