@@ -13,6 +13,7 @@ import { runCommand } from "./commands/index.js";
 import { captureEvidence, findPhoneFault } from "./evidence.js";
 import type { Run } from "./run.js";
 import { type Place, Scope } from "./scope.js";
+import { outlookOf } from "./screen/outlook.js";
 import { StepEnded } from "./step-ended.js";
 import { StepFailure } from "./step-failure.js";
 
@@ -22,11 +23,10 @@ const MAX_MESSAGE_CHARACTERS = 2000;
 /** Runs steps in order and reports each. Throws `StepEnded` for the first that ends the run. */
 export async function runSteps(steps: readonly Step[], place: Place, run: Run): Promise<void> {
   for (const [index, step] of steps.entries()) {
-    const next = steps[index + 1]?.command;
-    // After a tap, nothing that was seen before it counts.
-    const foresees = next?.case === "tap" && step.command.case !== "tap";
-    run.observer.nextTarget = foresees ? next.value.element : undefined;
+    run.observer.outlook = outlookOf(steps, index);
     await runStep(step, place, run);
+    // What comes next may be the condition of a loop around these steps.
+    run.observer.outlook = undefined;
   }
 }
 

@@ -3,6 +3,7 @@ import { element, impatient, screenOf, startRig } from "./rig.js";
 
 const [read, alertCheck, touch] = ["GET /source", "GET /alert/text", "POST /actions"];
 const find = "POST /elements";
+const answer = ["GET /wda/alert/buttons", "POST /alert/accept"];
 
 describe("calls to WDA, on a session that is kept", () => {
   test.each([
@@ -13,6 +14,23 @@ describe("calls to WDA, on a session that is kept", () => {
     ["- tapOn: Covered", [find, find, alertCheck, touch]],
     ["- tapOn: { text: Covered, index: 0 }", [read, read, alertCheck, touch]],
     ["- assertVisible: Note\n- tapOn: Covered", [find, find, alertCheck, touch]],
+    ["- assertVisible: Note\n- assertVisible: Covered", [find]],
+    ["- assertVisible: No.*e\n- assertVisible: { text: Covered, index: 0 }", [read]],
+    ["- assertVisible: Note\n- assertVisible: { text: Covered, index: 0 }", [find, read]],
+    ["- assertVisible: Note\n- evalScript: ${1}\n- assertVisible: Covered", [find, find]],
+    ["- assertVisible: Note\n- assertVisible: Note", [find, find]],
+    [
+      "- assertVisible: Note\n- assertVisible: Show alert\n- tapOn: Covered",
+      [find, find, alertCheck, touch],
+    ],
+    [
+      "- tapOn: Show alert\n- tapOn: OK",
+      [find, find, alertCheck, touch, find, alertCheck, ...answer],
+    ],
+    [
+      "- tapOn: Show alert\n- longPressOn: OK",
+      [find, find, alertCheck, touch, find, read, alertCheck, touch],
+    ],
     [
       "- tapOn: Note\n- inputText: a",
       [find, find, alertCheck, touch, "GET /element/active", "POST /wda/keys"],
@@ -44,6 +62,26 @@ describe("calls to WDA, on a session that is kept", () => {
     const { calls } = await pass(steps, { beforeCommand: () => checks++ });
     expect(calls).toEqual(expected);
     expect(checks).toBe(calls.length);
+  });
+
+  test("an assertion that the shared reading does not settle reads again", async () => {
+    let time = 0;
+    const { pass } = await startRig("lab", { now: () => time, labTiming: { lateMs: 1 } });
+    await pass("- assertVisible: Note");
+    const { calls } = await pass("- assertVisible: Note\n- assertVisible: Late", {
+      onStep: () => time++,
+    });
+    expect(calls).toEqual([find, find]);
+  });
+
+  test("the condition of a loop shares no reading with the assertions in it", async () => {
+    const { pass } = await startRig("lab");
+    await pass("- assertVisible: Note");
+    const body = "[assertVisible: Note, assertVisible: Covered]";
+    const { calls } = await pass(
+      `- repeat: { times: 2, while: { visible: Note }, commands: ${body} }`,
+    );
+    expect(calls).toEqual([find, find, find, find]);
   });
 
   test("conditions in a row share one wait", async () => {

@@ -16,7 +16,8 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
   let point: Point;
   let before: Screen | undefined;
   if (step.element) {
-    const target = await aim(step.element, step, scope);
+    const isPlainTap = step.count <= 1 && !step.longPress;
+    const target = await aim(step.element, { ...step, isPlainTap }, scope);
     if ("alertButton" in target) return run.phone.answerAlert(target.alertButton);
     ({ point, screen: before } = target);
   } else {

@@ -20,9 +20,11 @@ export interface AimOptions {
   settleTimeoutMs?: number | undefined;
   /** The screen will be compared with a later one, so all of it is read. */
   retryIfNoChange?: boolean;
+  /** It will be touched once and briefly, which pressing an alert's button by name does too. */
+  isPlainTap?: boolean;
 }
 
-/** A system alert is not in the tree, so its buttons are pressed by name. */
+/** A system alert is not in the tree, so its buttons are pressed by name. The app's own may be too. */
 export type Target = { point: Point; screen: Screen } | { alertButton: string };
 
 /**
@@ -32,7 +34,7 @@ export type Target = { point: Point; screen: Screen } | { alertButton: string };
  */
 export async function aim(
   selector: ElementSelector,
-  { point, settleTimeoutMs, retryIfNoChange = false }: AimOptions,
+  { point, settleTimeoutMs, retryIfNoChange, isPlainTap }: AimOptions,
   scope: Scope,
 ): Promise<Target> {
   const query = await compileQuery(selector, scope);
@@ -41,6 +43,7 @@ export async function aim(
     timeoutMs: scope.lookupMs,
     settleTimeoutMs,
     retryIfNoChange,
+    isPlainTap,
   });
   const target = await scope.run.pacer.poll(
     () => aimer.deadline,
@@ -73,7 +76,12 @@ class Aimer {
 
   async attempt(): Promise<Target | undefined> {
     const { query, run } = this;
-    const { previous, screen } = await this.look();
+    const mayGlance = this.predicate !== undefined;
+    const glanced = await this.glance();
+    const alertButton = mayGlance && !glanced ? await this.buttonOfAppAlert() : undefined;
+    if (alertButton !== undefined) return { alertButton };
+    const previous = glanced ? glanced.previous : run.observer.previous;
+    const screen = glanced?.screen ?? (await run.observer.readLater());
     const element = await this.find(screen);
     const place = element && reach(element, screen, this.options.point);
     if (place && "point" in place && !(await this.isStill(place.point, previous))) {
@@ -83,9 +91,8 @@ class Aimer {
     // Last, so that the least time passes between this check and the touch.
     const alertText = await run.phone.alertText();
     if (alertText !== undefined && !(element && isAboveAlert(element, screen, alertText))) {
-      const inAlert = await selectInAlert(query, alertText, run);
-      const button = inAlert.find(({ node }) => node.type === "Button");
-      if (button) return { alertButton: button.node.label };
+      const label = await buttonOfAlert(query, alertText, run);
+      if (label !== undefined) return { alertButton: label };
       if (element)
         return this.blocked(`is under the alert ${run.cite(alertText)}. Answer it first`);
     }
@@ -96,8 +103,8 @@ class Aimer {
     return "point" in place ? { point: place.point, screen } : this.blocked(place.obstacle);
   }
 
-  /** A glance that leaves a doubt still shows where things were. */
-  private async look(): Promise<{ previous: Screen | undefined; screen: Screen }> {
+  /** Gives nothing if it leaves a doubt, though the observer then still knows where things were. */
+  private async glance(): Promise<{ previous: Screen | undefined; screen: Screen } | undefined> {
     const { observer, pacer } = this.run;
     const { previous } = observer;
     // The step before may have seen already that a glance cannot tell.
@@ -109,7 +116,18 @@ class Aimer {
       if (screen && (await provesTarget(this.query, screen, pacer))) return { previous, screen };
       this.predicate = undefined;
     }
-    return { previous: observer.previous, screen: await observer.readLater() };
+    return undefined;
+  }
+
+  /** A glance cannot tell what is inside an alert, but WDA can name its buttons. */
+  private async buttonOfAppAlert(): Promise<string | undefined> {
+    const { query, run } = this;
+    const seen = run.observer.previous;
+    if (!this.options.isPlainTap || !seen?.ofType("Alert").length) return undefined;
+    const [match] = await select(query, seen.elements, run.pacer);
+    const alertText = match?.node.type === "Button" ? await run.phone.alertText() : undefined;
+    const label = alertText === undefined ? undefined : await buttonOfAlert(query, alertText, run);
+    return label === match?.node.label ? label : undefined;
   }
 
   /** Of several matches, one in an open alert is the only one that can be touched. */
@@ -144,6 +162,11 @@ class Aimer {
     this.explain = () => new StepFailure(`The element ${obstacle}.`);
     return undefined;
   }
+}
+
+async function buttonOfAlert(query: Query, text: string, run: Run): Promise<string | undefined> {
+  const matches = await selectInAlert(query, text, run);
+  return matches.find(({ node }) => node.type === "Button")?.node.label;
 }
 
 function isAboveAlert(element: Element, screen: Screen, alertText: string): boolean {

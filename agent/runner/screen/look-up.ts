@@ -43,6 +43,11 @@ export async function waitFor(
 ): Promise<Sighting> {
   const deadline = performance.now() + timeoutMs;
   let predicate = state === "exact" ? undefined : glanceFor(query);
+  const shared = run.observer.outlook?.sharesReading ? run.observer.previous : undefined;
+  if (shared && (shared.isWhole || predicate !== undefined)) {
+    const [element] = await select(query, shared.elements, run.pacer);
+    if (element) return { element, screen: shared, alertText: undefined };
+  }
   /** Glances go on for as long as they tell. A miss that must be explained needs the whole screen. */
   const read = async (): Promise<Screen> => {
     const glance = predicate === undefined ? undefined : await run.observer.glance(predicate);

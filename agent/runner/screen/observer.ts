@@ -1,13 +1,13 @@
-import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Phone } from "../../driver/index.js";
 import { FRAME_MS, type Pacer } from "../pacing.js";
+import type { Outlook } from "./outlook.js";
 import { predicateFor, withContext } from "./predicate.js";
 import { Screen } from "./screen.js";
 
 /** Reads the screen, and remembers the last reading for as long as the flow changes nothing. */
 export class Observer {
-  /** What the next step taps. A glance takes it in too, as the first proof that it is still. */
-  nextTarget: ElementSelector | undefined;
+  /** Of the step that is running. */
+  outlook: Outlook | undefined;
   private last: { screen: Screen; startedAt: number; changes: number } | undefined;
 
   constructor(
@@ -48,9 +48,9 @@ export class Observer {
 
   /** Reads only what the predicates name, and what may cover it. Gives nothing if WDA cannot. */
   async glance(...predicates: string[]): Promise<Screen | undefined> {
-    const next = predicateFor(this.nextTarget?.id, this.nextTarget?.text);
+    const ahead = this.outlook?.ahead.flatMap(({ id, text }) => predicateFor(id, text) ?? []);
     const startedAt = performance.now();
-    const found = await this.phone.findElements(withContext(predicates.concat(next ?? [])));
+    const found = await this.phone.findElements(withContext(predicates.concat(ahead ?? [])));
     const [application, ...children] = found ?? [];
     if (application?.type !== "Application") return undefined;
     const screen = new Screen({ ...application, children }, false);
