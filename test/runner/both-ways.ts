@@ -14,7 +14,11 @@ const asWritten = { expand: async (text: string) => text, read: undefined as nev
 function selectorsOf(node: SourceNode): string[] {
   const texts = textsOf(node).map((text) => ({ text: text.replaceAll("\n", " ").toUpperCase() }));
   const ids = [node.id.split("/").at(-1), node.label].filter(Boolean).map((id) => ({ id }));
-  const own = [...texts, ...ids].map((selector) => JSON.stringify(selector));
+  const patterns = texts.slice(0, 1).flatMap(({ text }) => {
+    const [head, tail] = [text.slice(0, 2), text.slice(2)];
+    return [{ text: `${head}q?${tail}+` }, { text: `.*${tail}` }];
+  });
+  const own = [...texts, ...patterns, ...ids].map((selector) => JSON.stringify(selector));
   return [...own, ...node.children.slice(0, 25).flatMap(selectorsOf)];
 }
 

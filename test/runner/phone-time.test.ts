@@ -8,14 +8,16 @@ const answer = ["GET /wda/alert/buttons", "POST /alert/accept"];
 describe("calls to WDA, on a session that is kept", () => {
   test.each([
     ["- assertVisible: Note", [find]],
-    ["- assertVisible: No.*e", [read]],
+    ["- assertVisible: No.*e", [find]],
+    ["- assertVisible: Notes?", [find]],
+    ["- assertVisible: No[t]e", [read]],
     ["- assertNotVisible: { id: nothing }", [find]],
     ["- assertNotVisible: Nothing", [find, alertCheck]],
     ["- tapOn: Covered", [find, find, alertCheck, touch]],
     ["- tapOn: { text: Covered, index: 0 }", [read, read, alertCheck, touch]],
     ["- assertVisible: Note\n- tapOn: Covered", [find, find, alertCheck, touch]],
     ["- assertVisible: Note\n- assertVisible: Covered", [find]],
-    ["- assertVisible: No.*e\n- assertVisible: { text: Covered, index: 0 }", [read]],
+    ["- assertVisible: No[t]e\n- assertVisible: { text: Covered, index: 0 }", [read]],
     ["- assertVisible: Note\n- assertVisible: { text: Covered, index: 0 }", [find, read]],
     ["- assertVisible: Note\n- evalScript: ${1}\n- assertVisible: Covered", [find, find]],
     ["- assertVisible: Note\n- assertVisible: Note", [find, find]],

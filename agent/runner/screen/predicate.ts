@@ -11,12 +11,12 @@ const contextTypes = [
 ];
 const context = `type IN {${contextTypes.map((type) => `"XCUIElementType${type}"`).join(", ")}}`;
 
-/** Plain text, or a pattern whose only special character is the dot. It cannot be a template. */
-const simple = /^[^\\^$|?*+()[{\p{C}]*$/u;
+/** Plain text, or a pattern whose only special characters are `.?*+`. It cannot be a template. */
+const simple = /^[^\\^$|()[{\p{C}]*$/u;
 
 /**
  * An NSPredicate that holds for every element that the id or the text matches, and perhaps for a few
- * more. There is none for a real pattern, since WDA's engine is not linear in time.
+ * more. There is none for a richer pattern, since WDA's engine is not linear in time.
  */
 export function predicateFor(id: string | undefined, text: string | undefined): string | undefined {
   if (id !== undefined && isSimple(id)) {
@@ -33,17 +33,22 @@ export function withContext(predicates: string[]): string {
 }
 
 function isSimple(pattern: string): boolean {
-  return simple.test(pattern) && /[^ .]/.test(pattern);
+  return simple.test(pattern) && wordsOf(pattern).length > 0;
 }
 
 function holds(name: string, pattern: string, otherForm: string): string {
-  if (pattern.includes(".")) return `(${hasWords(name, pattern)})`;
+  if (/[.?*+]/.test(pattern)) return `(${hasWords(name, pattern)})`;
   return `${name} ==[cd] ${quote(pattern)} OR (${otherForm})`;
 }
 
 function hasWords(name: string, pattern: string): string {
-  const words = new Set(pattern.split(/[ .]/).filter((word) => word !== ""));
-  return [...words].map((word) => `${name} CONTAINS[cd] ${quote(word)}`).join(" AND ");
+  const tests = wordsOf(pattern).map((word) => `${name} CONTAINS[cd] ${quote(word)}`);
+  return tests.join(" AND ");
+}
+
+/** The runs of characters that every match holds. */
+function wordsOf(pattern: string): string[] {
+  return [...new Set(pattern.split(/.[?*]+|[ .+]/u))].filter((word) => word !== "");
 }
 
 /** Simple text has no backslash and no control character, so JSON's quoting is NSPredicate's. */

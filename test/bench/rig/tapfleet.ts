@@ -68,20 +68,35 @@ export async function startPhones(
 }
 
 /** An agent in its own process. Resolves once its phones are idle. */
-export async function startAgent({ client }: Server, wdaUrls: string[], name = "bench") {
+export function startAgent(server: Server, wdaUrls: string[]) {
+  return startAgentWith(
+    server,
+    wdaUrls.map((wdaUrl) => ({ wdaUrl })),
+  );
+}
+
+export async function startAgentWith(
+  { client }: Server,
+  phones: ({ wdaUrl: string } | { udid: string })[],
+  settings: Record<string, string> = {},
+) {
+  const name = "bench";
   const stateDir = scratchFolder();
   await createAccount(join(stateDir, "account.json"), {
     username: name,
     password: "bench-password",
   });
-  for (const [index, wdaUrl] of wdaUrls.entries())
-    await addDevice(stateDir, { name: `phone-${index}`, wdaUrl, labels: {} });
+  for (const [index, phone] of phones.entries())
+    await addDevice(stateDir, { name: `phone-${index}`, ...phone, labels: {} });
   const { joinString } = await client.fleet.createEnrollmentToken({});
   const env = { HOST_AGENT_STATE_DIR: stateDir, HOST_AGENT_ENROLLMENT_TOKEN: joinString };
-  const program = await startProgram([...tapfleet, "agent", "run"], /connected/, env);
+  const program = await startProgram([...tapfleet, "agent", "run"], /connected/, {
+    ...env,
+    ...settings,
+  });
   await until(
     "the phones to be idle",
-    async () => (await countIdle(client, name)) === wdaUrls.length,
+    async () => (await countIdle(client, name)) === phones.length,
   );
   return program;
 }
