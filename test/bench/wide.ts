@@ -4,7 +4,9 @@ import { isChosen } from "./rig/tapfleet.js";
 import { builds } from "./wide/builds.js";
 import { fleet } from "./wide/fleet.js";
 import { longFlow, manyFlows } from "./wide/flows.js";
+import { finishedTasks, screenshots } from "./wide/records.js";
 import { screen } from "./wide/screen.js";
+import { viewers } from "./wide/viewers.js";
 
 /** Each takes a size, and gives its figures by name. The usual size is a tenth of the one here. */
 const inputs = [
@@ -13,6 +15,9 @@ const inputs = [
   { unit: "flows in a run", size: 2000, measure: manyFlows },
   { unit: "MiB in a build", size: 2040, measure: builds },
   { unit: "devices in a fleet", size: 5000, measure: fleet },
+  { unit: "viewers of a phone", size: 100, measure: viewers },
+  { unit: "screenshots in a task", size: 1000, measure: screenshots },
+  { unit: "finished tasks", size: 100_000, measure: finishedTasks },
 ];
 
 export default async function wide() {

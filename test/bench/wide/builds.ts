@@ -1,18 +1,22 @@
 import { randomBytes } from "node:crypto";
-import { createWriteStream } from "node:fs";
+import { createWriteStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { build } from "plist";
 import { ZipFile } from "yazl";
-import { scratchFolder } from "../rig/cleanup.js";
+import { startSimulatedUsbmuxd } from "../../../dist/simulator/index.js";
+import { defer, scratchFolder } from "../rig/cleanup.js";
 import { timeMs } from "../rig/figures.js";
+import { yamlOf } from "../rig/flows.js";
 import { commandLine } from "../rig/interfaces.js";
 import { memoryMiBOf } from "../rig/processes.js";
-import { startServer } from "../rig/tapfleet.js";
+import { type Server, startAgentWith, startPhones, startServer } from "../rig/tapfleet.js";
+
+const bundleId = "dev.tapfleet.large";
 
 async function writeBuild(path: string, sizeMiB: number) {
-  const info = build({ CFBundleIdentifier: "dev.tapfleet.large", CFBundleVersion: "1" });
+  const info = build({ CFBundleIdentifier: bundleId, CFBundleVersion: "1" });
   const assets = Readable.from(Array(sizeMiB).fill(randomBytes(2 ** 20)));
   const zip = new ZipFile();
   zip.addBuffer(Buffer.from(info), "Payload/Large.app/Info.plist");
@@ -21,12 +25,34 @@ async function writeBuild(path: string, sizeMiB: number) {
   await pipeline(zip.outputStream, createWriteStream(path));
 }
 
+/** A host with one phone on a cable. Its go-ios installs at once, so the time is Tapfleet's own. */
+async function startHost(server: Server) {
+  const folder = scratchFolder();
+  const listed = JSON.stringify([{ CFBundleIdentifier: bundleId, Path: "/Large.app" }]);
+  writeFileSync(join(folder, "ios"), `#!/bin/sh\necho '${listed}'\n`, { mode: 0o755 });
+  const usbmuxd = await startSimulatedUsbmuxd(join(folder, "usbmuxd"));
+  defer(() => usbmuxd.close());
+  const [phone] = await startPhones(1);
+  const { udid } = usbmuxd.attach(phone);
+  return startAgentWith(server, [{ udid }], {
+    PATH: `${folder}:${process.env["PATH"]}`,
+    USBMUXD_SOCKET_ADDRESS: usbmuxd.socketPath,
+  });
+}
+
 export async function builds(sizeMiB: number): Promise<Record<string, number>> {
   const server = await startServer("PostgreSQL");
-  const path = join(scratchFolder(), "Large.ipa");
-  await writeBuild(path, sizeMiB);
+  const agent = await startHost(server);
+  const folder = scratchFolder();
+  await writeBuild(join(folder, "Large.ipa"), sizeMiB);
+  writeFileSync(join(folder, "flow.yaml"), yamlOf(["scroll"]));
+  const cli = commandLine(server, folder);
+  const run = () => cli("run", "flow.yaml", "--app", bundleId);
   return {
-    "CLI: app upload, ms": await timeMs(() => commandLine(server)("app", "upload", path)),
+    "CLI: app upload, ms": await timeMs(() => cli("app", "upload", "Large.ipa")),
+    "CLI: a run whose host downloads it, ms": await timeMs(run),
+    "CLI: a run whose phone has it, ms": await timeMs(run),
     "Server's peak memory, MiB": memoryMiBOf(server.program.pid).peak,
+    "Agent's peak memory, MiB": memoryMiBOf(agent.pid).peak,
   };
 }
