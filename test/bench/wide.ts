@@ -16,7 +16,7 @@ const inputs = [
   { unit: "MiB in a build", size: 2040, measure: builds },
   { unit: "devices in a fleet", size: 5000, measure: fleet },
   { unit: "viewers of a phone", size: 100, measure: viewers },
-  { unit: "screenshots in a task", size: 1000, measure: screenshots },
+  { unit: "screenshots in a task", size: 500, measure: screenshots },
   { unit: "finished tasks", size: 100_000, measure: finishedTasks },
 ];
 

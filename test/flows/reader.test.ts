@@ -14,6 +14,14 @@ const read = (text: string) =>
   }).body;
 
 describe("files as people save them", () => {
+  test.each(["hideKeyboard", "hide keyboard", "action: hideKeyboard"])(
+    "Maestro's spelling %j is read",
+    async (written) => {
+      const { steps } = await loadFlow(`appId: a\n---\n- ${written}`);
+      expect(steps[0]?.command.case).toBe("hideKeyboard");
+    },
+  );
+
   test.each([
     "0123",
     "1.10",

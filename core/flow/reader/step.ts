@@ -31,7 +31,7 @@ const keysLeftOutOfText = ["commands", "env"];
 /** Reads one item of a list of commands. */
 export function readStep(item: YamlValue, context: ReadingContext): Step {
   const command = findCommand(item);
-  const reader = readers.get(command.name);
+  const reader = readers.get(command.name === "hide keyboard" ? "hideKeyboard" : command.name);
   if (reader === undefined) throw command.problem(describeUnknown(command.name));
   const fields = command.fields([...reader.keys, ...stepKeys], reader.shorthand);
   return create(StepSchema, {
@@ -54,7 +54,8 @@ function findCommand(item: YamlValue): YamlValue {
       `${quote(extra.name)} is level with ${quote(command.name)}. Indent it under that command, or start a new step with "- ".`,
     );
   }
-  return command;
+  // Maestro also takes `action: scroll` for a command that has no keys.
+  return command.name === "action" ? command.asBareKey() : command;
 }
 
 function describeUnknown(name: string): string {
