@@ -6,8 +6,8 @@ import { shorten } from "../../core/flow/excerpt.js";
 import type { RouteName } from "./routes.js";
 import { loadWebdriverClient } from "./webdriver-client.js";
 
-const MAX_REPLY_BYTES = 128 * 1024 * 1024;
-const NOT_CONNECTED = "TAPFLEET_NOT_CONNECTED";
+const maxReplyBytes = 128 * 1024 * 1024;
+const notConnected = "TAPFLEET_NOT_CONNECTED";
 
 /** Failures to connect, after which it is certain that WDA received nothing. */
 const connectFailures: Record<string, string> = {
@@ -80,7 +80,7 @@ export class WdaConnection {
     this.dispatcher = new Agent({
       headersTimeout: 0,
       bodyTimeout: 0,
-      maxResponseSize: MAX_REPLY_BYTES,
+      maxResponseSize: maxReplyBytes,
       connect:
         connect &&
         ((_target, done) => {
@@ -88,7 +88,7 @@ export class WdaConnection {
             (socket) => done(null, socket),
             (error: unknown) => {
               this.connectFailure = error;
-              done(Object.assign(new Error("not connected"), { code: NOT_CONNECTED }), null);
+              done(Object.assign(new Error("not connected"), { code: notConnected }), null);
             },
           );
         }),
@@ -156,7 +156,7 @@ export class WdaConnection {
     } catch (error) {
       // webdriverio's error holds the request, typed text and all, so it is not kept as a cause.
       const { code = "", statusCode } = error as { code?: string; statusCode?: number };
-      if (code === NOT_CONNECTED) throw this.connectFailure;
+      if (code === notConnected) throw this.connectFailure;
       const connectFailure = connectFailures[code];
       if (connectFailure) throw unavailable(`cannot be reached: ${connectFailure}`);
       request.onUnanswered?.();

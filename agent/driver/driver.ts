@@ -7,8 +7,8 @@ import { Phone } from "./phone.js";
 import { WdaSession } from "./session.js";
 import type { ConnectVideo } from "./video.js";
 
-const DEFAULT_COMMAND_TIMEOUT_MS = 60_000;
-const DEFAULT_PROBE_TIMEOUT_MS = 10_000;
+const defaultCommandTimeoutMs = 60_000;
+const defaultProbeTimeoutMs = 10_000;
 
 const descriptionShape = z.object({
   os: z.object({ version: z.string() }),
@@ -56,8 +56,8 @@ export interface Driver {
 }
 
 export function createWdaDriver(options: WdaDriverOptions): Driver {
-  const { commandTimeoutMs = DEFAULT_COMMAND_TIMEOUT_MS } = options;
-  const { probeTimeoutMs = DEFAULT_PROBE_TIMEOUT_MS } = options;
+  const { commandTimeoutMs = defaultCommandTimeoutMs } = options;
+  const { probeTimeoutMs = defaultProbeTimeoutMs } = options;
   const connection = new WdaConnection(parseUrl(options.url), options);
   const session = new WdaSession(connection);
   return {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { convertNode, type SourceNode } from "./page-source.js";
 
-const TYPE_PREFIX = "XCUIElementType";
+const typePrefix = "XCUIElementType";
 
 /** The page source gives a placeholder for these alone. */
 const inputTypes = ["TextField", "SecureTextField", "SearchField", "TextView"];
@@ -34,7 +34,7 @@ export const foundElementsShape: z.ZodType<SourceNode[]> = z.array(foundShape.tr
 
 /** WDA's name is the id, or else the label. So an id that equals the label is lost. */
 function toNode(found: z.infer<typeof foundShape>): SourceNode {
-  const type = found.type.slice(TYPE_PREFIX.length);
+  const type = found.type.slice(typePrefix.length);
   const name = found["attribute/name"];
   return convertNode({
     type,

@@ -5,11 +5,11 @@ export interface Gesture {
   moves: { type: string; duration?: number; x?: number; y?: number; button?: number }[];
 }
 
-const TAP_HOLD_MS = 50;
+const tapHoldMs = 50;
 const down = { type: "pointerDown", button: 0 };
 const up = { type: "pointerUp", button: 0 };
 
-export function tap(point: Point, holdMs: number = TAP_HOLD_MS): Gesture {
+export function tap(point: Point, holdMs: number = tapHoldMs): Gesture {
   const moves = [{ type: "pointerMove", duration: 0, ...point }, down];
   return { moves: [...moves, { type: "pause", duration: holdMs }, up] };
 }

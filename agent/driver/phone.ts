@@ -15,10 +15,10 @@ import { pageSourceShape, type Size, type SourceNode } from "./page-source.js";
 import { needsSession, type RouteName, routes } from "./routes.js";
 import type { WdaSession } from "./session.js";
 
-const MS_PER_TYPED_CHARACTER = 50;
+const msPerTypedCharacter = 50;
 
 /** A relayed gesture or text may take any time. Appium's driver waits four times our minute too. */
-const RELAYED_TIMEOUT_FACTOR = 4;
+const relayedTimeoutFactor = 4;
 
 const wdaOrientations: Record<Orientation, string> = {
   PORTRAIT: "PORTRAIT",
@@ -116,7 +116,7 @@ export class Phone {
       method,
       path,
       body,
-      timeoutMs: this.timeoutMs * RELAYED_TIMEOUT_FACTOR,
+      timeoutMs: this.timeoutMs * relayedTimeoutFactor,
       onUnanswered: () => (this.hasUnknownOutcome = true),
     });
     if (reply.status === 200 && /\/url(\?|$)/.test(path)) await this.noteLinkedApp();
@@ -152,7 +152,7 @@ export class Phone {
 
   /** Types into whatever has focus. "\n" is Return and "\b" is Delete. */
   type(text: string): Promise<void> {
-    return this.act("keys", { value: [text] }, text.length * MS_PER_TYPED_CHARACTER);
+    return this.act("keys", { value: [text] }, text.length * msPerTypedCharacter);
   }
 
   pressButton(name: "home" | "volumeUp" | "volumeDown"): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Artifact } from "./options.js";
 
-const MAX_STEM_CHARACTERS = 60;
+const maxStemCharacters = 60;
 
 const contentTypes = { png: "image/png", json: "application/json" } as const;
 
@@ -34,7 +34,7 @@ function safeStem(wanted: string): string {
     .split(/[^\p{L}\p{M}\p{N}_.]+/u)
     .map((word) => word.split(".").filter(Boolean).join("."))
     .filter(Boolean);
-  const stem = Array.from(words.join("-")).slice(0, MAX_STEM_CHARACTERS).join("") || "screenshot";
+  const stem = Array.from(words.join("-")).slice(0, maxStemCharacters).join("") || "screenshot";
   const isWindowsDevice = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(stem);
   return isWindowsDevice ? `_${stem}` : stem;
 }

@@ -1,7 +1,7 @@
-const MASK = "***";
+const mask = "***";
 
 /** A variable that is shorter would match inside ordinary words and numbers. */
-const MIN_VARIABLE_CHARACTERS = 4;
+const minVariableCharacters = 4;
 
 /** Hides values in text that the flow's author did not write: screens, errors and script output. */
 export class Masker {
@@ -9,9 +9,9 @@ export class Masker {
   private readonly everything: Replacer;
 
   constructor(variables: Record<string, string>, secrets: Record<string, string>) {
-    const masks = Object.values(secrets).map((value): Mask => [value, MASK]);
+    const masks = Object.values(secrets).map((value): Mask => [value, mask]);
     const names = Object.entries(variables)
-      .filter(([, value]) => value.length >= MIN_VARIABLE_CHARACTERS)
+      .filter(([, value]) => value.length >= minVariableCharacters)
       .map(([name, value]): Mask => [value, `\${${name}}`]);
     this.secrets = createReplacer(masks);
     this.everything = createReplacer([...names, ...masks]);

@@ -1,9 +1,9 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 
 /** A screen changes at most once a frame, so two looks that are closer together prove nothing. */
-export const FRAME_MS = 17;
-const SLOWEST_POLL_MS = 200;
-const TIME_SLICE_MS = 10;
+export const frameMs = 17;
+const slowestPollMs = 200;
+const timeSliceMs = 10;
 
 /** Spaces out the work of one run, so that it neither spins nor keeps other phones waiting. */
 export class Pacer {
@@ -13,7 +13,7 @@ export class Pacer {
 
   /** Whether a loop that awaits no I/O should now `breathe`. */
   get isDue(): boolean {
-    return performance.now() - this.sliceStart > TIME_SLICE_MS;
+    return performance.now() - this.sliceStart > timeSliceMs;
   }
 
   async breathe(): Promise<void> {
@@ -38,7 +38,7 @@ export class Pacer {
     deadline: () => number,
     attempt: () => Promise<T | undefined>,
   ): Promise<T | undefined> {
-    for (let gapMs = FRAME_MS; ; gapMs = Math.min(gapMs * 1.5, SLOWEST_POLL_MS)) {
+    for (let gapMs = frameMs; ; gapMs = Math.min(gapMs * 1.5, slowestPollMs)) {
       const start = performance.now();
       const result = await attempt();
       if (result !== undefined || start >= deadline()) return result;

@@ -12,7 +12,7 @@ import { StepEnded } from "./step-ended.js";
 import { StepFailure } from "./step-failure.js";
 import { runSteps } from "./steps.js";
 
-const MAX_MESSAGE_CHARACTERS = 4000;
+const maxMessageCharacters = 4000;
 
 /** Runs a flow on a phone. It never rejects, and returns as soon as the signal aborts. */
 export async function runFlow(flow: Flow, options: RunFlowOptions): Promise<FlowOutcome> {
@@ -30,7 +30,7 @@ export async function runFlow(flow: Flow, options: RunFlowOptions): Promise<Flow
   }
   return {
     state: ending.state,
-    message: shorten(ending.message, MAX_MESSAGE_CHARACTERS),
+    message: shorten(ending.message, maxMessageCharacters),
     steps: run.log.results(),
     touchedPhone: run.phone.changes > 0 || run.sandbox.hasCalledOut,
   };

@@ -6,8 +6,8 @@ import type { FlowVariable } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { Run } from "./run.js";
 import { StepFailure } from "./step-failure.js";
 
-const MAX_EXPANDED_CHARACTERS = 1_000_000;
-const MAX_NOTES = 20;
+const maxExpandedCharacters = 1_000_000;
+const maxNotes = 20;
 
 /** Where a step runs. */
 export interface Place {
@@ -37,7 +37,7 @@ export class Scope {
   }
 
   note(text: string): void {
-    if (this.notes.length < MAX_NOTES && !this.notes.includes(text)) this.notes.push(text);
+    if (this.notes.length < maxNotes && !this.notes.includes(text)) this.notes.push(text);
   }
 
   skip(reason: string): void {
@@ -109,6 +109,6 @@ export class Scope {
 
 /** Variables that are made from one another can double at each line. */
 function requireSize(characters: number): void {
-  if (characters <= MAX_EXPANDED_CHARACTERS) return;
-  throw new StepFailure(`The values expand to over ${MAX_EXPANDED_CHARACTERS} characters.`);
+  if (characters <= maxExpandedCharacters) return;
+  throw new StepFailure(`The values expand to over ${maxExpandedCharacters} characters.`);
 }

@@ -1,10 +1,10 @@
 import { create, toBinary } from "@bufbuild/protobuf";
 import { StepOutcome, type StepResult, StepResultSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 
-const HEAD_BYTES = 1024 * 1024;
-const TAIL_BYTES = 512 * 1024;
+const headBytes = 1024 * 1024;
+const maxTailBytes = 512 * 1024;
 /** A field's tag and length, in the message that holds the list. */
-const FRAMING_BYTES = 5;
+const framingBytes = 5;
 
 interface Entry {
   order: number;
@@ -29,16 +29,16 @@ export class StepLog {
   }
 
   add(order: number, result: StepResult): void {
-    const bytes = toBinary(StepResultSchema, result).length + FRAMING_BYTES;
+    const bytes = toBinary(StepResultSchema, result).length + framingBytes;
     this.totalBytes += bytes;
-    if (this.totalBytes <= HEAD_BYTES) {
+    if (this.totalBytes <= headBytes) {
       this.head.push({ order, bytes, result });
       return;
     }
     this.tail.add({ order, bytes, result });
     this.tailBytes += bytes;
     for (const oldest of this.tail) {
-      if (this.tailBytes <= TAIL_BYTES) break;
+      if (this.tailBytes <= maxTailBytes) break;
       this.tail.delete(oldest);
       this.tailBytes -= oldest.bytes;
       this.dropped++;

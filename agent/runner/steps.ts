@@ -17,8 +17,8 @@ import { outlookOf } from "./screen/outlook.js";
 import { StepEnded } from "./step-ended.js";
 import { StepFailure } from "./step-failure.js";
 
-const MAX_TEXT_CHARACTERS = 300;
-const MAX_MESSAGE_CHARACTERS = 2000;
+const maxTextCharacters = 300;
+const maxMessageCharacters = 2000;
 
 /** Runs steps in order and reports each. Throws `StepEnded` for the first that ends the run. */
 export async function runSteps(steps: readonly Step[], place: Place, run: Run): Promise<void> {
@@ -38,7 +38,7 @@ async function runStep(step: Step, place: Place, run: Run): Promise<void> {
   const scope = new Scope(run, { ...place, forgiven }, step.optional);
   const text = step.label || step.text || String(step.command.case);
   const result = create(StepResultSchema, {
-    text: shorten(run.masker.hideSecrets(text), MAX_TEXT_CHARACTERS),
+    text: shorten(run.masker.hideSecrets(text), maxTextCharacters),
     location: locationOf(place.file, step),
     depth: place.depth,
   });
@@ -57,7 +57,7 @@ async function runStep(step: Step, place: Place, run: Run): Promise<void> {
   }
   run.noteChanges();
   result.durationMs = Math.round(performance.now() - startedAt);
-  result.message = shorten(scope.notes.join(" "), MAX_MESSAGE_CHARACTERS);
+  result.message = shorten(scope.notes.join(" "), maxMessageCharacters);
   result.artifactNames = scope.artifactNames;
   report(order, result, run);
   if (ended) throw ended;
@@ -77,7 +77,7 @@ async function diagnose(thrown: unknown, result: StepResult, scope: Scope): Prom
   // A failure's message is ours, with what it quotes already masked.
   const isFailure = error instanceof StepFailure;
   scope.notes.unshift(isFailure ? error.message : run.masker.hideValues(messageOf(error)));
-  const message = shorten(scope.notes.join(" "), MAX_MESSAGE_CHARACTERS);
+  const message = shorten(scope.notes.join(" "), maxMessageCharacters);
   return new StepEnded(
     isFailure ? StepOutcome.FAILED : StepOutcome.ERRORED,
     `${result.location}: ${result.text}: ${message}`,

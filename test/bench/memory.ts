@@ -5,8 +5,8 @@ import { flowRunner, signInAndBrowse } from "./rig/flows.js";
 import { cpuMsOf, memoryMiBOf } from "./rig/processes.js";
 import { isChosen, startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
-const PHONES = 20;
-const FLOWS_PER_PHONE = 2;
+const phoneCount = 20;
+const flowsPerPhone = 2;
 
 type System = (wdaUrls: string[]) => Promise<{ pid: number; runners: (() => Promise<void>)[] }>;
 
@@ -26,14 +26,14 @@ const systems: Record<string, System> = {
 };
 
 async function measure(start: System) {
-  const phones = await startPhones(PHONES);
+  const phones = await startPhones(phoneCount);
   const { pid, runners } = await start(phones.map((phone) => phone.url));
   for (const phone of phones) phone.setLatency("realistic");
   const countCalls = () => phones.reduce((sum, phone) => sum + phone.requests.length, 0);
   const [cpuBefore, callsBefore] = [cpuMsOf(pid), countCalls()];
   await Promise.all(
     runners.map(async (run) => {
-      for (let done = 0; done < FLOWS_PER_PHONE; done++) await run();
+      for (let done = 0; done < flowsPerPhone; done++) await run();
     }),
   );
   return { ...memoryMiBOf(pid), cpuMs: (cpuMsOf(pid) - cpuBefore) / (countCalls() - callsBefore) };
@@ -45,7 +45,7 @@ export default async function memory() {
     if (isChosen(name)) rows.push({ name, ...(await scoped(() => measure(start))) });
   const [ours] = rows;
   printTable(
-    `Resident memory with ${PHONES} busy phones`,
+    `Resident memory with ${phoneCount} busy phones`,
     rows.map(({ name, now, peak, cpuMs }) => ({
       Process: name,
       "MiB at the end": now,

@@ -6,8 +6,8 @@ import { flowRunner, signInAndBrowse, yamlOf } from "./rig/flows.js";
 import { commandLine } from "./rig/interfaces.js";
 import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
-const PHONES = 20;
-const FLOWS = 200;
+const phoneCount = 20;
+const flowCount = 200;
 const kinds = [2, 4, 8, 14].map((length) => signInAndBrowse.slice(0, length));
 
 /**
@@ -16,7 +16,7 @@ const kinds = [2, 4, 8, 14].map((length) => signInAndBrowse.slice(0, length));
  * no dispatch, no contention and no phone that waits for the others at the end.
  */
 export default async function suite() {
-  const phones = await startPhones(PHONES);
+  const phones = await startPhones(phoneCount);
   const server = await startServer("PostgreSQL");
   await startAgent(
     server,
@@ -36,13 +36,13 @@ export default async function suite() {
 
   const folder = scratchFolder();
   let idealMs = 0;
-  for (let index = 0; index < FLOWS; index++) {
+  for (let index = 0; index < flowCount; index++) {
     const kind = index % kinds.length;
     writeFileSync(join(folder, `${String(index).padStart(3, "0")}.yaml`), yamlOf(kinds[kind]));
-    idealMs += aloneMs[kind] / PHONES;
+    idealMs += aloneMs[kind] / phoneCount;
   }
   const tookMs = await timeMs(() => commandLine(server)("run", folder));
-  printTable(`${FLOWS} flows over ${PHONES} phones with realistic latency`, [
+  printTable(`${flowCount} flows over ${phoneCount} phones with realistic latency`, [
     {
       "Flows alone, s": aloneMs.map((ms) => (ms / 1000).toFixed(1)).join(", "),
       "Ideal s": idealMs / 1000,

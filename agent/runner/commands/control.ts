@@ -13,7 +13,7 @@ import type { Place, Scope } from "../scope.js";
 import { StepEnded } from "../step-ended.js";
 
 /** Maestro's cap. */
-const MAX_RETRIES = 3;
+const maxRetries = 3;
 
 const unmet = "The condition does not hold.";
 
@@ -49,7 +49,7 @@ export async function runSubflow(
 
 export async function retry(step: RetryStep, scope: Scope, runSteps: RunSteps): Promise<void> {
   const wanted = await scope.read("maxRetries", step.maxRetries || "1", valueRules.count);
-  const tries = Math.min(wanted, MAX_RETRIES) + 1;
+  const tries = Math.min(wanted, maxRetries) + 1;
   for (let attempt = 1; ; attempt++) {
     try {
       await runBody(step, scope.place.forgiven || attempt < tries, scope, runSteps);

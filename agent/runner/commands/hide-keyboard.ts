@@ -6,8 +6,8 @@ import { findKeyboard, isInKeyboard } from "../screen/reach.js";
 import type { Screen } from "../screen/screen.js";
 import { StepFailure } from "../step-failure.js";
 
-const DRAG_POINTS = 30;
-const DRAG_MS = 100;
+const dragPoints = 30;
+const dragMs = 100;
 
 /** Not Return, Go or Search, which would also submit the form. */
 const closingKeys = /^(done|hide keyboard|dismiss)$/i;
@@ -59,7 +59,7 @@ function dragContent(screen: Screen): gestures.Gesture | undefined {
   const start = [0.8, 0.7, 0.6, 0.5, 0.4, 0.3]
     .map((share): Point => ({ x, y: Math.floor(top * share) }))
     .find((point) => !controls.some(({ node }) => contains(node.rect, point)));
-  return start && gestures.swipe(start, { x, y: start.y - DRAG_POINTS }, DRAG_MS);
+  return start && gestures.swipe(start, { x, y: start.y - dragPoints }, dragMs);
 }
 
 async function waitForKeyboardToGo({ pacer, observer, timings }: Run): Promise<Screen> {

@@ -2,10 +2,10 @@ import { valueRules } from "../../../core/flow/values.js";
 import type { SetLocationStep, TravelStep } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Scope } from "../scope.js";
 
-const DEFAULT_METRES_PER_SECOND = 4;
-const EARTH_RADIUS_METRES = 6_371_000;
+const defaultMetresPerSecond = 4;
+const earthRadiusMetres = 6_371_000;
 /** How often a phone's own GPS reports. */
-const FIX_INTERVAL_MS = 1000;
+const fixIntervalMs = 1000;
 
 interface Position {
   latitude: number;
@@ -23,9 +23,9 @@ export async function travel(step: TravelStep, scope: Scope): Promise<void> {
   for (const point of step.points) {
     const to = await readPosition(point, scope);
     from ??= to;
-    const legMs = (metresBetween(from, to) / (step.speed ?? DEFAULT_METRES_PER_SECOND)) * 1000;
+    const legMs = (metresBetween(from, to) / (step.speed ?? defaultMetresPerSecond)) * 1000;
     const startedAt = performance.now();
-    for (let elapsedMs = FIX_INTERVAL_MS; elapsedMs < legMs; elapsedMs += FIX_INTERVAL_MS) {
+    for (let elapsedMs = fixIntervalMs; elapsedMs < legMs; elapsedMs += fixIntervalMs) {
       await pacer.until(startedAt + elapsedMs);
       const { latitude, longitude } = between(from, to, elapsedMs / legMs);
       await phone.setLocation(latitude, longitude);
@@ -62,5 +62,5 @@ function metresBetween(from: Position, to: Position): number {
   const narrowing = Math.cos(radians(from.latitude)) * Math.cos(radians(to.latitude));
   const sum =
     haversine(to.latitude - from.latitude) + narrowing * haversine(to.longitude - from.longitude);
-  return 2 * EARTH_RADIUS_METRES * Math.asin(Math.min(1, Math.sqrt(sum)));
+  return 2 * earthRadiusMetres * Math.asin(Math.min(1, Math.sqrt(sum)));
 }

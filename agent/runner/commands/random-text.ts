@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { type InputRandomStep, RandomText } from "../../../gen/tapfleet/v1/flow_pb.js";
 
-const DEFAULT_LENGTH = 8;
-const LETTERS = "abcdefghijklmnopqrstuvwxyz";
-const DIGITS = "0123456789";
+const defaultLength = 8;
+const letters = "abcdefghijklmnopqrstuvwxyz";
+const digits = "0123456789";
 
 const givenNames = [
   "Amara",
@@ -34,18 +34,18 @@ const colors = ["amber", "blue", "green", "indigo", "olive", "orange", "red", "t
 
 const generators: Record<RandomText, (length: number) => string> = {
   [RandomText.UNSPECIFIED]: () => "",
-  [RandomText.LETTERS]: (length) => draw(LETTERS, length),
+  [RandomText.LETTERS]: (length) => draw(letters, length),
   // A number field would drop a leading zero.
-  [RandomText.DIGITS]: (length) => (pick(DIGITS.slice(1)) + draw(DIGITS, length)).slice(0, length),
+  [RandomText.DIGITS]: (length) => (pick(digits.slice(1)) + draw(digits, length)).slice(0, length),
   // The domain is reserved, so no stranger gets the app's mail.
-  [RandomText.EMAIL]: () => `${draw(LETTERS, 12)}@example.com`,
+  [RandomText.EMAIL]: () => `${draw(letters, 12)}@example.com`,
   [RandomText.PERSON_NAME]: () => `${pick(givenNames)} ${pick(familyNames)}`,
   [RandomText.CITY_NAME]: () => pick(cities),
   [RandomText.COUNTRY_NAME]: () => pick(countries),
   [RandomText.COLOR_NAME]: () => pick(colors),
 };
 
-export function randomText({ kind, length = DEFAULT_LENGTH }: InputRandomStep): string {
+export function randomText({ kind, length = defaultLength }: InputRandomStep): string {
   return generators[kind](length);
 }
 

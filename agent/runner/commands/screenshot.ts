@@ -11,14 +11,14 @@ import { findElement } from "../screen/look-up.js";
 import { StepFailure } from "../step-failure.js";
 
 /** An endless repeat must not fill the host's disk. */
-const MAX_SCREENSHOTS = 500;
+const maxScreenshots = 500;
 
 const notPng = "The reference is not a PNG, or is interlaced. Save it again with takeScreenshot.";
 
 export async function takeScreenshot(step: TakeScreenshotStep, scope: Scope): Promise<void> {
   const { phone, artifacts, masker } = scope.run;
-  if (artifacts.count >= MAX_SCREENSHOTS) {
-    throw new StepFailure(`A flow may take ${MAX_SCREENSHOTS} screenshots. Take fewer.`);
+  if (artifacts.count >= maxScreenshots) {
+    throw new StepFailure(`A flow may take ${maxScreenshots} screenshots. Take fewer.`);
   }
   const name = masker.hideValues(await scope.expand(step.name));
   const png = step.cropOn

@@ -13,7 +13,7 @@ import { StepFailure } from "../step-failure.js";
 import { swipeFrom } from "./swipe.js";
 
 /** The last row of a list can never reach the centre. */
-const MAX_CENTERING_SWIPES = 4;
+const maxCenteringSwipes = 4;
 
 /** By the side on which the element lies. */
 const sides = {
@@ -52,7 +52,7 @@ export async function scrollUntilVisible(
     const isLate = performance.now() >= deadline;
     if (element && isInView(element, screen, step)) {
       const wantsCentering = step.centerElement && !isNearCenter(element, screen, step.direction);
-      if (!wantsCentering || isLate || centeringSwipes++ === MAX_CENTERING_SWIPES) return;
+      if (!wantsCentering || isLate || centeringSwipes++ === maxCenteringSwipes) return;
     }
     // A swipe that starts on an alert could press one of its buttons.
     const alertText = await run.phone.alertText();

@@ -7,10 +7,10 @@ import { centerOf, percent, placePoint } from "../screen/geometry.js";
 import { readScreenPoint, screenBounds } from "../screen/points.js";
 import { StepFailure } from "../step-failure.js";
 
-const DEFAULT_SWIPE_MS = 400;
-const SCROLL_MS = 333;
+const defaultSwipeMs = 400;
+const scrollMs = 333;
 /** iOS takes a shorter stroke for a tap. */
-const MIN_STROKE_POINTS = 20;
+const minStrokePoints = 20;
 
 interface Stroke {
   start: WrittenPoint;
@@ -31,7 +31,7 @@ const strokes: Record<Direction, Stroke> = {
 
 export async function swipe(step: SwipeStep, scope: Scope): Promise<void> {
   const { run } = scope;
-  const { direction, durationMs = DEFAULT_SWIPE_MS } = step;
+  const { direction, durationMs = defaultSwipeMs } = step;
   if (step.from) {
     const target = await aim(step.from, { ...step, point: step.start }, scope);
     if ("alertButton" in target) throw new StepFailure("A system alert cannot be swiped.");
@@ -49,7 +49,7 @@ export async function swipe(step: SwipeStep, scope: Scope): Promise<void> {
 
 export async function scroll({ run }: Scope): Promise<void> {
   const bounds = await screenBounds(run);
-  await run.phone.perform(swipeFrom(centerOf(bounds), Direction.UP, bounds, SCROLL_MS));
+  await run.phone.perform(swipeFrom(centerOf(bounds), Direction.UP, bounds, scrollMs));
 }
 
 /** Straight from `start` to near the edge, or to the edge itself from a start that is nearer. */
@@ -64,6 +64,6 @@ export function swipeFrom(
   const usualEnd = placePoint(stroke.end, bounds)[axis];
   const isForward = stroke.end[axis].amount > stroke.start[axis].amount;
   const edge = placePoint(isForward ? percent(100, 100) : percent(0, 0), bounds)[axis];
-  const hasRoom = (isForward ? usualEnd - start[axis] : start[axis] - usualEnd) > MIN_STROKE_POINTS;
+  const hasRoom = (isForward ? usualEnd - start[axis] : start[axis] - usualEnd) > minStrokePoints;
   return gestures.swipe(start, { ...start, [axis]: hasRoom ? usualEnd : edge }, durationMs);
 }

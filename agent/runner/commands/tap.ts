@@ -8,8 +8,8 @@ import { readScreenPoint, screenBounds } from "../screen/points.js";
 import type { Screen } from "../screen/screen.js";
 
 /** Maestro's. */
-const LONG_PRESS_MS = 3000;
-const DEFAULT_DELAY_MS = 100;
+const longPressMs = 3000;
+const defaultDelayMs = 100;
 
 export async function tap(step: TapStep, scope: Scope): Promise<void> {
   const { run } = scope;
@@ -34,13 +34,13 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
 }
 
 async function touch(step: TapStep, point: Point, { phone, pacer }: Run): Promise<void> {
-  const { count, longPress, delayMs = DEFAULT_DELAY_MS } = step;
+  const { count, longPress, delayMs = defaultDelayMs } = step;
   if (count === 2 && !longPress) return phone.perform(gestures.doubleTap(point, delayMs));
   let nextAt = 0;
   for (let done = 0; done < Math.max(count, 1); done++) {
     await pacer.until(nextAt);
     nextAt = performance.now() + delayMs;
-    await phone.perform(longPress ? gestures.tap(point, LONG_PRESS_MS) : gestures.tap(point));
+    await phone.perform(longPress ? gestures.tap(point, longPressMs) : gestures.tap(point));
   }
 }
 

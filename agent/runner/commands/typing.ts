@@ -13,7 +13,7 @@ import { textsOf } from "../screen/screen.js";
 import { StepFailure } from "../step-failure.js";
 import { checkTyping } from "./typing-check.js";
 
-const DEFAULT_ERASED_CHARACTERS = 50;
+const defaultErasedCharacters = 50;
 
 const keyPresses: Record<PhoneKey, (scope: Scope) => Promise<void>> = {
   [PhoneKey.UNSPECIFIED]: async () => {},
@@ -52,7 +52,7 @@ export async function typeText(text: string, scope: Scope): Promise<void> {
 }
 
 export function eraseText({ characters }: EraseTextStep, scope: Scope): Promise<void> {
-  return typeText("\b".repeat(characters ?? DEFAULT_ERASED_CHARACTERS), scope);
+  return typeText("\b".repeat(characters ?? defaultErasedCharacters), scope);
 }
 
 export function pressKey({ key }: PressKeyStep, scope: Scope): Promise<void> {

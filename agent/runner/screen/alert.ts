@@ -2,7 +2,7 @@ import type { SourceNode } from "../../driver/index.js";
 import { modalTypes } from "./reach.js";
 import { type Element, isWithin, Screen, textsOf } from "./screen.js";
 
-const ROW = { x: 0, width: 270, height: 44 };
+const rowFrame = { x: 0, width: 270, height: 44 };
 
 /** The element that draws an open alert. A system alert has none, as it is not in the app's tree. */
 export function findAlertInTree(screen: Screen, alertText: string): Element | undefined {
@@ -28,7 +28,7 @@ export function alertAsScreen(text: string, buttons: string[]): Screen {
     ...buttons.map((label) => ({ type: "Button", label })),
   ];
   const children = rows.map(({ type, label }, row) => createNode(type, label, row));
-  const rect = { ...ROW, y: 0, height: rows.length * ROW.height };
+  const rect = { ...rowFrame, y: 0, height: rows.length * rowFrame.height };
   return new Screen({ ...createNode("Alert", "", 0), rect, children });
 }
 
@@ -39,7 +39,7 @@ function createNode(type: string, label: string, row: number): SourceNode {
     id: "",
     value: "",
     placeholder: "",
-    rect: { ...ROW, y: row * ROW.height },
+    rect: { ...rowFrame, y: row * rowFrame.height },
     visible: true,
     enabled: true,
     focused: false,

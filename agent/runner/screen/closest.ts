@@ -7,8 +7,8 @@ import type { Query } from "./query.js";
 import { findKeyboard } from "./reach.js";
 import { type Screen, textsOf } from "./screen.js";
 
-const SUGGESTIONS = 3;
-const COMPARED_CHARACTERS = 100;
+const suggestions = 3;
+const comparedCharacters = 100;
 
 /** Says what is on screen in place of what a query wanted. */
 export async function explainMiss(
@@ -31,14 +31,14 @@ export async function explainMiss(
   const nodes = screen.elements.filter(({ node }) => node.type !== "Key").map(({ node }) => node);
   const candidates = nodes.flatMap((node) => (kind === "ids" ? node.id || [] : textsOf(node)));
   const closest = rank(wanted?.source ?? "", new Set(candidates))
-    .slice(0, SUGGESTIONS)
+    .slice(0, suggestions)
     .map((text) => quote(masker.hideValues(text)));
   if (closest.length > 0) sentences.push(`The closest ${kind} are ${closest.join(", ")}.`);
   return sentences.join(" ");
 }
 
 function rank(wanted: string, candidates: Iterable<string>): string[] {
-  const fold = (text: string): string => text.slice(0, COMPARED_CHARACTERS).toLowerCase();
+  const fold = (text: string): string => text.slice(0, comparedCharacters).toLowerCase();
   const target = fold(wanted.replaceAll(".*", ""));
   const scored = [...candidates].map((text) => {
     const folded = fold(text);

@@ -5,22 +5,22 @@ import { StepFailure } from "../step-failure.js";
 import { areaOf, intersect } from "./geometry.js";
 
 /** The signature, then the length and the name of the chunk that holds the size. */
-const PNG_START = Buffer.from("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "latin1");
-const SIGNATURE_BYTES = 8;
-const INTERLACE_OFFSET = 28;
+const pngStart = Buffer.from("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "latin1");
+const signatureBytes = 8;
+const interlaceOffset = 28;
 
 /** Maestro's rule: colours match within a tenth of the distance from black to white. */
-const MAX_SQUARED_DISTANCE = 0.1 ** 2 * 3 * 255 ** 2;
+const maxSquaredDistance = 0.1 ** 2 * 3 * 255 ** 2;
 
 /**
  * The size that a PNG declares, which bounds the memory that decoding it takes. One that is
  * interlaced, or has a second header, has no such bound and counts as no PNG.
  */
 export function declaredSize(png: Buffer): Size | undefined {
-  if (!png.subarray(0, PNG_START.length).equals(PNG_START)) return undefined;
-  if (png[INTERLACE_OFFSET] !== 0) return undefined;
+  if (!png.subarray(0, pngStart.length).equals(pngStart)) return undefined;
+  if (png[interlaceOffset] !== 0) return undefined;
   let headers = 0;
-  for (let at = SIGNATURE_BYTES; at + 8 <= png.length; at += png.readUInt32BE(at) + 12) {
+  for (let at = signatureBytes; at + 8 <= png.length; at += png.readUInt32BE(at) + 12) {
     if (png.toString("latin1", at + 4, at + 8) === "IHDR") headers++;
   }
   return headers === 1 ? { width: png.readUInt32BE(16), height: png.readUInt32BE(20) } : undefined;
@@ -52,7 +52,7 @@ export async function measureLikeness(one: PNG, other: PNG, pacer: Pacer): Promi
   for (let row = 0; row < one.height; row++) {
     if (pacer.isDue) await pacer.breathe();
     for (let at = row * rowBytes; at < (row + 1) * rowBytes; at += 4) {
-      if (gap(at) + gap(at + 1) + gap(at + 2) <= MAX_SQUARED_DISTANCE) matching++;
+      if (gap(at) + gap(at + 1) + gap(at + 2) <= maxSquaredDistance) matching++;
     }
   }
   return (matching * 100) / (one.width * one.height);

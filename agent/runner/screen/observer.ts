@@ -1,5 +1,5 @@
 import type { Phone } from "../../driver/index.js";
-import { FRAME_MS, type Pacer } from "../pacing.js";
+import { frameMs, type Pacer } from "../pacing.js";
 import type { Outlook } from "./outlook.js";
 import { predicateFor, withContext } from "./predicate.js";
 import { Screen } from "./screen.js";
@@ -60,7 +60,7 @@ export class Observer {
 
   /** A reading to compare with the previous one must come from a later frame. */
   async nextFrame(): Promise<void> {
-    if (this.last && this.previous) await this.pacer.until(this.last.startedAt + FRAME_MS);
+    if (this.last && this.previous) await this.pacer.until(this.last.startedAt + frameMs);
   }
 
   async readLater(): Promise<Screen> {

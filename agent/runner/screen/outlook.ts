@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ElementSelector, Step } from "../../../gen/tapfleet/v1/flow_pb.js";
 
 /** Keeps the predicate of a glance short. */
-const MAX_STEPS_AHEAD = 8;
+const maxStepsAhead = 8;
 
 /** What a step's neighbours mean for its reading of the screen. */
 export interface Outlook {
@@ -22,7 +22,7 @@ export function outlookOf(steps: readonly Step[], index: number): Outlook {
   const sharesReading = Boolean(before && own && !isDeepStrictEqual(before, own));
   // After a tap, nothing that was seen before it counts.
   if (steps[index]?.command.case === "tap") return { ahead, sharesReading };
-  for (const step of steps.slice(index + 1, index + 1 + MAX_STEPS_AHEAD)) {
+  for (const step of steps.slice(index + 1, index + 1 + maxStepsAhead)) {
     const asserted = assertedVisibleBy(step);
     const wanted = step.command.case === "tap" ? step.command.value.element : asserted;
     if (wanted) ahead.push(wanted);

@@ -2,10 +2,10 @@ import { RE2JS, RE2JSSyntaxException } from "re2js";
 import { findPatternProblem } from "../../../core/flow/pattern-support.js";
 import { StepFailure } from "../step-failure.js";
 
-const FLAGS = RE2JS.CASE_INSENSITIVE | RE2JS.DOTALL | RE2JS.MULTILINE;
-const MAX_INSTRUCTIONS = 10_000;
+const flags = RE2JS.CASE_INSENSITIVE | RE2JS.DOTALL | RE2JS.MULTILINE;
+const maxInstructions = 10_000;
 /** Matching takes at worst the pattern's instructions times the text's length, and cannot yield. */
-const MAX_WORK = 5_000_000;
+const maxWork = 5_000_000;
 
 const tooComplex = "The pattern is too complex to match quickly. Use smaller repeat counts.";
 
@@ -40,7 +40,7 @@ export class Pattern {
 
   private matches(text: string): boolean {
     if (this.expression === undefined) return text.toLowerCase() === this.lowerCase;
-    if (this.expression.programSize() * text.length <= MAX_WORK) {
+    if (this.expression.programSize() * text.length <= maxWork) {
       return this.expression.matches(text);
     }
     throw new StepFailure("A text on screen is too long for a pattern of this size. Shorten it.");
@@ -53,7 +53,7 @@ function compile(source: string): RE2JS | undefined {
   );
   let expression: RE2JS;
   try {
-    expression = RE2JS.compile(translated, FLAGS);
+    expression = RE2JS.compile(translated, flags);
   } catch (error) {
     if (!(error instanceof RE2JSSyntaxException)) throw error;
     if (/repeat count|too large|too deep/.test(error.getDescription())) {
@@ -61,6 +61,6 @@ function compile(source: string): RE2JS | undefined {
     }
     return undefined;
   }
-  if (expression.programSize() > MAX_INSTRUCTIONS) throw new StepFailure(tooComplex);
+  if (expression.programSize() > maxInstructions) throw new StepFailure(tooComplex);
   return expression;
 }

@@ -1,7 +1,7 @@
 import type { Rect, SourceNode } from "../../driver/index.js";
 import { areaOf, intersect, shareOnScreen } from "./geometry.js";
 
-const MIN_SHARE_ON_SCREEN = 0.1;
+const minShareOnScreen = 0.1;
 
 /** A node that is on screen, or that holds one that is. */
 export interface Element {
@@ -46,7 +46,7 @@ export class Screen {
 
   /** Geometry is not enough: the children of a row that is off screen report frames that are on it. */
   private isShown(node: SourceNode, parent: SourceNode | undefined): boolean {
-    if (shareOnScreen(node.rect, this.bounds) < MIN_SHARE_ON_SCREEN) return false;
+    if (shareOnScreen(node.rect, this.bounds) < minShareOnScreen) return false;
     return node.visible || (parent !== undefined && isIconOf(node, parent));
   }
 }

@@ -1,14 +1,14 @@
 import { z } from "zod";
 
-const MAX_BODY_BYTES = 5 * 1024 * 1024;
-const MAX_REDIRECTS = 10;
+const maxBodyBytes = 5 * 1024 * 1024;
+const maxRedirects = 10;
 const redirectStatuses = [301, 302, 303, 307, 308];
 
 const requestShape = z.object({
   url: z.string(),
   method: z.string(),
   headers: z.array(z.tuple([z.string(), z.string()])),
-  body: z.string().max(MAX_BODY_BYTES).optional(),
+  body: z.string().max(maxBodyBytes).optional(),
 });
 
 type HttpRequest = z.infer<typeof requestShape>;
@@ -37,7 +37,7 @@ export class ScriptHttp {
   async call(json: string): Promise<HttpAnswer> {
     const { signal, timings } = this.options;
     const request = requestShape.safeParse(JSON.parse(json)).data;
-    if (!request) return { error: `the body must be text, of at most ${MAX_BODY_BYTES} bytes.` };
+    if (!request) return { error: `the body must be text, of at most ${maxBodyBytes} bytes.` };
 
     const controller = new AbortController();
     const abort = (): void => controller.abort();
@@ -66,7 +66,7 @@ export class ScriptHttp {
     let { method, body } = request;
     let url = this.allow(request.url);
     let headers = new Headers(request.headers);
-    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    for (let redirects = 0; redirects <= maxRedirects; redirects++) {
       this.options.signal.throwIfAborted();
       this.options.beforeCommand();
       this.hasCalledOut = true;
@@ -81,7 +81,7 @@ export class ScriptHttp {
       if (response.status <= 303 && method !== "HEAD") [method, body] = ["GET", undefined];
       url = next;
     }
-    throw new Refusal(`the HTTP call was redirected over ${MAX_REDIRECTS} times.`);
+    throw new Refusal(`the HTTP call was redirected over ${maxRedirects} times.`);
   }
 
   private allow(address: string, base?: URL): URL {
@@ -104,7 +104,7 @@ async function readBody(response: Response): Promise<string> {
   let bytes = 0;
   for await (const chunk of response.body ?? []) {
     bytes += (chunk as Uint8Array).length;
-    if (bytes > MAX_BODY_BYTES) throw new Refusal(`the response is over ${MAX_BODY_BYTES} bytes.`);
+    if (bytes > maxBodyBytes) throw new Refusal(`the response is over ${maxBodyBytes} bytes.`);
     chunks.push(chunk as Uint8Array);
   }
   return Buffer.concat(chunks).toString();

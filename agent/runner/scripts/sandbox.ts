@@ -9,11 +9,11 @@ import { prelude } from "./prelude.js";
 import type { ScriptRequest, ScriptResult, WorkerMessage, WorkerSetup } from "./protocol.js";
 import { hostQuickJs } from "./worker.js";
 
-const MEMORY_MIB = 64;
-const MAX_HTTP_CALLS = 1000;
-const MAX_RESULT_CHARACTERS = 1_000_000;
+const memoryMib = 64;
+const maxHttpCalls = 1000;
+const maxResultCharacters = 1_000_000;
 /** QuickJS looks at the clock only between instructions, and one instruction can be very slow. */
-const KILL_GRACE_MS = 1000;
+const killGraceMs = 1000;
 
 const resultShape = z.object({
   value: z.string(),
@@ -70,8 +70,8 @@ export class Sandbox {
     const { signal, timings } = this.options;
     const limits = {
       time: `it ran for over ${timings.scriptMs / 1000} s.`,
-      memory: `it needs over ${MEMORY_MIB} MiB of memory.`,
-      result: `its result is over ${MAX_RESULT_CHARACTERS} characters.`,
+      memory: `it needs over ${memoryMib} MiB of memory.`,
+      result: `its result is over ${maxResultCharacters} characters.`,
     };
     const overrun = (): boolean => worker.emit("message", { kind: "overrun" });
     let watchdog: NodeJS.Timeout | undefined;
@@ -84,14 +84,14 @@ export class Sandbox {
         if (message.kind === "limit") return failure(limits[message.limit]);
         if (message.kind === "overrun") return this.kill(limits.time);
         if (message.kind === "http") {
-          if (++httpCalls > MAX_HTTP_CALLS) {
-            return this.kill(`it made over ${MAX_HTTP_CALLS} HTTP calls.`);
+          if (++httpCalls > maxHttpCalls) {
+            return this.kill(`it made over ${maxHttpCalls} HTTP calls.`);
           }
           answerPort.postMessage(JSON.stringify(await this.http.call(message.request)));
           Atomics.store(answerFlag, 0, 1);
           Atomics.notify(answerFlag, 0);
         }
-        watchdog = setTimeout(overrun, timings.scriptMs + KILL_GRACE_MS);
+        watchdog = setTimeout(overrun, timings.scriptMs + killGraceMs);
       }
       throw new Error("its thread has ended");
     } catch (error) {
@@ -123,9 +123,9 @@ function startThread(timeLimitMs: number): Thread {
   const answerFlag = new Int32Array(new SharedArrayBuffer(4));
   const setup: WorkerSetup = {
     prelude,
-    memoryBytes: MEMORY_MIB * 1024 * 1024,
+    memoryBytes: memoryMib * 1024 * 1024,
     timeLimitMs,
-    maxResultCharacters: MAX_RESULT_CHARACTERS,
+    maxResultCharacters,
     answerPort: port2,
     answerFlag,
   };
