@@ -23,7 +23,7 @@ import { Holdings } from "./work/holdings.js";
 
 export interface AgentOptions extends Pick<
   WorkerServices,
-  "timings" | "driverTimeouts" | "sessionGraceMs"
+  "timings" | "phoneTimings" | "sessionGraceMs"
 > {
   settings: AgentSettings;
   log: Logger;
@@ -75,12 +75,12 @@ async function serve(
   const exit = new AbortController();
   setMaxListeners(0, cancel, drain, exit.signal);
 
-  const { settings, timings, driverTimeouts, sessionGraceMs } = options;
+  const { settings, timings, phoneTimings, sessionGraceMs } = options;
   const { stateDir, allowedOrigins = [] } = settings;
   const progress = new Progress();
   const claims = new Claims(link);
   const holdings = new Holdings(link, claims, outbox);
-  const tuning = { allowedOrigins, timings, driverTimeouts, sessionGraceMs };
+  const tuning = { allowedOrigins, timings, phoneTimings, sessionGraceMs };
   const devices = new Devices(stateDir, {
     link,
     holdings,

@@ -1,7 +1,7 @@
 import type { DescEnum } from "@bufbuild/protobuf";
-import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
+import { type Timestamp, timestampDate, timestampMs } from "@bufbuild/protobuf/wkt";
+import { formatDuration } from "../core/duration.js";
 import { enumName } from "../core/enum-names.js";
-import { type Columns, print, printTable } from "./output.js";
 
 /** An enum value as people type it, such as `site-operator`. */
 export function word(schema: DescEnum, value: number): string {
@@ -16,14 +16,16 @@ export function utcTime(time: Timestamp | undefined): string {
   return time ? timestampDate(time).toISOString().replace(/\.\d+/, "") : "";
 }
 
-/** A table under a thing's fields, if it has rows. */
-export function printSection<Row>(rows: readonly Row[], columns: Columns<Row>): void {
-  if (rows.length === 0) return;
-  print("");
-  printTable(rows, columns);
+/** As in `3m ago` or `in 15m`. */
+export function relativeTime(time: Timestamp | undefined): string {
+  if (!time) return "";
+  const aheadMs = Math.round((timestampMs(time) - Date.now()) / 1000) * 1000;
+  if (aheadMs === 0) return "now";
+  return aheadMs > 0 ? `in ${formatDuration(aheadMs)}` : `${formatDuration(-aheadMs)} ago`;
 }
 
-/** For `--json` where the result is no protobuf message. */
-export function printPlainJson(value: object): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+export function formatLabels(labels: Record<string, string>): string {
+  return Object.entries(labels)
+    .map((pair) => pair.join("="))
+    .join(",");
 }

@@ -1,8 +1,6 @@
-import { createRequire } from "node:module";
 import { type DescMessage, type MessageShape, toJsonString } from "@bufbuild/protobuf";
-import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
-import { formatDuration } from "../core/duration.js";
 import { plainText } from "../core/plain-text.js";
+import { widthOf } from "./width.js";
 
 // Results go to stdout and remarks to stderr. Every line passes through `plainText`, since most hold
 // names or messages that someone else chose.
@@ -38,20 +36,6 @@ export function printFields(fields: Record<string, string | number | undefined>)
   printAligned(given.map(([name, value]) => [name, String(value)]));
 }
 
-/** As in `3m ago` or `in 15m`. */
-export function relativeTime(time: Timestamp | undefined): string {
-  if (!time) return "";
-  const aheadMs = Math.round((timestampMs(time) - Date.now()) / 1000) * 1000;
-  if (aheadMs === 0) return "now";
-  return aheadMs > 0 ? `in ${formatDuration(aheadMs)}` : `${formatDuration(-aheadMs)} ago`;
-}
-
-export function formatLabels(labels: Record<string, string>): string {
-  return Object.entries(labels)
-    .map((pair) => pair.join("="))
-    .join(",");
-}
-
 function printAligned(rows: string[][]): void {
   const cells = rows.map((row) =>
     row.map(plainText).map((text) => ({ text, width: widthOf(text) })),
@@ -67,9 +51,14 @@ function printAligned(rows: string[][]): void {
   process.stdout.write(lines.map((line) => `${line.join("  ").trimEnd()}\n`).join(""));
 }
 
-/** The library takes as long to load as a list takes to fetch, and ASCII does not need it. */
-function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  const library = createRequire(import.meta.url)("string-width") as typeof import("string-width");
-  return library.default(text);
+/** A table under a thing's fields, if it has rows. */
+export function printSection<Row>(rows: readonly Row[], columns: Columns<Row>): void {
+  if (rows.length === 0) return;
+  print("");
+  printTable(rows, columns);
+}
+
+/** For `--json` where the result is no protobuf message. */
+export function printPlainJson(value: object): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }

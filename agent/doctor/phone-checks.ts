@@ -3,8 +3,8 @@ import { pause } from "../../core/wakeup.js";
 import { createWdaDriver, type Driver } from "../driver/index.js";
 import type { LocalDevice } from "../state/devices.js";
 import { Upkeep } from "../upkeep/upkeep.js";
-import { reach } from "../usb/reach.js";
 import { readPhone, requireTrust } from "../usb/usbmuxd.js";
+import { driverAddressOf } from "../work/driver-address.js";
 import { type Bench, exercises } from "./exercises.js";
 import { checkExposure } from "./exposure.js";
 import { failed, type Finding, ok, type Outcome, outcomeOf, skipped, warning } from "./finding.js";
@@ -41,7 +41,7 @@ export async function checkDevice(
   };
   if (udid && !(await check("cable", () => checkCable(udid), false))) return findings;
 
-  const driver = createWdaDriver(reach(device));
+  const driver = createWdaDriver(driverAddressOf(device));
   const finished = new AbortController();
   const log = pino({ enabled: false });
   const upkeep = new Upkeep(device, driver, { stateDir: options.stateDir, log, onChange() {} });

@@ -57,11 +57,7 @@ export class WdaSession {
   }
 
   async send(command: WdaRequest): Promise<WdaReply> {
-    const onUnanswered = (): void => {
-      this.unanswered++;
-      command.onUnanswered?.();
-    };
-    const request = { ...command, onUnanswered };
+    const request = this.counting(command);
     if (!needsSession(request.route)) return this.exchange(request);
 
     for (let tries = 0; tries < 2; tries++) {
@@ -72,7 +68,7 @@ export class WdaSession {
       // The other message says that the session ended while the request was pending.
       const neverRan = reply.refusal.message.includes("Session does not exist");
       if (!neverRan && routes[request.route].changes) {
-        onUnanswered();
+        request.onUnanswered();
         break;
       }
     }
@@ -84,11 +80,7 @@ export class WdaSession {
 
   /** Passes a holder's request on, with the id of the session in place of `current`. */
   async forward(command: RawRequest): Promise<RawReply> {
-    const onUnanswered = (): void => {
-      this.unanswered++;
-      command.onUnanswered?.();
-    };
-    const request = { ...command, onUnanswered };
+    const request = this.counting(command);
     const { method, path } = request;
     const makesSession = method === "POST" && /^\/session(\?|$)/.test(path);
     const endsSession = makesSession || (method === "DELETE" && /^\/session\/[^/]+$/.test(path));
@@ -137,6 +129,17 @@ export class WdaSession {
     this.isCallers = false;
     this.id = undefined;
     await this.ensure({ ...caller, timeoutMs });
+  }
+
+  /** The same command, but counted here too if it gets no answer. */
+  private counting<Command extends { onUnanswered?: () => void }>(
+    command: Command,
+  ): Command & { onUnanswered: () => void } {
+    const onUnanswered = (): void => {
+      this.unanswered++;
+      command.onUnanswered?.();
+    };
+    return { ...command, onUnanswered };
   }
 
   /** Every reply names the session that WDA has now, which reveals a lost one at no cost. */

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { backoffMs } from "../../core/backoff.js";
-import { type ErrorCode, TapfleetError } from "../../core/error.js";
+import { type ErrorCode, isPassing, TapfleetError } from "../../core/error.js";
 import { pause } from "../../core/wakeup.js";
 import { ensureEnrolled } from "../enrollment/enroll.js";
 import { askServer } from "../enrollment/membership.js";
@@ -8,17 +8,8 @@ import type { AgentSettings } from "../settings.js";
 import { initialTiming, Link } from "./link.js";
 import { finishRotation, repeatRotation } from "./rotation.js";
 
-/** What a server that is down, restarting or behind a confused proxy gives. The rest are answers. */
-const passingCodes: ErrorCode[] = [
-  "unavailable",
-  "deadline_exceeded",
-  "aborted",
-  "canceled",
-  "internal",
-  "unknown",
-  "unimplemented",
-  "resource_exhausted",
-];
+/** At start-up, a proxy may not route gRPC yet, and a server may be turning a crowd away. */
+const alsoPassing: ErrorCode[] = ["unimplemented", "resource_exhausted"];
 
 /** Enrolls if need be and takes a process number, waiting for the server for as long as it takes. */
 export async function connect(
@@ -39,7 +30,8 @@ export async function connect(
     } catch (error) {
       if (link && (await repeatRotation(link, error, signal))) continue;
       link?.close();
-      if (!(error instanceof TapfleetError && passingCodes.includes(error.code))) throw error;
+      if (!(error instanceof TapfleetError)) throw error;
+      if (!alsoPassing.includes(error.code) && !isPassing(error)) throw error;
       if (error.message !== lastCause && !signal.aborted)
         log.warn({ cause: error.message }, "waiting for the server");
       lastCause = error.message;

@@ -5,8 +5,7 @@ import { z } from "zod";
 import { messageOf } from "../../core/error.js";
 import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
 import { digestOf } from "../../core/secrets.js";
-import type { Caller } from "../driver/connection.js";
-import type { Driver } from "../driver/index.js";
+import type { Caller, Driver } from "../driver/index.js";
 import type { Lease } from "../work/lease.js";
 import { canStop, resetPhone, wakePhone } from "./reset.js";
 

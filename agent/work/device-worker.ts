@@ -10,8 +10,8 @@ import { Handover } from "../live/handover.js";
 import type { LocalDevice } from "../state/devices.js";
 import type { UpkeepTimings } from "../upkeep/timings.js";
 import { Upkeep } from "../upkeep/upkeep.js";
-import { reach } from "../usb/reach.js";
 import { checkPhone, type Checkup, notCheckedYet } from "./checkup.js";
+import { driverAddressOf } from "./driver-address.js";
 import type { Holdings } from "./holdings.js";
 import { takeTurn, type TurnServices } from "./turn.js";
 
@@ -19,7 +19,7 @@ export interface WorkerServices extends TurnServices, InstallServices {
   /** Once it aborts, this process may no longer touch a phone. */
   cancel: AbortSignal;
   holdings: Holdings;
-  driverTimeouts?: Omit<WdaDriverOptions, "url"> & Partial<UpkeepTimings>;
+  phoneTimings?: Omit<WdaDriverOptions, "url"> & Partial<UpkeepTimings>;
   /** Gives the name of the other device that is this same phone, if there is one. */
   claimPhone(worker: DeviceWorker, vendorId: string | undefined): string | undefined;
   onMetadataChange(): void;
@@ -55,14 +55,14 @@ export class DeviceWorker {
     this.#services = services;
     this.handover = new Handover(services.stateDir, config.name, services.link.log);
     this.driver = createWdaDriver({
-      ...services.driverTimeouts,
-      ...reach(config),
+      ...services.phoneTimings,
+      ...driverAddressOf(config),
       onApp: (bundleId) => this.handover.noteApp(bundleId),
     });
     this.#upkeep = new Upkeep(config, this.driver, {
       stateDir: services.stateDir,
       log: services.link.log,
-      timings: services.driverTimeouts,
+      timings: services.phoneTimings,
       onChange: () => this.#checkSoon(),
     });
   }

@@ -4,7 +4,8 @@ import { uploadApp } from "../../client/apps/upload.js";
 import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import { AppService, UploadAppResponseSchema } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { defineCall, defineList } from "../calls.js";
-import { print, printFields, relativeTime, remark } from "../output.js";
+import { relativeTime } from "../format.js";
+import { print, printFields, remark } from "../output.js";
 
 const rpc = AppService.method;
 const tenantFlag = ["--tenant <tenant>", "for a platform administrator"] as const;

@@ -9,7 +9,8 @@ import { TapfleetError } from "../../core/error.js";
 import { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.js";
 import { type Artifact, ArtifactSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { defineAction, defineCall, defineList } from "../calls.js";
-import { print, printFields, relativeTime, remark } from "../output.js";
+import { relativeTime } from "../format.js";
+import { print, printFields, remark } from "../output.js";
 import { checkFolder } from "../runs/outputs.js";
 
 const rpc = ArtifactService.method;

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { addConnectionOptions, withClient } from "../connection.js";
-import { print, relativeTime, remark } from "../output.js";
+import { relativeTime } from "../format.js";
+import { print, remark } from "../output.js";
 
 export function define(command: Command): void {
   addConnectionOptions(command).action(() =>

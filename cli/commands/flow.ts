@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { listRequiredSkips, loadSuite, type LoadSuiteOptions } from "../../client/flows/index.js";
 import { describeSkip, skipFlags, validateSkipNames } from "../../core/flow/skips.js";
-import { printPlainJson } from "../format.js";
-import { print } from "../output.js";
+import { print, printPlainJson } from "../output.js";
 import { addFlowOptions } from "../runs/flow-flags.js";
 
 interface CheckOptions extends LoadSuiteOptions {

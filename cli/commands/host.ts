@@ -6,8 +6,8 @@ import { defineCounts } from "../fleet/counts.js";
 import { addTokenOptions, describeToken, printJoinString } from "../fleet/join-strings.js";
 import { placeOf, printEpochs, stateColumns, stateFields } from "../fleet/states.js";
 import { defineTransition } from "../fleet/transitions.js";
-import { named, printSection, utcTime } from "../format.js";
-import { printFields, relativeTime } from "../output.js";
+import { named, relativeTime, utcTime } from "../format.js";
+import { printFields, printSection } from "../output.js";
 
 const rpc = FleetService.method;
 

@@ -11,9 +11,9 @@ import {
 import { accessOf, addGrantOptions, type GrantFlags, roleOf, siteNamer } from "../access/grants.js";
 import { fetchPin } from "../access/trust.js";
 import { defineCall, defineList } from "../calls.js";
-import { named, utcTime } from "../format.js";
+import { named, relativeTime, utcTime } from "../format.js";
 import { collect, durationOf, parseSelector, selectHelp, wholeNumber } from "../options.js";
-import { type Columns, print, printFields, relativeTime, remark } from "../output.js";
+import { type Columns, print, printFields, remark } from "../output.js";
 
 const rpc = AccessService.method;
 

@@ -3,9 +3,10 @@ import type { TapfleetClient } from "../../client/client.js";
 import { invalid } from "../../core/error.js";
 import { defineAction } from "../calls.js";
 import { resolveConnection } from "../connection.js";
+import { relativeTime } from "../format.js";
 import { readLogins, writeLogins } from "../logins.js";
 import { settingSource } from "../options.js";
-import { print, relativeTime, remark } from "../output.js";
+import { print, remark } from "../output.js";
 import { ask, canPrompt, type PasswordFlags, readPassword } from "../prompt.js";
 
 interface LoginFlags extends PasswordFlags {

@@ -5,8 +5,9 @@ import { type Run, RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { defineAction, defineCall, defineList } from "../calls.js";
 import { addConnectionOptions } from "../connection.js";
+import { relativeTime } from "../format.js";
 import { nonEmpty } from "../options.js";
-import { print, relativeTime, remark } from "../output.js";
+import { print, remark } from "../output.js";
 import { type Attendance, attendRun, reportRun } from "../runs/attend.js";
 import { type LaunchOptions, launchRun } from "../runs/launch.js";
 import {

@@ -12,8 +12,9 @@ import {
 } from "../../gen/tapfleet/v1/task_pb.js";
 import { type GetTaskResponse, TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { defineCall, defineList } from "../calls.js";
-import { print, printFields, relativeTime } from "../output.js";
-import { fit } from "../runs/screen.js";
+import { relativeTime } from "../format.js";
+import { print, printFields } from "../output.js";
+import { fit } from "../width.js";
 
 const rpc = TaskService.method;
 const states = TaskStateSchema.values

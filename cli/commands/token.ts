@@ -4,8 +4,8 @@ import { FleetService } from "../../gen/tapfleet/v1/fleet_service_pb.js";
 import { defineCall, defineList } from "../calls.js";
 import { addTokenOptions, printJoinString } from "../fleet/join-strings.js";
 import { placeOf } from "../fleet/states.js";
-import { utcTime, word } from "../format.js";
-import { printFields, relativeTime } from "../output.js";
+import { relativeTime, utcTime, word } from "../format.js";
+import { printFields } from "../output.js";
 
 const rpc = FleetService.method;
 

@@ -7,8 +7,8 @@ import {
   ThermalStateSchema,
   type Vitals,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { named, utcTime, word } from "../format.js";
-import { type Columns, formatLabels, printFields } from "../output.js";
+import { formatLabels, named, utcTime, word } from "../format.js";
+import { type Columns, printFields } from "../output.js";
 import { placeOf, stateColumns, stateFields } from "./states.js";
 
 export const deviceColumns: Columns<Device> = {

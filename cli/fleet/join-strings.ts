@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { isLoopback } from "../../core/address.js";
 import { parseJoinString } from "../../core/join-string.js";
 import { type EnrollmentToken, TokenStatusSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { word } from "../format.js";
+import { relativeTime, word } from "../format.js";
 import { durationOf } from "../options.js";
-import { print, relativeTime, remark } from "../output.js";
+import { print, remark } from "../output.js";
 import { placeOf } from "./states.js";
 
 /** The flags of any command that issues an enrollment token. */

@@ -8,8 +8,8 @@ import {
   LifecycleSchema,
   type Ref,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
-import { printSection, utcTime, word } from "../format.js";
-import { type Columns, relativeTime } from "../output.js";
+import { relativeTime, utcTime, word } from "../format.js";
+import { type Columns, printSection } from "../output.js";
 
 // How hosts and devices are shown, wherever they are.
 

@@ -17,8 +17,7 @@ import {
   TaskState,
 } from "../../gen/tapfleet/v1/task_pb.js";
 import { exitCodes } from "../failure.js";
-import { printPlainJson } from "../format.js";
-import { remark } from "../output.js";
+import { printPlainJson, remark } from "../output.js";
 import { whenAborted } from "../signals.js";
 import { type OutputOptions, writeOutputs } from "./outputs.js";
 import { Progress } from "./progress.js";

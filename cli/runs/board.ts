@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import {
   addTo,
   describeTally,
@@ -11,7 +10,8 @@ import {
 import { formatDuration } from "../../core/duration.js";
 import { hasEnded } from "../../core/task-state.js";
 import { type Task, TaskState } from "../../gen/tapfleet/v1/task_pb.js";
-import { fit, type Line } from "./screen.js";
+import { fit, widthOf } from "../width.js";
+import { type Line } from "./screen.js";
 
 const maxReasons = 3;
 
@@ -71,10 +71,10 @@ export class Board {
       task,
       phone: fit(phone, Math.floor(columns / 3)),
     }));
-    const width = Math.max(0, ...shown.map(({ phone }) => stringWidth(phone)));
+    const width = Math.max(0, ...shown.map(({ phone }) => widthOf(phone)));
     const lines = shown.map(({ task, phone }): Line => {
       const step = task.stepsDone > 0 ? `step ${task.stepsDone}: ${task.lastStep}` : "starting";
-      const gap = " ".repeat(width - stringWidth(phone));
+      const gap = " ".repeat(width - widthOf(phone));
       const name = fit(task.name, Math.floor(columns / 3));
       const doing = task.cancelRequested ? "cancelling" : step;
       return { tone: "running", text: `running   ${phone}${gap}  ${name} · ${doing}` };

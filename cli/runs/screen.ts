@@ -1,5 +1,5 @@
-import stringWidth from "string-width";
 import { plainText } from "../../core/plain-text.js";
+import { fit, widthOf } from "../width.js";
 
 /** Text, and the verdict or outcome that gives its first word or two a colour. */
 export type Line = string | { text: string; tone: string };
@@ -14,7 +14,6 @@ const colours: Record<string, number> = {
   running: 36,
 };
 const dim = 2;
-const segmenter = new Intl.Segmenter();
 
 /** Lines that stay and, in a terminal, a frame below them that is drawn over and over. */
 export class Screen {
@@ -46,7 +45,7 @@ export class Screen {
     const fitted = frame
       .slice(0, this.rows)
       .map((line) => ({ line, text: fit(textOf(line), this.columns - 1) }));
-    this.#frameWidths = fitted.map(({ text }) => stringWidth(text));
+    this.#frameWidths = fitted.map(({ text }) => widthOf(text));
     const painted = [...lines.map((line) => ({ line, text: textOf(line) })), ...fitted].map(
       ({ line, text }) => `${this.#paint(line, text)}\n`,
     );
@@ -57,19 +56,6 @@ export class Screen {
     if (typeof line === "string" || !this.isLive || !this.#stream.hasColors()) return text;
     return text.replace(line.tone, `\u001b[${colours[line.tone] ?? dim}m$&\u001b[0m`);
   }
-}
-
-/** Cuts text to a width in columns, which is not its length where characters are wide. */
-export function fit(text: string, columns: number): string {
-  if (stringWidth(text) <= columns) return text;
-  let kept = "";
-  let width = 1;
-  for (const { segment } of segmenter.segment(text)) {
-    width += stringWidth(segment);
-    if (width > columns) break;
-    kept += segment;
-  }
-  return `${kept}…`;
 }
 
 function textOf(line: Line): string {

@@ -50,7 +50,7 @@ test("a wedged phone is unhealthy although its status is green, and holds up no 
   const plane = await startControlPlane("sqlite", briskTiming);
   const { phone, phones } = await startHost(plane, {
     count: 2,
-    driverTimeouts: { probeTimeoutMs: 1000 },
+    phoneTimings: { probeTimeoutMs: 1000 },
   });
 
   const recover = phone.faults.wedge();
@@ -89,7 +89,7 @@ test("a phone that hangs in mid-task leaves the others working, each on its own 
 test("a tap that timed out is not sent again, and the phone is idle only once it has run", async () => {
   const plane = await startControlPlane("sqlite", briskTiming);
   const { phone } = await startHost(plane, {
-    driverTimeouts: { commandTimeoutMs: 1500, probeTimeoutMs: 30_000 },
+    phoneTimings: { commandTimeoutMs: 1500, probeTimeoutMs: 30_000 },
   });
   const hold = phone.faults.hold("POST /actions");
 

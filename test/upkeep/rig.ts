@@ -34,9 +34,9 @@ export async function startLab(device: Partial<LocalDevice> = {}, cableOptions: 
     stateDir,
     env,
     seen,
-    start: (timings: AgentOptions["driverTimeouts"] = {}) =>
+    start: (timings: AgentOptions["phoneTimings"] = {}) =>
       startAgent(env, {
-        driverTimeouts: { retryMinMs: 50, retryMaxMs: 200, graceMs: 500, ...timings },
+        phoneTimings: { retryMinMs: 50, retryMaxMs: 200, graceMs: 500, ...timings },
       }),
     idle: () => untilIdle(plane.admin, 1),
     unwell: (reason: RegExp) =>

@@ -2,7 +2,7 @@ import { afterEach, assert, expect, onTestFinished, test, vi } from "vitest";
 import { createWdaDriver, type WdaDriverOptions } from "../../agent/driver/index.js";
 import type { UpkeepTimings } from "../../agent/upkeep/timings.js";
 import { Upkeep } from "../../agent/upkeep/upkeep.js";
-import { reach } from "../../agent/usb/reach.js";
+import { driverAddressOf } from "../../agent/work/driver-address.js";
 import { messageOf } from "../../core/error.js";
 import { capturedLog } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
@@ -17,7 +17,7 @@ async function startRig(timings: Partial<UpkeepTimings & WdaDriverOptions> = {})
   const cable = await (await startUsb()).plugIn();
   const tools = await standInFor(cable);
   const device = { name: "phone", udid: cable.udid, labels: {}, ...byCommand };
-  const driver = createWdaDriver({ ...timings, ...reach(device) });
+  const driver = createWdaDriver({ ...timings, ...driverAddressOf(device) });
   const { log, lines } = capturedLog();
   const upkeep = new Upkeep(device, driver, {
     stateDir: await scratchFolder(),

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createWdaDriver } from "../../agent/driver/index.js";
-import { reach } from "../../agent/usb/reach.js";
+import { driverAddressOf } from "../../agent/work/driver-address.js";
 import { acquirePhone } from "../../client/index.js";
 import { startLab } from "../upkeep/rig.js";
 import { startUsb } from "./rig.js";
@@ -57,7 +57,9 @@ test("each driver reaches its own phone and its own video, and a command to no p
   const { plugIn } = await startUsb();
   const other = await plugIn();
   const cable = await plugIn({ wdaPort: 8200, mjpegPort: 9200 }, { model: "iPhone SE" });
-  const driver = createWdaDriver(reach({ udid: cable.udid, wdaPort: 8200, mjpegPort: 9200 }));
+  const driver = createWdaDriver(
+    driverAddressOf({ udid: cable.udid, wdaPort: 8200, mjpegPort: 9200 }),
+  );
 
   const video = driver.camera.video(new AbortController().signal)[Symbol.asyncIterator]();
   expect((await video.next()).value.toString("hex", 0, 2)).toBe("ffd8");

@@ -65,7 +65,7 @@ export function keyboardCover(keyboard: SourceNode, bounds: Rect): Rect {
   return { ...keyboard.rect, height: bounds.height };
 }
 
-export function ancestorsOfType(element: Element, types: readonly string[]): Element[] {
+function ancestorsOfType(element: Element, types: readonly string[]): Element[] {
   const ancestors: Element[] = [];
   for (let { parent } = element; parent; parent = parent.parent) {
     if (types.includes(parent.node.type)) ancestors.push(parent);

@@ -7,9 +7,9 @@ import {
 } from "../../../agent/state/devices.js";
 import { requireTrust } from "../../../agent/usb/usbmuxd.js";
 import { messageOf } from "../../../core/error.js";
-import { printPlainJson } from "../../format.js";
+import { formatLabels } from "../../format.js";
 import { wholeNumber } from "../../options.js";
-import { formatLabels, print, printTable, remark } from "../../output.js";
+import { print, printPlainJson, printTable, remark } from "../../output.js";
 import { defineDiscover } from "./discover.js";
 import { addAgentFlags, settingsOf, suggest } from "./flags.js";
 import { addPhoneFlags, labelsOf, launcherOf, type PhoneFlags } from "./phone-flags.js";

@@ -4,9 +4,8 @@ import { type DiscoveredPhone, discoverPhones, freeName } from "../../../agent/u
 import { checkUdid } from "../../../agent/usb/udid.js";
 import { invalid } from "../../../core/error.js";
 import { plainText } from "../../../core/plain-text.js";
-import { printPlainJson } from "../../format.js";
 import { collect } from "../../options.js";
-import { print, printTable, remark } from "../../output.js";
+import { print, printPlainJson, printTable, remark } from "../../output.js";
 import { ask, canPrompt } from "../../prompt.js";
 import { addAgentFlags, settingsOf, suggest } from "./flags.js";
 import { addPhoneFlags, labelsOf, launcherOf, type PhoneFlags } from "./phone-flags.js";

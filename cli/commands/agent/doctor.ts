@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { exitCodes } from "../../failure.js";
-import { printPlainJson } from "../../format.js";
-import { printTable } from "../../output.js";
+import { printPlainJson, printTable } from "../../output.js";
 import { stopSignals } from "../../signals.js";
 import { addAgentFlags, hostKeys, settingsOf } from "./flags.js";
 

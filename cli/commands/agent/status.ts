@@ -4,8 +4,8 @@ import { machineFingerprint } from "../../../agent/state/machine.js";
 import { TapfleetError } from "../../../core/error.js";
 import { GetEnrollmentResponseSchema } from "../../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { stateColumns, stateFields } from "../../fleet/states.js";
-import { named, printSection } from "../../format.js";
-import { printFields, printJson } from "../../output.js";
+import { named } from "../../format.js";
+import { printFields, printJson, printSection } from "../../output.js";
 import { addAgentFlags, hostKeys, settingsOf, suggest } from "./flags.js";
 
 const modes = {

@@ -1,10 +1,10 @@
 import { videoPortAt, type WdaDriverOptions } from "../driver/index.js";
 import { type DeviceAddress, usbAddressOf } from "../state/device-address.js";
-import { hideUdid } from "./udid.js";
-import { connectToPhone } from "./usbmuxd.js";
+import { hideUdid } from "../usb/udid.js";
+import { connectToPhone } from "../usb/usbmuxd.js";
 
 /** What a driver needs in order to reach a device, whether by its cable or by its URL. */
-export function reach(address: DeviceAddress): WdaDriverOptions {
+export function driverAddressOf(address: DeviceAddress): WdaDriverOptions {
   const { wdaUrl = "", mjpegUrl } = address;
   const usb = usbAddressOf(address);
   if (!usb) return { url: wdaUrl, connectVideo: mjpegUrl ? videoPortAt(mjpegUrl) : undefined };
