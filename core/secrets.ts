@@ -34,3 +34,8 @@ export function checkDigest(field: string, text: string): string {
 export function isBearerText(text: string): boolean {
   return /^[\x21-\x7e]{1,512}$/.test(text);
 }
+
+/** The secret in an `authorization` header, if it holds one. */
+export function bearerOf(authorization: string | null | undefined): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+}

@@ -8,7 +8,7 @@ import { type Lane, roomOf } from "./queue.js";
  * longest for a turn, then the oldest entry. A caller's turn is judged only by work that this
  * device could have done, so being busy on other phones costs them nothing here.
  */
-export function chooseLane(lanes: readonly Lane[], device: Candidate): Lane | undefined {
+function chooseLane(lanes: readonly Lane[], device: Candidate): Lane | undefined {
   const open = lanes.filter((lane) => lane.depth > 0 && roomOf(lane) > 0 && mayUse(lane, device));
   const lastTurns = new Map<string, number>();
   for (const { caller, servedFence, callersLast } of open) {

@@ -1,4 +1,4 @@
-import { digestOf } from "../../core/secrets.js";
+import { bearerOf, digestOf } from "../../core/secrets.js";
 import type { Database } from "../storage/database.js";
 import type { Metrics } from "./metrics.js";
 import type { Readiness } from "./readiness.js";
@@ -24,7 +24,7 @@ export async function answerProbe(
   }
   if (path !== "/metrics") return [404, "not found"];
 
-  const [, token = ""] = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "") ?? [];
+  const token = bearerOf(request.headers.authorization) ?? "";
   if (digestOf(token) !== database.settings.metricsTokenDigest) {
     return [401, "set CLOUD_METRICS_TOKEN on the server, and send it as a bearer token"];
   }

@@ -1,6 +1,6 @@
 import type { DescMethod } from "@bufbuild/protobuf";
 import { TapfleetError } from "../../core/error.js";
-import { digestOf } from "../../core/secrets.js";
+import { bearerOf, digestOf } from "../../core/secrets.js";
 import { authenticate, type Caller } from "../access/authenticate.js";
 import { requirePermission } from "../access/scope.js";
 import { authenticateBrowser } from "../console/browser-secrets.js";
@@ -23,7 +23,7 @@ export async function authorize(database: Database, knock: Knock): Promise<Calle
   if (!rule) throw new TapfleetError("permission_denied", `nobody may call ${knock.method.name}`);
   if (rule === "anyone" || (rule === "anyone or enroll" && !knock.authorization)) return undefined;
 
-  const [, secret] = /^Bearer +(\S+)$/i.exec(knock.authorization ?? "") ?? [];
+  const secret = bearerOf(knock.authorization);
   if (rule === "server") {
     if (secret && (await liveServers(database.read()).where("digest", digestOf(secret)).first()))
       return undefined;

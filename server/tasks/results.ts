@@ -7,7 +7,7 @@ import { record } from "../events/record.js";
 import { byId, storable } from "../storage/reader.js";
 import type { EndName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
-import { maxMessageLength } from "./ending.js";
+import { endTasks, maxMessageLength } from "./ending.js";
 import { releaseRetries } from "./held-retries.js";
 import { type Outcome, settleAttempts, subjectOf } from "./settle.js";
 import { encodeSteps } from "./steps.js";
@@ -75,15 +75,22 @@ export async function acceptResults(
 async function acceptLate(tx: Transaction, outcome: Outcome): Promise<string> {
   const { attempt, state } = outcome;
   const [task] = await lockTasks(tx, [attempt.task_id]);
-  if (task?.attempt_count === attempt.number) await releaseRetries(tx, [task]);
   const epochIsOpen = await tx
     .from("epochs")
     .where({ id: attempt.epoch_id, ended_at: null })
     .first();
-  const isLatest = task?.state === "lost" && task.attempt_count === attempt.number;
+  const isLatest = task?.attempt_count === attempt.number;
   const message = storable(outcome.message, maxMessageLength);
 
-  if (!epochIsOpen || !isLatest) {
+  if (epochIsOpen && isLatest && task.held_until !== null && state === "succeeded") {
+    // Its retry has not started, and would only do the same again.
+    task.retries_used--;
+    await tx.save("attempts", [{ ...attempt, state, message }]);
+    await endTasks(tx, [{ task, state, message, subject: subjectOf(attempt) }]);
+    return "";
+  }
+  if (isLatest) await releaseRetries(tx, [task]);
+  if (!epochIsOpen || !isLatest || task.state !== "lost") {
     const reason = epochIsOpen ? "the task has moved on" : "the device's epoch has ended";
     const evidence = `${attempt.message}; too late to count, its host reported ${state}${message && `: ${message}`}`;
     await tx.save("attempts", [{ ...attempt, stale: 1, message: evidence }]);

@@ -7,7 +7,7 @@ import { type Ending, endTasks, maxMessageLength } from "./ending.js";
 import { enqueueTasks, lockTasks, saveTasks } from "./task-rows.js";
 
 /** Bounded, or a flow that breaks every phone before touching it would go round for ever. */
-export const maxFreeRequeues = 3;
+const maxFreeRequeues = 3;
 
 export interface Outcome {
   /** Running until now. Its lease has been ended. */

@@ -30,6 +30,21 @@ onChosenDatabase((dialect) => {
     expect(await second.work()).toBe(taskId);
   });
 
+  test("a retry is dropped if the suspended host says that it had finished", async () => {
+    const { plane, admin, first, second, taskId, attemptId } = await start();
+    await admin.fleet.suspendHost({ host: first.id });
+
+    await first.report(attemptId, TaskState.SUCCEEDED);
+
+    await plane.pass(plane.settings.leaseMs);
+    await second.heartbeat();
+    expect(await second.tryClaim()).toBeUndefined();
+    expect(await admin.tasks.getTask({ taskId })).toMatchObject({
+      task: { state: TaskState.SUCCEEDED, flaky: false },
+      attempts: [{ state: TaskState.SUCCEEDED, stale: false }],
+    });
+  });
+
   test("an unpaired host cannot say so, and the retry waits out its lease", async () => {
     const { plane, admin, first, second, taskId } = await start();
 

@@ -6,19 +6,19 @@ import { startControlPlane } from "../support/control-plane.js";
 import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 
-const cloudMetricsToken = "a-token-for-prometheus";
+const metricsToken = "a-token-for-prometheus";
 const scrape = (url: string, token: string) =>
   fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } });
 
 onChosenDatabase((dialect) => {
   test("metrics agree with the API, and name nothing that callers chose", async () => {
-    const plane = await startControlPlane(dialect, { cloudMetricsToken });
+    const plane = await startControlPlane(dialect, { CLOUD_METRICS_TOKEN: metricsToken });
     await busyHost(plane, { phones: ["busy-phone", "idle-phone"] });
     for (const _ of [1, 2]) await submit(plane.admin, { selector: { model: "none" }, wait: true });
     await refusal(plane.admin.tasks.getTask({ taskId: "no-such-task" }));
 
-    await scrape(plane.url, cloudMetricsToken);
-    const text = await (await scrape(plane.url, cloudMetricsToken)).text();
+    await scrape(plane.url, metricsToken);
+    const text = await (await scrape(plane.url, metricsToken)).text();
 
     const values = Object.fromEntries(
       [...text.matchAll(/^tapfleet_(\S+) (\S+)$/gm)].map(([, name, value]) => [

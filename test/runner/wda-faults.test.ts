@@ -10,7 +10,7 @@ test("copy and paste do not rest on the pasteboard, which reads empty from the b
 
 test.each([
   ["POST /elements", "Add one"],
-  ["GET /source", "Add.*"],
+  ["GET /source", "Add [o]ne"],
 ])(
   "a %s that takes too long errors the flow, and the phone is busy until it has come",
   async (route, text) => {
