@@ -1,9 +1,13 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
+import { createRequire } from "node:module";
+import type * as Commander from "commander";
 import { version } from "../core/version.js";
 
+// To import a CommonJS package, Node first loads a parser, which is a tenth of the time of `--help`.
+const { Command, CommanderError } = createRequire(import.meta.url)("commander") as typeof Commander;
+
 interface CommandModule {
-  define(command: Command): void;
+  define(command: Commander.Command): void;
 }
 
 /** Only the command that is asked for gets loaded, which keeps start-up quick. */
