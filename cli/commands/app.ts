@@ -5,6 +5,7 @@ import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import { AppService, UploadAppResponseSchema } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { defineCall, defineList } from "../calls.js";
 import { relativeTime } from "../format.js";
+import { leaveRoomForBuffers } from "../heap.js";
 import { print, printFields, remark } from "../output.js";
 
 const rpc = AppService.method;
@@ -17,8 +18,10 @@ export function define(command: Command): void {
       .description("store an .ipa, and print its id")
       .option(...tenantFlag),
     rpc.uploadApp,
-    async (client, { file, tenant }: { file: string; tenant?: string }) =>
-      create(UploadAppResponseSchema, { app: await uploadApp(client, file, { tenant }) }),
+    async (client, { file, tenant }: { file: string; tenant?: string }) => {
+      leaveRoomForBuffers();
+      return create(UploadAppResponseSchema, { app: await uploadApp(client, file, { tenant }) });
+    },
     ({ app = create(AppSchema) }) => {
       print(app.id);
       remark(`Stored ${app.bundleId} ${versionOf(app)}.`);

@@ -11,6 +11,7 @@ import {
   SubmitRunRequestSchema,
 } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { addConnectionOptions, withClient } from "../connection.js";
+import { leaveRoomForBuffers } from "../heap.js";
 import {
   collect,
   durationOf,
@@ -76,8 +77,10 @@ export function define(command: Command): void {
     async (paths: string[], options: RunOptions) => {
       const request = await buildRequest(paths, options);
       const { app, tenant } = options;
-      if (app)
+      if (app) {
+        leaveRoomForBuffers();
         request.app = await withClient(command, (client) => referToApp(client, app, { tenant }));
+      }
       await launchRun(command, (client, call) => client.tasks.submitRun(request, call));
     },
   );

@@ -37,7 +37,7 @@ export const ranks = { session: 500, sequence: 1000 };
 
 /**
  * More than one claim can take. The rest of a long lane is offered as the first claims come in. It is
- * written into the statement: given a bound limit, PostgreSQL plans it anew each time.
+ * written into the statement: given a bound limit, PostgreSQL would never keep its plan.
  */
 const maxDepth = 2 * limits.claimsPerCall;
 
