@@ -20,12 +20,7 @@ export interface WrittenPoint {
   y: Coordinate;
 }
 
-export const orientations = [
-  "PORTRAIT",
-  "LANDSCAPE_LEFT",
-  "LANDSCAPE_RIGHT",
-  "UPSIDE_DOWN",
-] as const;
+const orientations = ["PORTRAIT", "LANDSCAPE_LEFT", "LANDSCAPE_RIGHT", "UPSIDE_DOWN"] as const;
 
 export type Orientation = (typeof orientations)[number];
 

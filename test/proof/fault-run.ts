@@ -30,7 +30,7 @@ const backlogShares = 4;
 const foreseenExits = /this host was unpaired or retired|cannot (open|use|reach) the database/i;
 
 /** Every kind comes once before any comes twice. */
-export function scheduleOf(options: RunOptions) {
+function scheduleOf(options: RunOptions) {
   const random = seededRandom(options.seed, "faults");
   const kinds = (options.kinds ?? (Object.keys(faults) as (keyof typeof faults)[])).filter(
     (kind) => options.database === "postgres" || faults[kind].target !== "database",

@@ -3,8 +3,6 @@ import { connect, createServer, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
 import { startLinkProxy } from "../../support/link-proxy.js";
 
-export type Link = Awaited<ReturnType<typeof startLink>>;
-
 /**
  * One party's way to the servers: an HTTP/2 proxy that can drop replies, then a balancer that deals
  * connections to the replicas in turn. Each fault lasts until the function that it gives is called.

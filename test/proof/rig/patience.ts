@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isPassing, messageOf } from "../../../core/error.js";
 
 /** Only a broken system takes this long, however loaded its machine is. */
-export const patienceMs = 90_000;
+const patienceMs = 90_000;
 
 export async function until(what: string, isSo: () => unknown, timeoutMs = patienceMs) {
   for (const giveUpAt = performance.now() + timeoutMs; !(await isSo()); await sleep(25)) {
