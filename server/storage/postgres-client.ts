@@ -9,8 +9,12 @@ interface KnexQuery {
   options?: { name?: string; canWait?: boolean };
 }
 
+interface Answer {
+  response: { command?: string; rows: unknown[] };
+}
+
 type Dialect = new (config: Knex.Config) => {
-  _query(connection: pg.Client, query: KnexQuery): Promise<unknown>;
+  _query(connection: pg.Client, query: KnexQuery): Promise<Answer>;
 };
 
 const PostgresDialect = createRequire(import.meta.url)(
@@ -22,6 +26,8 @@ const PostgresDialect = createRequire(import.meta.url)(
  * prototype alone, so this cannot be a field.
  */
 const waitingOn = new WeakMap<pg.Client, KnexQuery[]>();
+/** Settles once each connection has dealt with every statement that it was given. */
+const doneOn = new WeakMap<pg.Client, Promise<void>>();
 
 /** A connection through a pooler gets one plain statement at a time. */
 export async function noteIfDirect(connection: pg.Client): Promise<void> {
@@ -37,7 +43,19 @@ export async function noteIfDirect(connection: pg.Client): Promise<void> {
  * If one of them fails, that statement gets its error, and PostgreSQL lets nothing after it commit.
  */
 export class PostgresClient extends PostgresDialect {
-  override async _query(connection: pg.Client, query: KnexQuery): Promise<unknown> {
+  override async _query(connection: pg.Client, query: KnexQuery): Promise<Answer> {
+    // In turn, or a write could be overtaken by its ROLLBACK, and then commit by itself.
+    const turn = doneOn.get(connection) ?? Promise.resolve();
+    const answered = turn.then(() => this.holdOrSend(connection, query));
+    doneOn.set(connection, answered.then(ignore, ignore));
+    const answer = await answered;
+    // This is PostgreSQL's only word of an error that the transaction's work has caught.
+    if (query.sql === "COMMIT;" && answer.response.command === "ROLLBACK")
+      throw new Error("the transaction was rolled back, since one of its statements failed");
+    return answer;
+  }
+
+  private async holdOrSend(connection: pg.Client, query: KnexQuery): Promise<Answer> {
     const waiting = waitingOn.get(connection);
     if (!waiting) return super._query(connection, query);
     const { sql, options } = query;
@@ -52,7 +70,7 @@ export class PostgresClient extends PostgresDialect {
   }
 
   /** Sends them in one write, and gives the last one's answer or the first error. */
-  private async send(connection: pg.Client, queries: KnexQuery[]): Promise<unknown> {
+  private async send(connection: pg.Client, queries: KnexQuery[]): Promise<Answer> {
     const { stream } = connection.connection;
     stream.cork();
     const answers = queries.map((query) => {
@@ -61,8 +79,10 @@ export class PostgresClient extends PostgresDialect {
     });
     stream.uncork();
     const failed = (await Promise.allSettled(answers)).find((each) => each.status === "rejected");
-    if (!failed) return answers.at(-1);
+    if (!failed) return answers.at(-1) as Promise<Answer>;
     if ((failed.reason as { code?: string }).code === stalePlanCode) forgetNames();
     throw failed.reason;
   }
 }
+
+function ignore(): void {}

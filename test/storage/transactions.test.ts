@@ -1,5 +1,5 @@
 import { pino } from "pino";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { readServerSettings } from "../../server/settings.js";
 import { Database, serverOrigin } from "../../server/storage/database.js";
 import type { Transaction } from "../../server/storage/transaction.js";
@@ -17,6 +17,13 @@ async function open(dialect: Dialect) {
 }
 
 const add = (tx: Transaction, id: string) => tx.insert("counters", [{ id, value: 1 }]);
+
+/** So that the next statement is the one at which its connection drops its plans. */
+function agePlans() {
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now() + 2001);
+  onTestFinished(() => clock.mockRestore());
+}
 
 onEachDatabase((dialect) => {
   test("a read sees the writes before it, in their order", async () => {
@@ -59,5 +66,49 @@ onEachDatabase((dialect) => {
     await expect(written).rejects.toThrow("no");
     await write((tx) => add(tx, "test 2"));
     expect(await stored()).toEqual(["test 2"]);
+  });
+
+  test("writes that are made at once keep their order", async () => {
+    const { write, stored } = await open(dialect);
+
+    await write(async (tx) => {
+      await add(tx, "test 1");
+      agePlans();
+      await Promise.all([
+        tx.execute(tx.from("counters").where("id", "test 1").update({ id: "test 2" })),
+        tx.execute(tx.from("counters").where("id", "test 2").update({ id: "test 3" })),
+      ]);
+    });
+
+    expect(await stored()).toEqual(["test 3"]);
+  });
+
+  test("a write that is under way when its work throws is undone too", async () => {
+    const { write, stored } = await open(dialect);
+
+    const written = write(async (tx) => {
+      await add(tx, "test 1");
+      agePlans();
+      add(tx, "test 2").catch(() => {});
+      await new Promise((resolve) => setImmediate(resolve));
+      throw new Error("no");
+    });
+
+    await expect(written).rejects.toThrow("no");
+    expect(await stored()).toEqual([]);
+  });
+
+  test("work that catches a statement's error succeeds only if its writes are kept", async () => {
+    const { write, stored } = await open(dialect);
+
+    const expected = await write(async (tx) => {
+      await add(tx, "test");
+      await tx.raw("select * from missing").catch(() => {});
+    }).then(
+      () => ["test"],
+      () => [],
+    );
+
+    expect(await stored()).toEqual(expected);
   });
 });
