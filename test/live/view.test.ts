@@ -38,6 +38,15 @@ test("viewers share one video capture, whose frames name their lease, and which 
   expect(countOf(phone, "GET /screenshot")).toBe(0);
 });
 
+test("one screenshot that fails does not end a view", async () => {
+  const { admin, phone } = await startFleet({ phones: [{ model: "iPhone SE" }] });
+  void phone.faults.fail("GET /screenshot", "unknown error", "Cannot take a screenshot");
+
+  const { frames } = watch(admin);
+
+  await expect.poll(() => frames).not.toEqual([]);
+});
+
 test.each([true, false])(
   "while WDA is down, viewers are told why there is no picture (video: %s)",
   async (video) => {

@@ -25,6 +25,8 @@ export class Capture {
   /** The server may ask for several ahead. */
   #wanted = 0;
   #sharesQueue: boolean | undefined;
+  /** A screenshot has failed since the last picture. */
+  #hasMissed = false;
 
   constructor(device: Watchable, send: (frame: Frame) => void, log: Logger) {
     this.#device = device;
@@ -41,9 +43,12 @@ export class Capture {
     const note = (error: unknown): void => {
       if (!signal.aborted) this.#log.debug({ cause: messageOf(error) }, "the video failed");
     };
-    // Screenshots are the last resort, so the viewers are told why there is none.
-    const tell = (error: unknown): void =>
-      this.#offer(create(FrameSchema, { problem: messageOf(error) }));
+    // Screenshots are the last resort, so the viewers are told why there is none. That ends their
+    // view, which one miss is not worth.
+    const tell = (error: unknown): void => {
+      if (this.#hasMissed) this.#offer(create(FrameSchema, { problem: messageOf(error) }));
+      this.#hasMissed = true;
+    };
     while (!signal.aborted) {
       await this.#film(signal).catch(note);
       const retryAt = performance.now() + retryVideoMs;
@@ -73,6 +78,7 @@ export class Capture {
 
   /** A frame that was under way while the phone changed hands could be either holder's. */
   #keep(contentType: string, data: Buffer, leaseId: string | undefined): void {
+    this.#hasMissed = false;
     if (leaseId === undefined || leaseId !== this.#device.handover.leaseId) return;
     this.#offer(create(FrameSchema, { contentType, data, leaseId }));
   }
