@@ -6,7 +6,7 @@ import {
   type CommandReply,
   CommandReplySchema,
 } from "../../gen/tapfleet/v1/session_pb.js";
-import type { Principal } from "../access/scope.js";
+import { type Principal, seesWork } from "../access/scope.js";
 import type { SessionRow } from "../storage/session-rows.js";
 import { type Outgoing, Relay } from "./relay.js";
 
@@ -24,8 +24,7 @@ export class CommandRelay extends Relay {
   }
 
   isHeldBy(caller: Principal): boolean {
-    const { caller_id, site_id } = this.#session;
-    return caller.id === caller_id && (caller.siteIds?.includes(site_id ?? "") ?? true);
+    return caller.id === this.#session.caller_id && seesWork(caller, this.#session);
   }
 
   /** Gives no reply if the command never left this server. */

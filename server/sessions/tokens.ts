@@ -6,7 +6,7 @@ import {
   selectCredentials,
   type SignedIn,
 } from "../access/authenticate.js";
-import { requirePermission } from "../access/scope.js";
+import { requirePermission, seesWork } from "../access/scope.js";
 import type { Reader } from "../storage/reader.js";
 import type { SessionRow, SessionTokenRow } from "../storage/session-rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -41,19 +41,26 @@ export async function createSessionToken(
 }
 
 /** What a relayed command needs to know of its session. */
-export type TokenSession = Pick<SessionRow, "id" | "state" | "endpoint_state" | "idle_timeout_ms">;
+export type TokenSession = Pick<SessionRow, "id" | "endpoint_state" | "idle_timeout_ms">;
+
+type TokenRow = HeldCredential &
+  Pick<SessionRow, "state" | "site_id" | "caller_id" | "endpoint_state" | "idle_timeout_ms"> & {
+    session_id: string;
+    session_tenant_id: string;
+  };
 
 /**
- * Gives nothing for a token that was never made. One whose session has ended is still known. Every
- * relayed command begins here, so it is one read.
+ * Gives nothing for a token that was never made. One whose session has ended is still known, but
+ * its holder no longer `mayDrive`. Every relayed command begins here, so it is one read.
  */
 export async function readSessionToken(
   db: Reader,
   token: string,
   purpose: Purpose,
-): Promise<{ holder: SignedIn; session: TokenSession } | undefined> {
-  const [row] = await db.raw<HeldCredential & Omit<TokenSession, "id"> & { session_id: string }>(
-    `select held.*, session_id, state, endpoint_state, idle_timeout_ms
+): Promise<{ holder: SignedIn; session: TokenSession; mayDrive: boolean } | undefined> {
+  const [row] = await db.raw<TokenRow>(
+    `select held.*, session_id, sessions.tenant_id as session_tenant_id, sessions.site_id,
+       caller_id, state, endpoint_state, idle_timeout_ms
      from session_tokens tokens
      join sessions on sessions.id = session_id
      join (${selectCredentials}) held on held.credential_id = tokens.credential_id
@@ -63,6 +70,8 @@ export async function readSessionToken(
   if (!row) return undefined;
   const holder = admitHolder(db, row);
   requirePermission(holder, "run");
-  const { session_id: id, state, endpoint_state, idle_timeout_ms } = row;
-  return { holder, session: { id, state, endpoint_state, idle_timeout_ms } };
+  const { session_id: id, session_tenant_id: tenant_id, site_id, caller_id } = row;
+  const { state, endpoint_state, idle_timeout_ms } = row;
+  const mayDrive = state === "active" && seesWork(holder, { tenant_id, site_id, caller_id });
+  return { holder, session: { id, endpoint_state, idle_timeout_ms }, mayDrive };
 }

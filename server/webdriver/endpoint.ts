@@ -25,11 +25,10 @@ export async function answerCommand(
   const { method, relays, correlationId } = exchange;
   const commander = await commanderOf(exchange, token, "webdriver");
   const body = await exchange.readBody(maxCommandBytes);
-  // Of a session that is not active, the whole row says why.
-  const row =
-    commander.session.state === "active"
-      ? commander.session
-      : await findHeldSession(relays.database.read(), commander.caller, commander.sessionId);
+  // Of a session that may not be driven, the whole row says why.
+  const row = commander.mayDrive
+    ? commander.session
+    : await findHeldSession(relays.database.read(), commander.caller, commander.sessionId);
   const session = new DrivenSession(commander, row, correlationId);
   const command = findCommand(method, path.replace(/\/$/, ""));
 

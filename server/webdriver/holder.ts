@@ -11,7 +11,7 @@ export async function commanderOf(
   exchange: Exchange,
   token: string,
   purpose: SessionTokenRow["purpose"],
-): Promise<Commander & { caller: SignedIn; session: TokenSession }> {
+): Promise<Commander & { caller: SignedIn; session: TokenSession; mayDrive: boolean }> {
   const { relays, signal } = exchange;
   const found = await readSessionToken(relays.database.read(), token, purpose).catch(
     (error: unknown) => {
@@ -21,7 +21,7 @@ export async function commanderOf(
     },
   );
   if (!found) throw invalidSession("this server has no such session");
-  const { holder: caller, session } = found;
+  const { holder: caller, session, mayDrive } = found;
   exchange.admit(caller);
-  return { relays, signal, caller, session, sessionId: session.id };
+  return { relays, signal, caller, session, mayDrive, sessionId: session.id };
 }
