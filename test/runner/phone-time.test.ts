@@ -11,6 +11,7 @@ describe("calls to WDA, on a session that is kept", () => {
     ["- assertVisible: No.*e", [find]],
     ["- assertVisible: Notes?", [find]],
     ["- assertVisible: No[t]e", [read]],
+    ["- assertVisible: Note\u0902?", [read]],
     ["- assertNotVisible: { id: nothing }", [find]],
     ["- assertNotVisible: Nothing", [find, alertCheck]],
     ["- tapOn: Covered", [find, find, alertCheck, touch]],

@@ -13,6 +13,8 @@ const context = `type IN {${contextTypes.map((type) => `"XCUIElementType${type}"
 
 /** Plain text, or a pattern whose only special characters are `.?*+`. It cannot be a template. */
 const simple = /^[^\\^$|()[{\p{C}]*$/u;
+/** A quantifier can take one code point of a character that has several, and iOS finds no such part. */
+const cutsCharacter = /\P{ASCII}[?*+]|[?*+]\p{M}/u;
 
 /**
  * An NSPredicate that holds for every element that the id or the text matches, and perhaps for a few
@@ -33,7 +35,7 @@ export function withContext(predicates: string[]): string {
 }
 
 function isSimple(pattern: string): boolean {
-  return simple.test(pattern) && wordsOf(pattern).length > 0;
+  return simple.test(pattern) && !cutsCharacter.test(pattern) && wordsOf(pattern).length > 0;
 }
 
 function holds(name: string, pattern: string, otherForm: string): string {
