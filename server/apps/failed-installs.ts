@@ -4,7 +4,7 @@ import { toPrincipal } from "../access/scope.js";
 import { anchorOf } from "../dispatch/anchors.js";
 import { usableDevices } from "../dispatch/demand.js";
 import { mayUse } from "../dispatch/eligibility.js";
-import { needsOf } from "../dispatch/queue.js";
+import { needsOf } from "../dispatch/lanes.js";
 import { failedInstallsOf, toCandidate } from "../fleet/device-view.js";
 import { availabilityOf, isInService } from "../fleet/status.js";
 import { chunked, idsOf, placeholders } from "../storage/reader.js";

@@ -14,9 +14,10 @@ import type { LeaseRow, QueueRow } from "../storage/work-rows.js";
 import { anchorsOf } from "./anchors.js";
 import { mayUse } from "./eligibility.js";
 import { byKind, expireEntries } from "./kinds.js";
+import { type Lane, readLanes } from "./lanes.js";
 import { insertLeases, renewLeases } from "./leases.js";
 import type { NewLease, Placement } from "./placement.js";
-import { type Lane, readLanes, takeFromLane } from "./queue.js";
+import { takeFromLane } from "./queue.js";
 import { countHeld, planTurns } from "./turns.js";
 
 type Grant = MessageInitShape<typeof GrantSchema>;

@@ -4,8 +4,8 @@ import { pause, Wakeup } from "../../core/wakeup.js";
 import type { Database } from "../storage/database.js";
 import { chunked } from "../storage/reader.js";
 import type { AssignmentStream } from "./assignment-stream.js";
+import { readLanes } from "./lanes.js";
 import { Poll } from "./poll.js";
-import { readLanes } from "./queue.js";
 import { readIdleDevices, Roster } from "./roster.js";
 import { checkStreams, streamSuperseded } from "./stream-checks.js";
 

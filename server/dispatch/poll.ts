@@ -1,7 +1,7 @@
 import { chunked, type Reader } from "../storage/reader.js";
 import type { Database } from "../storage/database.js";
 import type { AssignmentStream } from "./assignment-stream.js";
-import { waitingAnchors } from "./queue.js";
+import { waitingAnchors } from "./lanes.js";
 import { readIdleDevices, type Roster } from "./roster.js";
 import { checkStreams } from "./stream-checks.js";
 

@@ -5,7 +5,7 @@ import { availabilityOf } from "../fleet/status.js";
 import { groupBy, type Reader } from "../storage/reader.js";
 import { anchorsOf } from "./anchors.js";
 import { mayUse } from "./eligibility.js";
-import { type Lane, roomOf } from "./queue.js";
+import { type Lane, roomOf } from "./lanes.js";
 
 interface Entry {
   device: Candidate;

@@ -1,7 +1,7 @@
 import { matchesSelector } from "../../core/selector.js";
 import type { Candidate } from "../fleet/device-view.js";
 import { mayUse } from "./eligibility.js";
-import { type Lane, roomOf } from "./queue.js";
+import { type Lane, roomOf } from "./lanes.js";
 
 /**
  * Chooses the lane that a device serves next: the highest rank, then the caller who has waited

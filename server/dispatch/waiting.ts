@@ -4,7 +4,7 @@ import { toPrincipal } from "../access/scope.js";
 import { availabilityOf, describeAvailability, isInService } from "../fleet/status.js";
 import type { Reader } from "../storage/reader.js";
 import { usableDevices } from "./demand.js";
-import { needsOf } from "./queue.js";
+import { needsOf } from "./lanes.js";
 
 /** Why queued work waits. It is worked out when asked, so it is never out of date. */
 export async function explainWait(
