@@ -39,13 +39,8 @@ export async function claim(
   tx.hint("host", host.id);
 
   // A claim id is good for one lease. Repeated, it gets that lease while it lasts, and then nothing.
-  const earlier = await tx
-    .from("leases")
-    .where("host_id", host.id)
-    .whereIn(
-      "claim_id",
-      claims.map(({ claimId }) => claimId),
-    );
+  const claimIds = claims.map(({ claimId }) => claimId);
+  const earlier = await tx.from("leases").where("host_id", host.id).whereIn("claim_id", claimIds);
   const repeated = earlier.filter(
     (lease) => lease.ended_at === null && lease.process_number === processNumber,
   );
@@ -55,29 +50,33 @@ export async function claim(
     ({ claimId, deviceId }) =>
       looksLikeId(deviceId) && !earlier.some((lease) => lease.claim_id === claimId),
   );
+  const idle = await idleClaimants(tx, host, fresh);
+  const started = await startWork(tx, await takeWork(tx, host, idle));
+  return { grants: await grantsFor(tx, [...repeated, ...started]) };
+}
+
+async function idleClaimants(
+  tx: Transaction,
+  host: HostRow,
+  claims: ClaimRequest["claims"],
+): Promise<Claimant[]> {
+  const deviceIds = claims.map(({ deviceId }) => deviceId);
   const views = byId(
-    await deviceViews(tx)
-      .where("devices.host_id", host.id)
-      .whereIn(
-        "devices.id",
-        fresh.map(({ deviceId }) => deviceId),
-      ),
+    await deviceViews(tx).where("devices.host_id", host.id).whereIn("devices.id", deviceIds),
   );
-  const idle = fresh.flatMap(({ claimId, deviceId }): Claimant[] => {
+  return claims.flatMap(({ claimId, deviceId }): Claimant[] => {
     const view = views.get(deviceId);
     return view && availabilityOf(tx, view) === Availability.IDLE
       ? [{ ...toCandidate(view), claimId, view }]
       : [];
   });
+}
 
+async function startWork(tx: Transaction, placements: Placement[]): Promise<LeaseRow[]> {
   const leases: NewLease[] = [];
-  for (const [kind, placements] of byKind(
-    await takeWork(tx, host, idle),
-    ({ entry }) => entry.kind,
-  )) {
-    leases.push(...(await kind.start(tx, placements)));
-  }
-  return { grants: await grantsFor(tx, [...repeated, ...(await insertLeases(tx, leases))]) };
+  for (const [kind, ofKind] of byKind(placements, ({ entry }) => entry.kind))
+    leases.push(...(await kind.start(tx, ofKind)));
+  return insertLeases(tx, leases);
 }
 
 async function grantsFor(tx: Transaction, leases: LeaseRow[]): Promise<Grant[]> {
@@ -106,12 +105,8 @@ function checkClaims({ claims }: ClaimRequest): void {
   if (!claims.every(({ claimId }) => /^[\w-]{8,100}$/.test(claimId))) {
     throw invalid("claims.claim_id", "must be 8 to 100 letters, digits, _ or -, such as a UUID");
   }
-  if (
-    new Set(claims.flatMap(({ claimId, deviceId }) => [claimId, deviceId])).size <
-    2 * claims.length
-  ) {
-    throw invalid("claims", "names a claim id or a device twice");
-  }
+  const ids = claims.flatMap(({ claimId, deviceId }) => [claimId, deviceId]);
+  if (new Set(ids).size < ids.length) throw invalid("claims", "names a claim id or a device twice");
 }
 
 /** Takes entries off the queue for these devices. A lane that others have emptied is planned around. */

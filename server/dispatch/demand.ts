@@ -60,9 +60,10 @@ export async function firstUsable(
   return undefined;
 }
 
+/** Whether more than one device could take this work. */
 export async function hasSeveral(db: Reader, demand: Demand): Promise<boolean> {
-  const ids: string[] = [];
-  for await (const { id } of usableDevices(db, demand)) if (ids.push(id) > 1) return true;
+  let count = 0;
+  for await (const _ of usableDevices(db, demand)) if (++count > 1) return true;
   return false;
 }
 

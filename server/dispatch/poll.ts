@@ -1,5 +1,5 @@
-import { chunked, type Reader } from "../storage/reader.js";
 import type { Database } from "../storage/database.js";
+import { chunked, type Reader } from "../storage/reader.js";
 import type { AssignmentStream } from "./assignment-stream.js";
 import { waitingAnchors } from "./lanes.js";
 import { readIdleDevices, type Roster } from "./roster.js";

@@ -35,18 +35,15 @@ export async function checkStreams(
 
 function objection(owner: StreamOwner, standing: Standing | undefined): TapfleetError | undefined {
   if (!standing || !isEnrolled(standing)) return hostRevoked();
-  if (standing.revoked_at !== null) {
-    return new TapfleetError(
-      "unauthenticated",
-      "this stream was opened with a secret that has been replaced",
-      {
-        reason: ErrorReason.SECRET_REPLACED,
-      },
-    );
-  }
+  if (standing.revoked_at !== null) return secretReplaced();
   if (standing.process_number > owner.processNumber) return processSuperseded();
   if (standing.lifecycle === "suspended") return hostSuspended();
   return standing.stream_number > owner.streamNumber ? streamSuperseded() : undefined;
+}
+
+function secretReplaced(): TapfleetError {
+  const message = "this stream was opened with a secret that has been replaced";
+  return new TapfleetError("unauthenticated", message, { reason: ErrorReason.SECRET_REPLACED });
 }
 
 export function streamSuperseded(): TapfleetError {

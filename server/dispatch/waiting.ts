@@ -26,14 +26,10 @@ export async function explainWait(
 
   const entry = await db.from("queue").where("id", work.id).first();
   const needs = entry && needsOf(entry, entry.id);
+  const demand = { tenantId: work.tenant_id, selector, caller, ...needs };
   const counts = new Map<Availability, number>();
   let unwell = "";
-  for await (const view of usableDevices(db, {
-    tenantId: work.tenant_id,
-    selector,
-    caller,
-    ...needs,
-  })) {
+  for await (const view of usableDevices(db, demand)) {
     const availability = availabilityOf(db, view);
     if (isInService(availability)) return "waiting its turn: matching devices are busy";
     counts.set(availability, (counts.get(availability) ?? 0) + 1);
