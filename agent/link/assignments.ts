@@ -56,13 +56,11 @@ export class Assignments {
     );
     let cause = "the server ended it";
     try {
-      const options = { ...link.options(call.signal), timeoutMs: undefined };
-      for await (const { message } of link.client.host.watchAssignments(
-        { processNumber: link.processNumber },
-        options,
-      )) {
+      const request = { processNumber: link.processNumber };
+      const stream = link.client.host.watchAssignments(request, link.streamOptions(call.signal));
+      for await (const { message } of stream) {
         clearTimeout(watchdog);
-        watchdog = setTimeout(drop, 2.5 * link.timing.keepaliveMs, "it went silent");
+        watchdog = setTimeout(drop, link.maxSilenceMs, "it went silent");
         if (message.case === "greeting") {
           this.#open = { number: message.value.streamNumber, drop };
           link.log.info({ url: link.client.url }, "connected");

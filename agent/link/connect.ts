@@ -11,6 +11,8 @@ import { finishRotation, repeatRotation } from "./rotation.js";
 /** At start-up, a proxy may not route gRPC yet, and a server may be turning a crowd away. */
 const alsoPassing: ErrorCode[] = ["unimplemented", "resource_exhausted"];
 
+const retryRange = { minMs: initialTiming.reconnectMinMs, maxMs: initialTiming.heartbeatMs };
+
 /** Enrolls if need be and takes a process number, waiting for the server for as long as it takes. */
 export async function connect(
   settings: AgentSettings,
@@ -36,13 +38,7 @@ export async function connect(
         log.warn({ cause: error.message }, "waiting for the server");
       lastCause = error.message;
     }
-    await pause(
-      backoffMs(
-        { minMs: initialTiming.reconnectMinMs, maxMs: initialTiming.heartbeatMs },
-        failures,
-      ),
-      signal,
-    );
+    await pause(backoffMs(retryRange, failures), signal);
   }
   return undefined;
 }

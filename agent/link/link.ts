@@ -61,6 +61,16 @@ export class Link {
     return { token: this.membership.secrets.current, signal, timeoutMs };
   }
 
+  /** For a stream, which has no deadline. */
+  streamOptions(signal: AbortSignal): CallOptions {
+    return { token: this.membership.secrets.current, signal };
+  }
+
+  /** A stream that brings nothing for this long, not even a keepalive, is dead. */
+  get maxSilenceMs(): number {
+    return 2.5 * this.timing.keepaliveMs;
+  }
+
   /** Waits after a failed call, or until a heartbeat shows that the server is there again. */
   async backOff(failures: number, signal: AbortSignal): Promise<void> {
     const wakeup = new Wakeup();

@@ -49,9 +49,9 @@ export class Relay {
     const watchdog = setTimeout(() => {
       this.#call.abort("it went silent");
       link.relayClient.close();
-    }, 2.5 * link.timing.keepaliveMs);
+    }, link.maxSilenceMs);
     try {
-      const options = { ...link.options(this.ended), timeoutMs: undefined };
+      const options = link.streamOptions(this.ended);
       for await (const { message } of link.relayClient.host.relay(this.#requests, options)) {
         watchdog.refresh();
         if (message.case === "keepalive") this.send({ case: "keepalive", value: {} });

@@ -81,6 +81,12 @@ export async function runAttempt(
   });
 }
 
+/** The result of an attempt that never began, which the server may queue again for free. */
+export function unstartedResult(attemptId: string, message: string): AttemptResult {
+  const state = TaskState.ERRORED;
+  return create(AttemptResultSchema, { attemptId, state, message, untouched: true });
+}
+
 /** Such a flow gets its fresh install beforehand, so that a failure comes before any step. */
 function beginsByClearing({ flow, skips }: TaskWork): boolean {
   const first = flow?.onStart[0] ?? flow?.steps[0];

@@ -1,13 +1,9 @@
-import { create } from "@bufbuild/protobuf";
 import { type HeartbeatResponse, RenewalVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
-import {
-  type AttemptResult,
-  AttemptResultSchema,
-  TaskState,
-} from "../../gen/tapfleet/v1/task_pb.js";
+import type { AttemptResult } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Claims } from "../link/claims.js";
 import type { Link } from "../link/link.js";
 import type { Outbox } from "../link/outbox.js";
+import { unstartedResult } from "./attempt.js";
 import { Lease } from "./lease.js";
 import type { Moment } from "./moment.js";
 
@@ -65,15 +61,7 @@ export class Holdings {
         this.#outbox.attemptIds.has(attemptId);
       if (isKnown) continue;
       // If it ran and was reported since the server wrote this reply, this is a mere duplicate.
-      const message = "its host had given up on the claim";
-      this.#outbox.add(
-        create(AttemptResultSchema, {
-          attemptId,
-          state: TaskState.ERRORED,
-          message,
-          untouched: true,
-        }),
-      );
+      this.#outbox.add(unstartedResult(attemptId, "its host had given up on the claim"));
     }
   }
 

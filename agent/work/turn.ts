@@ -1,16 +1,10 @@
-import { create } from "@bufbuild/protobuf";
 import { enumName } from "../../core/enum-names.js";
-import {
-  type AttemptResult,
-  AttemptResultSchema,
-  TaskState,
-  TaskStateSchema,
-} from "../../gen/tapfleet/v1/task_pb.js";
+import { type AttemptResult, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Installer } from "../apps/installer.js";
 import type { Driver } from "../driver/index.js";
 import type { Handover } from "../live/handover.js";
 import { runSession, type SessionServices } from "../live/session.js";
-import { type AttemptServices, runAttempt } from "./attempt.js";
+import { type AttemptServices, runAttempt, unstartedResult } from "./attempt.js";
 import type { Lease } from "./lease.js";
 
 export type TurnServices = AttemptServices & SessionServices;
@@ -50,12 +44,7 @@ export async function takeTurn(
   // Under a lease that has ended, the attempt sends nothing and says why it stopped.
   const result =
     fault && !turn.lease.stop
-      ? create(AttemptResultSchema, {
-          attemptId,
-          state: TaskState.ERRORED,
-          message: fault,
-          untouched: true,
-        })
+      ? unstartedResult(attemptId, fault)
       : await runAttempt(work.value, turn, services);
   log.info({ device, taskId, state: enumName(TaskStateSchema, result.state) }, "finished a task");
   return result;
