@@ -1,10 +1,5 @@
-import { once } from "node:events";
-import { symlink } from "node:fs/promises";
-import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect } from "vitest";
 import { addDevice } from "../../agent/index.js";
 import { uploadApp } from "../../client/apps/upload.js";
 import type { Cable } from "../../simulator/index.js";
@@ -13,6 +8,7 @@ import { briskTiming, startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
 import { ended, type Submission, submit } from "../support/flows.js";
 import { startLinkProxy } from "../support/link-proxy.js";
+import { type Call, installStandIns, type Order } from "../support/stand-ins.js";
 import { goIosLog } from "../upkeep/tools.js";
 import { startUsb } from "../usb/rig.js";
 import { counterId, ipaOf, saved, sha256Of } from "./ipa.js";
@@ -21,12 +17,6 @@ import { counterId, ipaOf, saved, sha256Of } from "./ipa.js";
 // uninstallApp, printInstalledApps, and evaluateProgress in ios/zipconduit.
 
 async function standInInstaller(cables: Cable[]) {
-  const folder = await scratchFolder();
-  const standIn = fileURLToPath(new URL("../upkeep/stand-in.cjs", import.meta.url));
-  await symlink(standIn, join(folder, "ios"));
-  const pathBefore = process.env["PATH"];
-  vi.stubEnv("PATH", `${folder}:${pathBefore}`);
-  vi.stubEnv("STAND_IN_SOCKET", join(folder, "calls"));
   const ios = {
     /** Each install and uninstall. */
     changes: [] as string[],
@@ -36,10 +26,11 @@ async function standInInstaller(cables: Cable[]) {
     refusingUdid: "",
     /** Installs on this phone never end. */
     slowUdid: "",
-    hanging: new Set<Socket>(),
+    hanging: new Set<Call>(),
   };
 
-  function answer([, command = "", ...rest]: string[], socket: Socket) {
+  function answer(call: Call): Order {
+    const [, command = "", ...rest] = call.words;
     const cable = cables.find(({ udid }) => rest.at(-1) === `--udid=${udid}`);
     const usage = { stderr: "Usage:", exit: 1 };
     if (!cable || rest.length !== (command === "apps" ? 1 : 2)) return usage;
@@ -59,24 +50,14 @@ async function standInInstaller(cables: Cable[]) {
     else if (ios.refusal && [cable.udid, ""].includes(ios.refusingUdid))
       return { stderr: goIosLog("ERROR", "failed writing", { err: ios.refusal }), exit: 1 };
     else if (cable.udid === ios.slowUdid) {
-      ios.hanging.add(socket.on("close", () => ios.hanging.delete(socket)));
+      ios.hanging.add(call);
+      call.onExit(() => ios.hanging.delete(call));
       return {};
     } else installs.install(counterId, sha256Of(argument.slice("--path=".length)));
     return { stderr: goIosLog("INFO", `${command}ing`, { device: cable.udid }), exit: 0 };
   }
 
-  const server = createServer((socket) => {
-    createInterface(socket.on("error", () => {}))
-      .on("error", () => {})
-      .once("line", (line) =>
-        socket.write(`${JSON.stringify(answer(JSON.parse(line).words, socket))}\n`),
-      );
-  });
-  await once(server.listen(join(folder, "calls")), "listening");
-  onTestFinished(() => {
-    vi.stubEnv("PATH", pathBefore);
-    server.close();
-  });
+  await installStandIns(["ios"], (call) => call.tell(answer(call)));
   return ios;
 }
 
@@ -93,11 +74,8 @@ export async function startLab(count = 1, env = {}) {
   while (cables.length < count) {
     const cable = await usb.plugIn({}, { model: "iPhone SE" });
     cable.phone.installs.uninstall(counterId);
-    await addDevice(stateDir, {
-      name: `phone-${cables.push(cable)}`,
-      udid: cable.udid,
-      labels: {},
-    });
+    cables.push(cable);
+    await addDevice(stateDir, { name: `phone-${cables.length}`, udid: cable.udid, labels: {} });
   }
   const ios = await standInInstaller(cables);
   const token = await plane.joinString();

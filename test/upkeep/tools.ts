@@ -1,29 +1,8 @@
-import { once } from "node:events";
-import { symlink } from "node:fs/promises";
-import { createServer, type Socket } from "node:net";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
-import { onTestFinished, vi } from "vitest";
 import type { Cable } from "../../simulator/index.js";
-import { scratchFolder } from "../support/databases.js";
+import { type Call, installStandIns, type Order } from "../support/stand-ins.js";
 
 // The stand-ins' arguments and output follow go-ios at 3ebc297 (main.go, cmd_tunnel.go,
 // cmd_device_debug.go, cmd_device_testing.go) and lib/xcodebuild.ts of WebDriverAgent 16.12.7.
-
-interface Order {
-  stdout?: string;
-  stderr?: string;
-  exit?: number;
-  ignoreTerm?: boolean;
-}
-
-export interface Call {
-  words: string[];
-  env: Record<string, string>;
-  isRunning: boolean;
-  tell(order: Order): void;
-}
 
 /** The flags that go-ios's usage allows, beside `--udid` and the two for the tunnel's address. */
 const goIosFlags: Record<string, string[]> = {
@@ -51,14 +30,12 @@ export function runwdaFailure(error: string): Order {
 
 /** Puts `ios`, `xcodebuild` and `start-wda` on the PATH. This phone's WDA runs while they run it. */
 export async function standInFor(cable: Cable) {
-  const folder = await scratchFolder();
-  for (const name of ["ios", "xcodebuild", "start-wda"])
-    await symlink(fileURLToPath(new URL("stand-in.cjs", import.meta.url)), join(folder, name));
-  const env = { PATH: `${folder}:${process.env["PATH"]}`, STAND_IN_SOCKET: join(folder, "calls") };
-  const pathBefore = process.env["PATH"];
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-
   const calls: Call[] = [];
+  const env = await installStandIns(["ios", "xcodebuild", "start-wda"], (call) => {
+    calls.push(call);
+    if (call.words[0] === "ios") playGoIos(call);
+    else runWda(call);
+  });
   const tools = {
     env,
     calls,
@@ -84,13 +61,13 @@ export async function standInFor(cable: Cable) {
     );
   };
 
-  function runWda(call: Call, socket: Socket) {
+  function runWda(call: Call) {
     if (tools.refusal) return call.tell(tools.refusal);
     cable.phone.faults.restart();
-    socket.on("close", () => cable.phone.faults.kill());
+    call.onExit(() => cable.phone.faults.kill());
   }
 
-  function playGoIos(call: Call, socket: Socket) {
+  function playGoIos(call: Call) {
     const words = call.words.slice(1);
     const command = words.filter((word) => !word.startsWith("--")).join(" ");
     const allowed = [
@@ -131,28 +108,9 @@ export async function standInFor(cable: Cable) {
           "runXUITestWithBundleIdsXcode15Ctx: cannot create a tunnel connection to testmanagerd",
         ),
       );
-    } else runWda(call, socket);
+    } else runWda(call);
   }
 
-  const sockets = new Set<Socket>();
-  const server = createServer((socket) => {
-    sockets.add(socket);
-    createInterface(socket.on("error", () => {}))
-      .on("error", () => {})
-      .once("line", (line) => {
-        const tell = (order: Order) => void socket.write(`${JSON.stringify(order)}\n`);
-        const call: Call = { ...JSON.parse(line), isRunning: true, tell };
-        calls.push(call);
-        socket.on("close", () => (call.isRunning = false));
-        (call.words[0] === "ios" ? playGoIos : runWda)(call, socket);
-      });
-  });
-  await once(server.listen(env.STAND_IN_SOCKET), "listening");
-  onTestFinished(() => {
-    vi.stubEnv("PATH", pathBefore);
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  });
   cable.phone.faults.kill();
   return tools;
 }
