@@ -1,9 +1,10 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
 
 const debianRoot = "/usr/lib/postgresql";
 
@@ -17,25 +18,19 @@ export async function freePort() {
 
 /** Starts a throwaway cluster on loopback. Gives nothing if PostgreSQL is not installed. */
 export async function startCluster(settings: string[] = []) {
-  const versions = existsSync(debianRoot) ? readdirSync(debianRoot) : [];
-  const bin = [
-    ...(process.env["PATH"] ?? "").split(delimiter),
-    ...versions.toReversed().map((version) => join(debianRoot, version, "bin")),
-  ].find((folder) => existsSync(join(folder, "initdb")) && existsSync(join(folder, "postgres")));
+  const bin = findPrograms();
   if (!bin) return undefined;
 
   const folder = mkdtempSync(join(tmpdir(), "tapfleet-postgres-"));
   // PostgreSQL refuses to run as root.
   const isRoot = process.getuid?.() === 0;
   if (isRoot) execFileSync("chown", ["postgres", folder]);
-  const run = (program: string, ...args: string[]) => {
-    const [file = "", ...rest] = [
-      ...(isRoot ? ["runuser", "-u", "postgres", "--"] : []),
-      join(bin, program),
-      ...args,
-    ];
-    execFileSync(file, rest, { cwd: folder, stdio: "pipe" });
-  };
+  const commandOf = (program: string, ...args: string[]): [string, string[]] =>
+    isRoot
+      ? ["runuser", ["-u", "postgres", "--", join(bin, program), ...args]]
+      : [join(bin, program), args];
+  const run = (program: string, ...args: string[]) =>
+    execFileSync(...commandOf(program, ...args), { cwd: folder, stdio: "pipe" });
   const data = join(folder, "data");
   const port = await freePort();
   const options = [
@@ -46,22 +41,27 @@ export async function startCluster(settings: string[] = []) {
     ...settings,
   ];
   run("initdb", "-D", data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync");
-  run(
-    "pg_ctl",
-    "-D",
-    data,
-    "-l",
-    join(folder, "log"),
-    "-w",
-    "-o",
-    options.map((option) => `-c ${option}`).join(" "),
-    "start",
-  );
+  const control = ["-D", data, "-l", join(folder, "log"), "-w"];
+  run("pg_ctl", ...control, "-o", options.map((option) => `-c ${option}`).join(" "), "start");
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    /** An immediate stop writes no checkpoint, so the start recovers from the write-ahead log. */
+    async crash() {
+      const restart = commandOf("pg_ctl", ...control, "-m", "immediate", "restart");
+      await promisify(execFile)(...restart, { cwd: folder });
+    },
     stop() {
       run("pg_ctl", "-D", data, "-m", "immediate", "stop");
       rmSync(folder, { recursive: true });
     },
   };
+}
+
+/** The folder that holds the server's programs, which Debian keeps off the PATH. */
+function findPrograms() {
+  const versions = existsSync(debianRoot) ? readdirSync(debianRoot) : [];
+  return [
+    ...(process.env["PATH"] ?? "").split(delimiter),
+    ...versions.toReversed().map((version) => join(debianRoot, version, "bin")),
+  ].find((folder) => existsSync(join(folder, "initdb")) && existsSync(join(folder, "postgres")));
 }

@@ -1,14 +1,13 @@
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { addDevice } from "../../../agent/index.js";
 import { createAccount } from "../../../agent/state/account.js";
 import { createTapfleetClient } from "../../../client/client.js";
 import { parseJoinString } from "../../../core/join-string.js";
 import { idleDevices, startPhone } from "../../support/agent.js";
 import { type Dialect, scratchFolder } from "../../support/databases.js";
-import { freePort } from "../../support/postgres-cluster.js";
+import { freePort, startCluster } from "../../support/postgres-cluster.js";
 import type { Ledger } from "../ledger.js";
-import { startPostgres } from "./database.js";
 import { startLink } from "./link.js";
 import { insist, insistOnSecret, until } from "./patience.js";
 import { Program } from "./program.js";
@@ -102,6 +101,13 @@ export async function startFleet(options: FleetOptions, ledger: Ledger) {
     );
   await untilAllIdle();
   return { postgres, servers, hosts, admin, callersLink, newToken, untilAllIdle };
+}
+
+/** A cluster of the run's own, with durable commits, so that it can be crashed. */
+async function startPostgres() {
+  const cluster = (await startCluster()) ?? expect.unreachable("PostgreSQL is not installed");
+  onTestFinished(() => cluster.stop());
+  return cluster;
 }
 
 export function startServer(program: Program) {
