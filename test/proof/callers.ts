@@ -5,11 +5,11 @@ import { enumName } from "../../core/enum-names.js";
 import { isPassing, TapfleetError } from "../../core/error.js";
 import { hasEnded } from "../../core/task-state.js";
 import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import type { Submission } from "../support/flows.js";
 import { type Holder, type Ledger, markedFlow } from "./ledger.js";
 import { insist, insistOnce, until } from "./rig/patience.js";
 import type { Random } from "./rig/random.js";
 
-type Submission = Parameters<TapfleetClient["tasks"]["submitRun"]>[0];
 type Kind = Partial<Holder> & { isCancelled?: boolean };
 
 /** Each run draws one of these for its tasks. */

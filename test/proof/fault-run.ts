@@ -111,7 +111,7 @@ async function strike(
     const [host, server] = [fleet.hosts[chosen.host], fleet.servers[chosen.server]];
     const scene = { ...world, host, server, durationMs } as Scene;
     const fault: Fault = faults[kind];
-    const target = { host, server, none: Symbol() }[fault.target as string] ?? fault.target;
+    const target = targetOf(fault, scene);
     while (active.size >= faultsAtOnce || active.has(target)) await Promise.race(active.values());
     await callers.untilUnfinished(backlogShares * share).catch(stuck);
     if (ledger.violations.length > 0) break;
@@ -129,6 +129,12 @@ async function strike(
   }
   await Promise.all([...active.values(), ...submissions]);
   return struck;
+}
+
+/** The same value for any two faults that have to take turns. */
+function targetOf({ target }: Fault, scene: Scene) {
+  if (target === "none") return Symbol();
+  return target === "host" || target === "server" ? scene[target] : target;
 }
 
 /** With the faults over, everything has to end and every phone come free, with no help. */

@@ -1,5 +1,5 @@
-import { pages } from "../../core/pages.js";
 import { enumName } from "../../core/enum-names.js";
+import { pages } from "../../core/pages.js";
 import type { Event } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Callers } from "./callers.js";
@@ -39,9 +39,9 @@ export async function checkReplies(fleet: Fleet, callers: Callers, ledger: Ledge
   }
   await checkLeases(fleet, ledger);
 
-  const programs = [...fleet.servers, ...fleet.hosts].map(({ program }) => program.log);
+  const logs = [...fleet.servers, ...fleet.hosts].map(({ program }) => program.log);
   const written = [
-    ...programs,
+    ...logs,
     ...events.map(({ reason }) => reason),
     ...stored.map(({ message }) => message),
   ].join();
@@ -52,11 +52,9 @@ export async function checkReplies(fleet: Fleet, callers: Callers, ledger: Ledge
 
 function checkEnd(ledger: Ledger, holder: Holder, { id, state, attemptCount }: Task) {
   const runs = runsOf(holder);
-  const ends = holder.toldEnds;
   if (state === TaskState.QUEUED || state === TaskState.RUNNING)
     ledger.violate(3, `${id} has no end`);
-  if (ends.length > (ends[0] === "lost" ? 2 : 1))
-    ledger.violate(3, `the end of ${id} changed: ${ends.join(", ")}`);
+  checkEndsOnce(ledger, id, holder.toldEnds);
   if (runs.length > attemptCount)
     ledger.violate(2, `${id} ran ${runs.length} times in ${attemptCount} attempts`);
   const ranWhole = runs.some((run) => run.length === holder.steps) && !holder.mustFail;
@@ -73,8 +71,13 @@ function checkHistory(ledger: Ledger, task: Task, history: Event[]) {
     states.at(-1) === enumName(TaskStateSchema, task.state);
   if (!isWhole) ledger.violate(7, `the events of ${task.id} read ${states.join(" ")}`);
   const ends = states.slice(states.findLastIndex((state) => /queued|running/.test(state)) + 1);
+  checkEndsOnce(ledger, task.id, ends);
+}
+
+/** An end never changes, except that `lost` may resolve once. */
+function checkEndsOnce(ledger: Ledger, taskId: string, ends: string[]) {
   if (ends.length > (ends[0] === "lost" ? 2 : 1))
-    ledger.violate(3, `the end of ${task.id} changed: ${ends.join(", ")}`);
+    ledger.violate(3, `the end of ${taskId} changed: ${ends.join(", ")}`);
 }
 
 async function checkFollower(ledger: Ledger, events: Event[]) {

@@ -3,11 +3,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { faultRun, type RunOptions } from "./fault-run.js";
+import { faults } from "./faults.js";
 
 export const builtProduct = fileURLToPath(new URL("../../dist", import.meta.url));
 
 /** Each kind of fault once. */
-export const shortRun = { hosts: 2, faults: 16, tasks: 80, longestFaultMs: 1500 };
+export const shortRun = {
+  hosts: 2,
+  faults: Object.keys(faults).length,
+  tasks: 80,
+  longestFaultMs: 1500,
+};
 
 /** Prints the seed and the figures, keeps the logs of a run that went wrong, and gives its violations. */
 export async function reportedRun(options: RunOptions) {

@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 export class Program {
   /** Everything that its processes have written. */
   log = "";
-  /** The last line of each process that exited unasked. */
+  /** The last three messages of each process that exited unasked. */
   readonly exits: string[] = [];
   readonly #args: string[];
   #child: ChildProcess | undefined;
@@ -35,13 +35,8 @@ export class Program {
     child.stderr.setEncoding("utf8").on("data", (text) => (this.log += text));
     child.on("close", () => {
       if (this.#child !== child) return;
-      this.exits.push(
-        this.recentLog
-          .trim()
-          .split(/\n(?=\S)/)
-          .slice(-3)
-          .join("\n"),
-      );
+      const messages = this.recentLog.trim().split(/\n(?=\S)/);
+      this.exits.push(messages.slice(-3).join("\n"));
       this.start();
     });
   }
