@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
-import { createTapfleetClient } from "../../client/client.js";
+import { createTapfleetClient, type TapfleetClient } from "../../client/client.js";
 import { parseJoinString } from "../../core/join-string.js";
 import { expireLeases, expireQueue } from "../../server/dispatch/expiry.js";
 import { readServerSettings, startServer } from "../../server/index.js";
@@ -11,6 +11,7 @@ import { Database } from "../../server/storage/database.js";
 import { type Dialect, freshStorage } from "./databases.js";
 
 type Env = Record<string, string>;
+type TokenRequest = Parameters<TapfleetClient["fleet"]["createEnrollmentToken"]>[0];
 
 /** Timing under which a real agent notices things in a fraction of a second, with leases to spare. */
 export const briskTiming: Env = {
@@ -73,6 +74,9 @@ async function startReplica(initialEnv: Env, clock: { skewMs: number }) {
   };
   const admin = as(adminToken);
 
+  const joinString = async (request: TokenRequest = {}) =>
+    (await admin.fleet.createEnrollmentToken(request)).joinString;
+
   /** Resolves once an expiry pass that began after this call has ended. */
   const swept = async () => {
     const servingAt = async () =>
@@ -126,13 +130,11 @@ async function startReplica(initialEnv: Env, clock: { skewMs: number }) {
       await database.close();
     },
 
-    async joinString(request: Parameters<typeof admin.fleet.createEnrollmentToken>[0] = {}) {
-      return (await admin.fleet.createEnrollmentToken(request)).joinString;
-    },
+    joinString,
 
-    async enrollmentToken(request: Parameters<typeof admin.fleet.createEnrollmentToken>[0] = {}) {
-      return parseJoinString("join", (await admin.fleet.createEnrollmentToken(request)).joinString)
-        .token;
+    /** The token alone, out of a new join string. */
+    async enrollmentToken(request?: TokenRequest) {
+      return parseJoinString("join", await joinString(request)).token;
     },
 
     async eventTypes(filter: Parameters<typeof admin.events.listEvents>[0]["filter"] = {}) {

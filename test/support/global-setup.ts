@@ -1,9 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { ProvidedContext } from "vitest";
 import type { TestProject } from "vitest/node";
-import { findChromium } from "../console/chromium.js";
 import { appiumMain, clientsPath } from "../clients/programs.js";
+import { findChromium } from "../console/chromium.js";
 import { startCluster } from "./postgres-cluster.js";
 
 declare module "vitest" {
@@ -18,38 +19,37 @@ declare module "vitest" {
   }
 }
 
+const ownSeaweed = join(import.meta.dirname, "../../.tools/seaweedfs/bin/weed");
+
+/** What is skipped for want of each, and the remedy. */
+const withoutIt = {
+  nginx: "the nginx test: install nginx",
+  chromiumPath: "the console's tests: install Chromium, or set TEST_CHROMIUM",
+  seaweedProgram: "the S3 tests: put SeaweedFS's `weed` on the PATH",
+  postgresUrl: "the PostgreSQL tests: install PostgreSQL, or set TEST_POSTGRES_URL",
+  hasKeychain: "the keychain tests: they need dbus-daemon and gnome-keyring-daemon",
+  hasAppium: "the Appium test: run `npm ci --ignore-scripts --prefix test/clients`",
+  hasGrpcurl: "the grpcurl test: install grpcurl",
+};
+
+type Need = keyof typeof withoutIt;
+
 export default async function setup(project: TestProject) {
   const given = process.env["TEST_POSTGRES_URL"];
   const cluster = given ? undefined : await startCluster(["fsync=off"]);
-  const postgresUrl = given ?? cluster?.url ?? "";
-  const hasKeychain = ["dbus-daemon", "gnome-keyring-daemon"].every(
-    (name) => !spawnSync(name, ["--version"]).error,
-  );
-  const seaweedProgram =
-    [join(import.meta.dirname, "../../.tools/seaweedfs/bin/weed"), "weed"].find(
-      (program) => !spawnSync(program, ["version"]).error,
-    ) ?? "";
-  project.provide("seaweedProgram", seaweedProgram);
-  project.provide("postgresUrl", postgresUrl);
-  project.provide("hasKeychain", hasKeychain);
-  const hasAppium = existsSync(appiumMain);
-  const hasGrpcurl = !spawnSync("grpcurl", ["-version"], { env: { PATH: clientsPath } }).error;
-  project.provide("hasAppium", hasAppium);
-  project.provide("hasGrpcurl", hasGrpcurl);
-  const chromiumPath = findChromium();
-  project.provide("chromiumPath", chromiumPath);
-  const nginx = ["nginx", "/usr/sbin/nginx"].find((path) => !spawnSync(path, ["-v"]).error) ?? "";
-  project.provide("nginx", nginx);
+  const found: Pick<ProvidedContext, Need> = {
+    nginx: ["nginx", "/usr/sbin/nginx"].find((path) => runs(path, "-v")) ?? "",
+    chromiumPath: findChromium(),
+    seaweedProgram: [ownSeaweed, "weed"].find((path) => runs(path, "version")) ?? "",
+    postgresUrl: given ?? cluster?.url ?? "",
+    hasKeychain: runs("dbus-daemon", "--version") && runs("gnome-keyring-daemon", "--version"),
+    hasAppium: existsSync(appiumMain),
+    hasGrpcurl: runs("grpcurl", "-version", { PATH: clientsPath }),
+  };
+  const needs = Object.keys(withoutIt) as Need[];
+  for (const need of needs) project.provide(need, found[need]);
 
-  const skipped = [
-    ...(nginx ? [] : ["the nginx test: install nginx"]),
-    ...(chromiumPath ? [] : ["the console's tests: install Chromium, or set TEST_CHROMIUM"]),
-    ...(seaweedProgram ? [] : ["the S3 tests: put SeaweedFS's `weed` on the PATH"]),
-    ...(postgresUrl ? [] : ["the PostgreSQL tests: install PostgreSQL, or set TEST_POSTGRES_URL"]),
-    ...(hasKeychain ? [] : ["the keychain tests: they need dbus-daemon and gnome-keyring-daemon"]),
-    ...(hasAppium ? [] : ["the Appium test: run `npm ci --ignore-scripts --prefix test/clients`"]),
-    ...(hasGrpcurl ? [] : ["the grpcurl test: install grpcurl"]),
-  ];
+  const skipped = needs.filter((need) => !found[need]).map((need) => withoutIt[need]);
   if (skipped.length > 0 && process.env["CI"]) {
     cluster?.stop();
     throw new Error(`CI may skip nothing, but would skip ${skipped.join("; and ")}`);
@@ -58,4 +58,8 @@ export default async function setup(project: TestProject) {
     cluster?.stop();
     for (const what of skipped) console.warn(`Skipped ${what}`);
   };
+}
+
+function runs(program: string, argument: string, env = process.env) {
+  return !spawnSync(program, [argument], { env }).error;
 }
