@@ -6,7 +6,7 @@ import { readIdentity } from "../../agent/state/identity.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { Connectivity } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { startAgent, startHost, startPhone, untilIdle } from "../support/agent.js";
-import { briskTiming, startControlPlane } from "../support/control-plane.js";
+import { briskTiming, type ControlPlane, startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
 import { ended, flowOf, stateOf, submit, taskOf } from "../support/flows.js";
 import { startLinkProxy } from "../support/link-proxy.js";
@@ -17,6 +17,7 @@ const shortLeases = {
   CLOUD_LEASE: "3s",
   CLOUD_OFFLINE_AFTER: "2s",
 };
+const stuckBeforeTap = await flowOf("- launchApp\n- assertVisible: Never\n- tapOn: Add one");
 const tapTwice = await flowOf("- launchApp\n- tapOn: Add one\n- tapOn: Add one");
 
 async function startBehindProxy(env = briskTiming) {
@@ -27,6 +28,10 @@ async function startBehindProxy(env = briskTiming) {
     proxy,
     ...(await startHost(plane, { env: { HOST_AGENT_CONTROL_PLANE_URL: proxy.url } })),
   };
+}
+
+async function onlyHostId(plane: ControlPlane) {
+  return (await plane.admin.fleet.listHosts({})).hosts[0]?.id;
 }
 
 test("an agent with only a URL and a token may start before the server, and joins unaided", async () => {
@@ -146,19 +151,17 @@ test("uploads that cannot get through delay no result, and go after a restart", 
 
 test("a suspended host drops its work, stays visible, and comes back unaided", async () => {
   const { plane, phone } = await startBehindProxy();
-  const taskId = await submit(plane.admin, {
-    flows: [await flowOf("- launchApp\n- assertVisible: Never\n- tapOn: Add one")],
-  });
+  const taskId = await submit(plane.admin, { flows: [stuckBeforeTap] });
   await phone.waitForRequest("GET /source");
-  const [host] = (await plane.admin.fleet.listHosts({})).hosts;
+  const host = await onlyHostId(plane);
 
-  await plane.admin.fleet.suspendHost({ host: host?.id });
+  await plane.admin.fleet.suspendHost({ host });
 
   await expect
     .poll(() => taskOf(plane.admin, taskId))
     .toMatchObject({ state: "cancelled", message: expect.stringMatching(/suspended/) });
   const waiting = await submit(plane.admin);
-  await plane.admin.fleet.resumeHost({ host: host?.id });
+  await plane.admin.fleet.resumeHost({ host });
   expect((await ended(plane.admin, waiting)).state).toBe("succeeded");
   expect(phone.state.counter.total).toBe(1);
 });
@@ -168,14 +171,10 @@ test("an unpaired host stops its phones and exits, and a restart does not bring 
     ...briskTiming,
     CLOUD_SELF_SERVICE_ENROLLMENT_ENABLED: "true",
   });
-  await submit(plane.admin, {
-    flows: [await flowOf("- launchApp\n- assertVisible: Never\n- tapOn: Add one")],
-  });
+  await submit(plane.admin, { flows: [stuckBeforeTap] });
   await phone.waitForRequest("GET /source");
 
-  await plane.admin.fleet.unpairHost({
-    host: (await plane.admin.fleet.listHosts({})).hosts[0]?.id,
-  });
+  await plane.admin.fleet.unpairHost({ host: await onlyHostId(plane) });
 
   expect(await agent.done).toMatchObject({ reason: ErrorReason.CREDENTIAL_REVOKED });
   expect(await startAgent(env).done).toMatchObject({ reason: ErrorReason.CREDENTIAL_REVOKED });
@@ -214,10 +213,7 @@ test.each([
     });
 
     await plane.admin.access.createSite({ name: "berlin" });
-    await plane.admin.fleet.transferHost({
-      host: (await plane.admin.fleet.listHosts({})).hosts[0]?.id,
-      site: "berlin",
-    });
+    await plane.admin.fleet.transferHost({ host: await onlyHostId(plane), site: "berlin" });
     await expect
       .poll(() => isCut && (fault === "drop the request" || proxy.dropped.length > 0))
       .toBe(true);
@@ -226,9 +222,8 @@ test.each([
     proxy.inject(() => undefined);
     startAgent(env);
 
-    expect(
-      (await ended(plane.admin, await submit(plane.admin, { selector: { site: "berlin" } }))).state,
-    ).toBe("succeeded");
+    const taskId = await submit(plane.admin, { selector: { site: "berlin" } });
+    expect((await ended(plane.admin, taskId)).state).toBe("succeeded");
     expect(await secrets()).toEqual({
       current: expect.not.stringContaining(old ?? ""),
       earlier: [old],

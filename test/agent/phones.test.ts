@@ -185,9 +185,8 @@ test("a transferred phone keeps its id on its new host, and its old host cannot 
   const moved = await startPhone();
   await addDevice(to.stateDir, { name: "moved", wdaUrl: moved.url, labels: {} });
 
-  expect(
-    (await ended(plane.admin, await submit(plane.admin, { selector: { device: id } }))).state,
-  ).toBe("succeeded");
+  const taskId = await submit(plane.admin, { selector: { device: id } });
+  expect((await ended(plane.admin, taskId)).state).toBe("succeeded");
   expect([from.phone, moved].map((phone) => phone.state.counter.total)).toEqual([0, 1]);
   await expect.poll(() => from.agent.logLines.join()).toMatch(/was transferred/);
   expect((await plane.admin.fleet.listDevices({})).devices).toHaveLength(2);

@@ -2,7 +2,7 @@ import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "vitest";
 import { RenewalVerdict, ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
-import { startControlPlane } from "../support/control-plane.js";
+import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase, onPostgres } from "../support/databases.js";
 import { stateOf, submit, taskOf } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
@@ -132,6 +132,21 @@ onEachDatabase((dialect) => {
   });
 });
 
+/** How many PostgreSQL sessions wait for this one's locks, directly or behind one another. */
+async function countBlockedBy(plane: ControlPlane, pid: number) {
+  const { rows } = await plane.sql.raw(
+    `with recursive blocked(pid) as (
+       select ?::int
+       union
+       select waiter.pid from pg_stat_activity waiter, blocked
+       where blocked.pid = any(pg_blocking_pids(waiter.pid))
+     )
+     select pid from blocked`,
+    [pid],
+  );
+  return rows.length - 1;
+}
+
 onPostgres(() => {
   test("an expiry that is already under way does not overwrite a result that gets there first", async () => {
     const plane = await startControlPlane("postgres");
@@ -144,16 +159,7 @@ onPostgres(() => {
     const blocker = await plane.sql.transaction();
     await blocker("hosts").forUpdate();
     const { rows } = await blocker.raw("select pg_backend_pid() as pid");
-    const waiters = async () =>
-      (
-        await plane.sql.raw(
-          `
-        with recursive blocked(pid) as (
-          select ?::int union select waiter.pid from pg_stat_activity waiter, blocked where blocked.pid = any(pg_blocking_pids(waiter.pid)))
-        select * from blocked`,
-          [rows[0].pid],
-        )
-      ).rows.length - 1;
+    const waiters = () => countBlockedBy(plane, rows[0].pid);
     const reporting = host.report(attemptId);
     await expect.poll(waiters).toBe(1);
     plane.jump(4000);

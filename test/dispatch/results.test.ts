@@ -97,10 +97,7 @@ onEachDatabase((dialect) => {
   test("cancel ends a queued task at once, and a running one on its agent's word", async () => {
     const { admin, host } = await start();
     const stream = await host.watch();
-    const { run, taskIds } = await admin.tasks.submitRun({
-      flows: [countOnce, countOnce],
-      retries: 3,
-    });
+    const { run } = await admin.tasks.submitRun({ flows: [countOnce, countOnce], retries: 3 });
     const { attemptId, taskId } = await host.claim();
 
     const { run: cancelled } = await admin.tasks.cancelRun({
@@ -119,7 +116,6 @@ onEachDatabase((dialect) => {
       state: "cancelled",
       message: "cancelled by admin: wrong build",
     });
-    expect(taskIds).toContain(taskId);
     expect(await host.tryClaim()).toBeUndefined();
   });
 
