@@ -10,6 +10,8 @@ import { scratchFolder } from "../support/databases.js";
 import { freePort } from "../support/postgres-cluster.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
+const sourcePath =
+  /`((?:agent|cli|client|console|core|examples|proto|server|simulator|test)\/[\w/.-]+)`/g;
 
 test("the commands of the getting started page work as they are written", async () => {
   const page = readFileSync(join(root, "docs/getting-started.md"), "utf8");
@@ -86,9 +88,7 @@ test("every link and every source file that the manual names exists", () => {
     const links = [...text.matchAll(/]\((?!https?:|#)([^)#]+)/g)].map(([, path = ""]) =>
       join(dirname(page), path),
     );
-    const sources = [...text.matchAll(/`((?:server|agent|core|client|test)\/[\w/.-]+\.ts)`/g)].map(
-      ([, path = ""]) => path,
-    );
+    const sources = [...text.matchAll(sourcePath)].map(([, path = ""]) => path);
     return [...links, ...sources]
       .filter((path) => !existsSync(join(root, path)))
       .map((path) => `${page}: ${path}`);
