@@ -21,7 +21,7 @@ export const mutations = [
   },
   {
     name: "the token check: a used enrollment token is taken",
-    file: "server/enrollment/enroll-host.js",
+    file: "server/enrollment/redeem.js",
     from: 'status === "unused"',
     to: 'status === "unused" || status === "used"',
     fault: "race enrollments",
