@@ -81,7 +81,7 @@ export class BuildCache {
 
   async *#download(app: App, signal: AbortSignal): AsyncIterable<Uint8Array> {
     const hash = createHash("sha256");
-    const options = { ...this.#link.options(signal), timeoutMs: undefined };
+    const options = this.#link.streamOptions(signal);
     const replies = this.#link.bulkClient.host.downloadApp({ appId: app.id }, options);
     for await (const { chunk } of replies) {
       hash.update(chunk);

@@ -5,7 +5,7 @@ import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
 type Phone = Awaited<ReturnType<typeof startPhones>>[number];
 
-const flows = { "Sign in and browse": signInAndBrowse, "Not tuned to": countAndSignOut };
+const flows = { "Sign in and browse": signInAndBrowse, "With an alert": countAndSignOut };
 
 /** Once at full speed to warm up, then once by the clock: nearly all of that is the model's waits. */
 async function measure(phone: Phone, run: () => Promise<unknown>) {

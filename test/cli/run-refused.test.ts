@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { expect, test } from "vitest";
 import { define } from "../../cli/commands/run.js";
 import { type Files, writeFolder } from "../flows/flow-files.js";
-import { freePort } from "../support/postgres-cluster.js";
+import { freePort } from "../support/free-port.js";
 import { tapfleet } from "../support/processes.js";
 import { flow, tapOnce } from "./run-rig.js";
 

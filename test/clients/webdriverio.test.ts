@@ -5,7 +5,7 @@ import { Key, remote } from "webdriverio";
 import { untilIdle } from "../support/agent.js";
 import type { ControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
-import { freePort } from "../support/postgres-cluster.js";
+import { freePort } from "../support/free-port.js";
 import { openSessions, signInApp, startFleet } from "../webdriver/rig.js";
 import { appiumMain, clientsFolder } from "./programs.js";
 

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createTapfleetClient } from "../../client/client.js";
 import { untilIdle } from "../support/agent.js";
 import { scratchFolder } from "../support/databases.js";
-import { freePort } from "../support/postgres-cluster.js";
+import { freePort } from "../support/free-port.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const sourcePath =

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, existsSync, openSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../support/databases.js";
-import { freePort } from "../support/postgres-cluster.js";
+import { freePort } from "../support/free-port.js";
 
 test.runIf(existsSync("/dev/full"))(
   "a server whose log is on a full disk keeps serving",

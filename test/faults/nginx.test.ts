@@ -12,7 +12,7 @@ import { startHost } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
 import { countOnce, ended, submit } from "../support/flows.js";
-import { freePort } from "../support/postgres-cluster.js";
+import { freePort } from "../support/free-port.js";
 
 /** An nginx that cuts whatever is silent for four seconds. /mute goes to a mute upstream. */
 async function startNginx(serverPort: number) {

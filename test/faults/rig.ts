@@ -7,7 +7,7 @@ import { startPhone, untilIdle } from "../support/agent.js";
 import { briskTiming } from "../support/control-plane.js";
 import { type Dialect, freshStorage, scratchFolder } from "../support/databases.js";
 import { flowOf, submit } from "../support/flows.js";
-import { freePort } from "../support/postgres-cluster.js";
+import { freePort } from "../support/free-port.js";
 import { spawnTapfleet } from "../support/processes.js";
 
 export const adminToken = "the-administrators-key";

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
 import { vi } from "vitest";
-import { freePort } from "../support/postgres-cluster.js";
+import { freePort } from "../support/free-port.js";
 
 const keys = { accessKeyId: "tester", secretAccessKey: "a-secret-for-this-test-only" };
 

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { Client, Connection } from "@temporalio/client";
 import { Logger, makeWorkerUtils, run } from "graphile-worker";
 import { TaskState } from "../../../dist/client/index.js";
-import { freePort } from "../../support/postgres-cluster.js";
+import { freePort } from "../../support/free-port.js";
 import { defer, scratchFolder } from "../rig/cleanup.js";
 import { freshDatabase } from "../rig/postgres.js";
 import { startProgram } from "../rig/processes.js";

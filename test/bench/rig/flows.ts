@@ -34,7 +34,7 @@ export const signInAndBrowse: Step[] = [
   { assertVisible: { text: "Details for Row 22" } },
 ];
 
-/** Nothing was tuned to this one. It has taps in a row, a refusal and an alert. */
+/** It has taps in a row, a refusal and an alert. */
 export const countAndSignOut: Step[] = [
   { launchApp: "dev.tapfleet.counter" },
   { tapOn: { text: "Add one" } },

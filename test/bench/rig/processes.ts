@@ -5,8 +5,6 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { defer, scratchFolder } from "./cleanup.js";
 
-export type Program = Awaited<ReturnType<typeof startProgram>>;
-
 /** Starts a program with its output in a file, as a service would have it, and waits for `ready` there. */
 export async function startProgram(
   command: string[],

@@ -11,7 +11,7 @@ import {
   type TapfleetClient,
 } from "../../../dist/client/index.js";
 import { startSimulatedPhone } from "../../../dist/simulator/index.js";
-import { freePort } from "../../support/postgres-cluster.js";
+import { freePort } from "../../support/free-port.js";
 import { defer, scratchFolder } from "./cleanup.js";
 import { freshDatabase } from "./postgres.js";
 import { startProgram, until } from "./processes.js";
