@@ -66,16 +66,27 @@ function noteUpload(
   });
 }
 
-/** A zip is read from its end, which no store offers, so it passes through a file that has no name. */
+/** A zip is read from its end. For a store that has no files, it passes through one that has no name. */
 async function receive(
   { database, store }: Upload,
   id: string,
   sizeBytes: number,
   chunks: AsyncIterable<Uint8Array>,
 ): Promise<Manifest> {
+  const zip = zipOfSize(sizeBytes, chunks);
+  if (store.pathOf) {
+    await store.write(id, zip);
+    const stored = await open(store.pathOf(id));
+    try {
+      return await readManifest(stored.fd, sizeBytes).finally(() => stored.close());
+    } catch (error) {
+      await store.remove(id);
+      throw error;
+    }
+  }
   const file = await openNameless(database.settings.dataDir, id);
   try {
-    await writeFile(file, zipOfSize(sizeBytes, chunks));
+    await writeFile(file, zip);
     const manifest = await readManifest(file.fd, sizeBytes);
     const options = { start: 0, autoClose: false, highWaterMark: limits.chunkBytes };
     const bytes = { [Symbol.asyncIterator]: () => file.createReadStream(options).iterator() };

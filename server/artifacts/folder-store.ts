@@ -24,6 +24,7 @@ export function createFolderStore(folder: string): ArtifactStore {
       if (!file) throw bytesLost();
       yield* file.createReadStream({ highWaterMark: limits.chunkBytes });
     },
+    pathOf,
     remove: (id) => rm(pathOf(id), { force: true }),
     async *list(group) {
       const subfolders = group ? [group] : (await namesIn("")).filter((name) => name.length === 2);

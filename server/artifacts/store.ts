@@ -16,6 +16,8 @@ export interface ArtifactStore {
   write(id: string, chunks: AsyncIterable<Uint8Array>): Promise<void>;
   /** Fails with `data_loss` if there is no such id. */
   read(id: string): AsyncIterable<Uint8Array>;
+  /** Where these bytes lie, in a store that keeps them as files. */
+  pathOf?(id: string): string;
   remove(id: string): Promise<void>;
   /** Gives one group, or all that is in no group, a page at a time. */
   list(group?: string): AsyncIterable<Stored[]>;
