@@ -280,7 +280,7 @@ export const serverSettings = {
   maxAnonymousConnections: count(
     "CLOUD_MAX_ANONYMOUS_CONNECTIONS",
     "--max-anonymous-connections",
-    "2000",
+    "10000",
     "the most connections that one address may hold with no credential shown on them",
   ),
   requestTimeoutMs: duration(
