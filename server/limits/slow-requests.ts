@@ -1,3 +1,4 @@
+import { constants } from "node:http2";
 import type { HttpRequest, HttpResponse } from "../rpc/listener.js";
 
 /**
@@ -14,7 +15,8 @@ export function cutIfSlow(
   const timer = setTimeout(() => {
     if (isOver()) return;
     if (isStream && !response.writableEnded) timer.refresh();
-    // On HTTP/2 this stands for the one stream, and not for its connection.
+    // A reset with no error code can send Node 20 into a loop that uses up all memory.
+    else if ("stream" in request) request.stream.close(constants.NGHTTP2_CANCEL);
     else socket.destroy();
   }, timeoutMs).unref();
   // An HTTP/1.1 request also closes when its reader gives up, and the rest may still be arriving.

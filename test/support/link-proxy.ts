@@ -37,7 +37,8 @@ export async function startLinkProxy(serverUrl: string) {
 
         const request = up.request(headers).on("error", reset);
         stream.pipe(request);
-        stream.on("close", () => request.close());
+        // Closed with no error code, a request can send Node 20 into a loop that uses up all memory.
+        stream.on("close", () => request.close(constants.NGHTTP2_CANCEL));
         let trailers = {};
         request.on("trailers", (received) => (trailers = received));
         request.on("response", (received) => {
