@@ -15,6 +15,7 @@ export type DatabaseLocation =
 
 interface SqliteConnection {
   exec(sql: string, done: (error: Error | null) => void): void;
+  serialize(): void;
 }
 
 const sqlitePragmas = `
@@ -53,8 +54,11 @@ export function openKnex(location: DatabaseLocation, log: Logger, timeoutMs?: nu
     pool: {
       min: 1,
       max: 1,
-      afterCreate: (connection: SqliteConnection, done: (error: Error | null) => void) =>
-        connection.exec(sqlitePragmas, done),
+      afterCreate(connection: SqliteConnection, done: (error: Error | null) => void) {
+        // The driver would otherwise run a transaction's statements on several threads, in any order.
+        connection.serialize();
+        connection.exec(sqlitePragmas, done);
+      },
     },
   });
 }
