@@ -5,13 +5,11 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { build } from "plist";
 import { ZipFile } from "yazl";
-import { startSimulatedUsbmuxd } from "../../../dist/simulator/index.js";
-import { defer, scratchFolder } from "../rig/cleanup.js";
+import { scratchFolder } from "../rig/cleanup.js";
 import { timeMs } from "../rig/figures.js";
 import { yamlOf } from "../rig/flows.js";
 import { commandLine } from "../rig/interfaces.js";
-import { memoryMiBOf } from "../rig/processes.js";
-import { type Server, startAgentWith, startPhones, startServer } from "../rig/tapfleet.js";
+import { startCabledFleet } from "./hosts.js";
 
 const bundleId = "dev.tapfleet.large";
 
@@ -25,24 +23,16 @@ async function writeBuild(path: string, sizeMiB: number) {
   await pipeline(zip.outputStream, createWriteStream(path));
 }
 
-/** A host with one phone on a cable. Its go-ios installs at once, so the time is Tapfleet's own. */
-async function startHost(server: Server) {
+/** Gives a PATH whose go-ios installs at once, so that the time is Tapfleet's own. */
+function pathWithInstantInstalls() {
   const folder = scratchFolder();
   const listed = JSON.stringify([{ CFBundleIdentifier: bundleId, Path: "/Large.app" }]);
   writeFileSync(join(folder, "ios"), `#!/bin/sh\necho '${listed}'\n`, { mode: 0o755 });
-  const usbmuxd = await startSimulatedUsbmuxd(join(folder, "usbmuxd"));
-  defer(() => usbmuxd.close());
-  const [phone] = await startPhones(1);
-  const { udid } = usbmuxd.attach(phone);
-  return startAgentWith(server, [{ udid }], {
-    PATH: `${folder}:${process.env["PATH"]}`,
-    USBMUXD_SOCKET_ADDRESS: usbmuxd.socketPath,
-  });
+  return `${folder}:${process.env["PATH"]}`;
 }
 
 export async function builds(sizeMiB: number): Promise<Record<string, number>> {
-  const server = await startServer("PostgreSQL");
-  const agent = await startHost(server);
+  const { server, peaks } = await startCabledFleet({ PATH: pathWithInstantInstalls() });
   const folder = scratchFolder();
   await writeBuild(join(folder, "Large.ipa"), sizeMiB);
   writeFileSync(join(folder, "flow.yaml"), yamlOf(["scroll"]));
@@ -52,7 +42,6 @@ export async function builds(sizeMiB: number): Promise<Record<string, number>> {
     "CLI: app upload, ms": await timeMs(() => cli("app", "upload", "Large.ipa")),
     "CLI: a run whose host downloads it, ms": await timeMs(run),
     "CLI: a run whose phone has it, ms": await timeMs(run),
-    "Server's peak memory, MiB": memoryMiBOf(server.program.pid).peak,
-    "Agent's peak memory, MiB": memoryMiBOf(agent.pid).peak,
+    ...peaks(),
   };
 }

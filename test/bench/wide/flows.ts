@@ -4,26 +4,12 @@ import { scratchFolder } from "../rig/cleanup.js";
 import { timeEach, timeMs } from "../rig/figures.js";
 import { flowRunner, type Step, yamlOf } from "../rig/flows.js";
 import { commandLine, openConsole, startMcp } from "../rig/interfaces.js";
-import { memoryMiBOf } from "../rig/processes.js";
-import { type Server, startAgent, startPhones, startServer } from "../rig/tapfleet.js";
+import type { Server } from "../rig/tapfleet.js";
+import { startFleet } from "./hosts.js";
 
 const launch: Step = { launchApp: "dev.tapfleet.counter" };
 const look: Step = { assertVisible: { text: "Add one" } };
 const reports = ["--junit", "report.xml", "--html", "report.html"];
-
-async function startFleet(phoneCount: number) {
-  const server = await startServer("PostgreSQL");
-  const phones = await startPhones(phoneCount);
-  const agent = await startAgent(
-    server,
-    phones.map((phone) => phone.url),
-  );
-  const peaks = () => ({
-    "Server's peak memory, MiB": memoryMiBOf(server.program.pid).peak,
-    "Agent's peak memory, MiB": memoryMiBOf(agent.pid).peak,
-  });
-  return { server, peaks };
-}
 
 async function timeRunPage(server: Server, shown: string) {
   const { runs } = await server.client.tasks.listRuns({ limit: 1 });

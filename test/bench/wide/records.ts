@@ -7,17 +7,11 @@ import { commandLine } from "../rig/interfaces.js";
 import { freshDatabase } from "../rig/postgres.js";
 import { memoryMiBOf } from "../rig/processes.js";
 import { copyHistory, openDatabase } from "../rig/seed.js";
-import { startAgent, startPhones, startServer } from "../rig/tapfleet.js";
-
-async function startFleet() {
-  const server = await startServer("PostgreSQL");
-  const [phone] = await startPhones(1);
-  return { server, agent: await startAgent(server, [phone.url]) };
-}
+import { startFleet } from "./hosts.js";
 
 /** Each task has left three events. */
 export async function finishedTasks(count: number): Promise<Record<string, number>> {
-  const { server } = await startFleet();
+  const { server } = await startFleet(1);
   const runOne = await oneStepRunner(server);
   await runOne();
   await server.client.events.listEvents({});
@@ -39,7 +33,7 @@ export async function finishedTasks(count: number): Promise<Record<string, numbe
 }
 
 export async function screenshots(count: number): Promise<Record<string, number>> {
-  const { server, agent } = await startFleet();
+  const { server, peaks } = await startFleet(1);
   const folder = scratchFolder();
   const steps = Array.from({ length: count }, (_, index) => `- takeScreenshot: shot-${index}\n`);
   writeFileSync(join(folder, "shots.yaml"), `appId: any\n---\n${steps.join("")}`);
@@ -49,7 +43,6 @@ export async function screenshots(count: number): Promise<Record<string, number>
   return {
     "CLI: a run that saves them, ms": runMs,
     "CLI: artifact download, ms": await timeMs(() => cli("artifact", "download", runs[0].id)),
-    "Server's peak memory, MiB": memoryMiBOf(server.program.pid).peak,
-    "Agent's peak memory, MiB": memoryMiBOf(agent.pid).peak,
+    ...peaks(),
   };
 }

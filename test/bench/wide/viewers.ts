@@ -1,23 +1,15 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createTapfleetClient } from "../../../dist/client/index.js";
-import { startSimulatedUsbmuxd } from "../../../dist/simulator/index.js";
-import { defer, scratchFolder } from "../rig/cleanup.js";
+import { defer } from "../rig/cleanup.js";
 import { median } from "../rig/figures.js";
 import { cpuMsOf, memoryMiBOf, until } from "../rig/processes.js";
-import { startAgentWith, startPhones, startServer } from "../rig/tapfleet.js";
+import { startCabledFleet } from "./hosts.js";
 
 const watchMs = 5000;
 
 /** Each viewer has its own connection, and watches the one phone's video. */
 export async function viewers(count: number): Promise<Record<string, number>> {
-  const server = await startServer("PostgreSQL");
-  const usbmuxd = await startSimulatedUsbmuxd(join(scratchFolder(), "usbmuxd"));
-  defer(() => usbmuxd.close());
-  const [phone] = await startPhones(1);
-  const agent = await startAgentWith(server, [{ udid: usbmuxd.attach(phone).udid }], {
-    USBMUXD_SOCKET_ADDRESS: usbmuxd.socketPath,
-  });
+  const { server, agent } = await startCabledFleet();
 
   const stop = new AbortController();
   const frames: number[] = Array(count).fill(0);
