@@ -6,7 +6,7 @@ import type { NewLease } from "../dispatch/placement.js";
 import { byId, type Reader } from "../storage/reader.js";
 import type { RunRow, TaskRow } from "../storage/work-rows.js";
 
-type Stored = Pick<TaskRow, "id" | "secrets"> &
+type Stored = Pick<TaskRow, "id" | "run_id" | "secrets"> &
   Pick<RunRow, "variables" | "skips" | "app_id"> & { body: Buffer };
 type Work = { case: "task"; value: MessageInitShape<typeof TaskWorkSchema> };
 
@@ -18,7 +18,7 @@ export async function taskWork(db: Reader, leases: NewLease[]): Promise<Map<stri
     .join("runs", "runs.id", "tasks.run_id")
     .join("flows", "flows.id", "tasks.flow_id")
     .whereIn("tasks.id", [...attemptIds.keys()])
-    .select("tasks.id", "secrets", "variables", "skips", "body", "app_id");
+    .select("tasks.id", "tasks.run_id", "secrets", "variables", "skips", "body", "app_id");
   const appIds = rows.flatMap((row) => row.app_id ?? []);
   const builds = appIds.length > 0 ? await db.from("apps").whereIn("id", appIds) : [];
   const apps = byId(builds.map(toApp));
@@ -26,6 +26,7 @@ export async function taskWork(db: Reader, leases: NewLease[]): Promise<Map<stri
     case: "task",
     value: {
       taskId: row.id,
+      runId: row.run_id,
       attemptId: attemptIds.get(row.id),
       flow: fromBinary(FlowSchema, row.body),
       variables: JSON.parse(row.variables) as Record<string, string>,

@@ -143,6 +143,12 @@ onEachDatabase((dialect) => {
     expect(await plane.sql("queue")).toEqual([]);
   });
 
+  test("a grant names its run, so that the agent can reset the phone between runs", async () => {
+    const { admin, host } = await start();
+    const { run } = await admin.tasks.submitRun({ flows: [countOnce] });
+    expect((await host.claim()).runId).toBe(run?.id);
+  });
+
   test("secrets reach the host, and are erased however the task ends", async () => {
     const { plane, admin, host } = await start();
     const secrets = { PASSWORD: "hunter2-hunter2" };

@@ -110,7 +110,12 @@ export class ScriptedHost {
   async report(
     attemptId: string,
     state = TaskState.SUCCEEDED,
-    more: { message?: string; untouched?: boolean; installFailed?: boolean } = {},
+    more: {
+      message?: string;
+      untouched?: boolean;
+      installFailed?: boolean;
+      secretOnScreen?: boolean;
+    } = {},
   ) {
     const results = [{ attemptId, state, ...more }];
     const { answers } = await this.client.host.reportResults({
