@@ -12,6 +12,8 @@ export const launcherShape = z.discriminatedUnion("kind", [
       .regex(/^[A-Z\d]{10}$/, "is not a team id, which has ten capitals and digits")
       .optional(),
     bundleId: bundleId.optional(),
+    /** Lets Xcode add the phone to the team's devices, of which Apple allows only so many in a year. */
+    registerDevice: z.boolean().optional(),
   }),
   z.strictObject({ kind: z.literal("command"), command: z.string().trim().min(1, "is empty") }),
 ]);

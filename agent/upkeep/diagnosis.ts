@@ -12,6 +12,10 @@ const knownCauses: [said: RegExp, reason: string][] = [
     "needs trust, or signing expired: trust the developer in Settings > General > VPN & Device Management, or sign WebDriverAgent again",
   ],
   [
+    /isn.t registered in your developer account|doesn.t include the currently selected device|team has no devices|no devices registered in your account/i,
+    "the phone is not registered with the team that signs WebDriverAgent: register it in Xcode, or add the device again with --wda-register-device, which uses up one of the team's device slots",
+  ],
+  [
     /No profiles for|No signing certificate|requires a development team/i,
     "WebDriverAgent is not signed: choose a team for it in Xcode",
   ],
@@ -26,6 +30,10 @@ const knownCauses: [said: RegExp, reason: string][] = [
   [
     /DeviceLocked|PasswordProtected|device is (passcode protected|locked)|could not be,? unlocked|Unlock .{1,100} to Continue/i,
     "locked: unlock the phone with its passcode",
+  ],
+  [
+    /failed to get signature from Apple/,
+    "no developer image: Apple did not sign it for this phone, so check that the host reaches gs.apple.com",
   ],
   [
     /Did not find test app/,

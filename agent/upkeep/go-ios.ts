@@ -1,10 +1,8 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
-import { join } from "node:path";
 import semver from "semver";
 import { TapfleetError } from "../../core/error.js";
 import { pause } from "../../core/wakeup.js";
 import { readPhone } from "../usb/usbmuxd.js";
+import { mountDeveloperImage } from "./developer-image.js";
 import type { Launch } from "./launch.js";
 
 const tunnelPollMs = 500;
@@ -17,14 +15,7 @@ export async function launchWithGoIos(
   const tunnelFlags = await openTunnel(launch, udid, semver.coerce(iosVersion)?.version ?? "0.0.0");
   // Without --udid, go-ios takes whichever phone is listed first.
   const flags = [`--udid=${udid}`, ...tunnelFlags];
-  // It succeeds if an image is mounted already.
-  await launch.run([
-    "ios",
-    "image",
-    "auto",
-    `--basedir=${join(launch.folder, "images")}`,
-    ...flags,
-  ]);
+  await mountDeveloperImage(launch, flags);
   launch.keep([
     "ios",
     "runwda",
@@ -48,7 +39,9 @@ async function openTunnel(launch: Launch, udid: string, iosVersion: string): Pro
   }
 
   // One for each launch, so that none goes stale over a replug and no phone depends on another's.
-  const flags = ["--tunnel-info-host=127.0.0.1", `--tunnel-info-port=${await freePort()}`];
+  // go-ios binds the port that it is given, and the next one up for each try at the tunnel.
+  const port = await launch.reservePorts();
+  const flags = ["--tunnel-info-host=127.0.0.1", `--tunnel-info-port=${port}`];
   const own = ["--userspace", `--udid=${udid}`, `--pair-record-path=${launch.folder}`];
   launch.keep(["ios", "tunnel", "start", ...own, ...flags]);
   while (!(await hasTunnel(launch, udid, flags))) await pause(tunnelPollMs, launch.signal);
@@ -57,12 +50,4 @@ async function openTunnel(launch: Launch, udid: string, iosVersion: string): Pro
 
 async function hasTunnel(launch: Launch, udid: string, flags: string[]): Promise<boolean> {
   return (await launch.ask(["ios", "tunnel", "ls", ...flags])).includes(`"udid":"${udid}"`);
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

@@ -1,4 +1,5 @@
 import { Diagnosis } from "./diagnosis.js";
+import { type PortBlock, reservePortBlock } from "./port-block.js";
 import { notFound, Program, type ProgramOptions } from "./program.js";
 
 export interface LaunchOptions {
@@ -8,6 +9,8 @@ export interface LaunchOptions {
   onOutput(line: string): void;
 }
 
+const keptLines = 100;
+
 /** One try at running WDA, with the programs that it takes. They end together. */
 export class Launch {
   readonly folder: string;
@@ -16,6 +19,7 @@ export class Launch {
   cause: string | undefined;
   readonly #options: LaunchOptions;
   readonly #programs = new Set<Program>();
+  readonly #portBlocks: Promise<PortBlock>[] = [];
   readonly #over = new AbortController();
 
   constructor(options: LaunchOptions) {
@@ -32,11 +36,15 @@ export class Launch {
     void this.#start(command, env).then((status) => this.#fail(command, status));
   }
 
-  /** Runs a program that has to succeed. */
-  async run(command: string[]): Promise<void> {
-    const status = await this.#start(command);
+  /** Runs a program that has to succeed, and gives its last lines in a form that may be sent. */
+  async run(command: string[]): Promise<string[]> {
+    const lines: string[] = [];
+    const status = await this.#start(command, {}, (line) => {
+      if (lines.push(this.#read(line)) > keptLines) lines.shift();
+    });
     if (status !== 0) this.#fail(command, status);
     this.signal.throwIfAborted();
+    return lines;
   }
 
   /** Gives what a program prints. What it complains of is no part of the diagnosis. */
@@ -50,6 +58,14 @@ export class Launch {
     return printed;
   }
 
+  /** Gives the first of a block of loopback ports, which is this launch's until its programs have stopped. */
+  async reservePorts(): Promise<number> {
+    this.signal.throwIfAborted();
+    const block = reservePortBlock();
+    this.#portBlocks.push(block);
+    return (await block).firstPort;
+  }
+
   end(cause: string): void {
     this.cause ??= cause;
     this.#over.abort();
@@ -58,12 +74,21 @@ export class Launch {
   /** The last to start stops first, as go-ios needs its tunnel in order to stop WDA. */
   async stopPrograms(): Promise<void> {
     for (const program of [...this.#programs].toReversed()) await program.stop();
+    await Promise.allSettled(
+      this.#portBlocks.splice(0).map(async (block) => (await block).release()),
+    );
+  }
+
+  #read(written: string): string {
+    const line = this.diagnosis.read(written);
+    this.#options.onOutput(line);
+    return line;
   }
 
   async #start(
     command: string[],
     env?: Record<string, string>,
-    onLine: ProgramOptions["onLine"] = (line) => this.#options.onOutput(this.diagnosis.read(line)),
+    onLine: ProgramOptions["onLine"] = (line) => void this.#read(line),
   ): Promise<number | string> {
     if (this.signal.aborted) return "never started";
     const { graceMs } = this.#options;

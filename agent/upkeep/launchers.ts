@@ -31,7 +31,7 @@ export async function startWda(launch: Launch, { launcher, usb }: LaunchTarget):
     return launchWithGoIos(launch, { udid, runnerId, env });
   }
 
-  const { project, team } = launcher;
+  const { project, team, registerDevice } = launcher;
   launch.keep(
     [
       ["xcodebuild", "build-for-testing", "test-without-building"],
@@ -41,6 +41,7 @@ export async function startWda(launch: Launch, { launcher, usb }: LaunchTarget):
       ["-derivedDataPath", join(launch.folder, "derived-data")],
       // This renews a profile that has expired.
       ["-allowProvisioningUpdates"],
+      registerDevice ? ["-allowProvisioningDeviceRegistration"] : [],
       team ? [`DEVELOPMENT_TEAM=${team}`] : [],
       productId ? [`PRODUCT_BUNDLE_IDENTIFIER=${productId}`] : [],
       ["GCC_TREAT_WARNINGS_AS_ERRORS=0", "COMPILER_INDEX_STORE_ENABLE=NO"],

@@ -1,8 +1,11 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { Launcher } from "../../agent/state/launcher.js";
 import { Diagnosis } from "../../agent/upkeep/diagnosis.js";
 import { Launch } from "../../agent/upkeep/launch.js";
 import { startWda } from "../../agent/upkeep/launchers.js";
+import { reservePortBlock } from "../../agent/upkeep/port-block.js";
 import { scratchFolder } from "../support/databases.js";
 import { startUsb } from "../usb/rig.js";
 import { goIosLog, runwdaFailure, standInFor } from "./tools.js";
@@ -29,6 +32,7 @@ test("go-ios gets a tunnel of its own, mounts the image, binds WDA to loopback, 
   const [tunnel] = /--tunnel-info-host=127.0.0.1 --tunnel-info-port=\d+/.exec(lines()[0]) ?? [];
   expect(lines().filter((line) => line !== `ios tunnel ls ${tunnel}`)).toEqual([
     `ios tunnel start --userspace --udid=${udid} --pair-record-path=${folder} ${tunnel}`,
+    `ios image list --udid=${udid} ${tunnel}`,
     `ios image auto --basedir=${folder}/images --udid=${udid} ${tunnel}`,
     "ios runwda --bundleid=com.example.wda.xctrunner --testrunnerbundleid=com.example.wda.xctrunner --xctestconfig=WebDriverAgentRunner.xctest " +
       `--env=USE_IP=127.0.0.1 --env=USE_PORT=8100 --env=MJPEG_SERVER_PORT=9100 --udid=${udid} ${tunnel}`,
@@ -43,6 +47,7 @@ test("iOS 16 needs no tunnel, and 17.4 needs root's", async () => {
   await old.start({ kind: "go-ios" });
   await old.untilUp();
   expect(old.lines()).toEqual([
+    expect.stringMatching(/^ios image list/),
     expect.stringMatching(/^ios image auto/),
     expect.stringMatching(/^ios runwda --bundleid=com.facebook.WebDriverAgentRunner.xctrunner /),
   ]);
@@ -51,6 +56,69 @@ test("iOS 16 needs no tunnel, and 17.4 needs root's", async () => {
   await expect(start({ kind: "go-ios" })).rejects.toThrow("sudo ios tunnel start");
   tools.hasRootTunnel = true;
   await start({ kind: "go-ios" });
+  await untilUp();
+});
+
+test("a tunnel's ports lie below those of outgoing connections, and no other launch takes them", async () => {
+  const { launch, start, untilUp, lines } = await startRig();
+  await start({ kind: "go-ios" });
+  await untilUp();
+  const port = Number(/--tunnel-info-port=(\d+)/.exec(lines()[0])?.[1]);
+  expect(port + 14).toBeLessThan(32_768);
+
+  // Nothing listens on these blocks yet, as when several phones start at once.
+  const others = await Promise.all([1, 2, 3].map(() => reservePortBlock()));
+  for (const block of others) onTestFinished(() => block.release());
+  const ports = [port, ...others.map((block) => block.firstPort)].toSorted((a, b) => a - b);
+  for (const [index, next] of ports.slice(1).entries())
+    expect(next - ports[index]).toBeGreaterThanOrEqual(16);
+
+  const isTaken = () =>
+    new Promise((resolve) => {
+      const server = createServer().on("error", () => resolve(true));
+      server.listen(port - 1, "127.0.0.1", () => server.close(() => resolve(false)));
+    });
+  expect(await isTaken()).toBe(true);
+  await launch.stopPrograms();
+  await expect.poll(isTaken).toBe(false);
+});
+
+test("a tunnel starts although another program holds the port after a free one", async () => {
+  const block = await reservePortBlock();
+  const stranger = createServer().listen(block.firstPort + 1, "127.0.0.1");
+  onTestFinished(() => void stranger.close());
+  await once(stranger, "listening");
+  await block.release();
+
+  const { start, untilUp, lines } = await startRig();
+  await start({ kind: "go-ios" });
+  await untilUp();
+  expect(lines()[0]).not.toContain(`=${block.firstPort}`);
+});
+
+test("a developer image that cannot be downloaded fails the launch, unless one is mounted", async () => {
+  const { tools, start, untilUp } = await startRig("16.7.1");
+  tools.isOnline = false;
+  await expect(start({ kind: "go-ios" })).rejects.toThrow(
+    /^no developer image: .* the internet \(dial tcp: lookup images.invalid: no such host\)$/,
+  );
+  expect(tools.launches()).toEqual([]);
+
+  tools.hasImage = true;
+  await start({ kind: "go-ios" });
+  await untilUp();
+});
+
+test("xcodebuild registers a phone only when told to, and otherwise the cause is named", async () => {
+  const launcher = { kind: "xcodebuild", project: "/WebDriverAgent.xcodeproj" } as const;
+  const refused = await startRig();
+  refused.tools.isRegistered = false;
+  await refused.start(launcher);
+  await expect.poll(() => refused.launch.cause).toMatch(/not registered .* --wda-register-device/);
+
+  const { tools, start, untilUp } = await startRig();
+  tools.isRegistered = false;
+  await start({ ...launcher, registerDevice: true });
   await untilUp();
 });
 
@@ -107,6 +175,16 @@ test.each([
   ],
   [runwdaFailure(`cannot start test runner: ${untrusted}`).stderr, /^needs trust/],
   ["error: No profiles for 'com.example.wda.xctrunner' were found", /not signed/],
+  [
+    `error: Provisioning profile "iOS Team Provisioning Profile: *" doesn't include the currently selected device "Ada’s iPhone".`,
+    /^the phone is not registered/,
+  ],
+  [
+    goIosLog("ERROR", "error mounting image", {
+      err: "MountImage: failed to get signature from Apple: getSignature: failed to send request",
+    }),
+    /^no developer image: .* gs.apple.com$/,
+  ],
   ["Not authorized for performing UI testing actions.", /^UI automation is not allowed/],
   [goIosLog("ERROR", "error mounting image", { err: "map[Error:DeviceLocked]" }), /^locked/],
   [

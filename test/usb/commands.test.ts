@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Command } from "commander";
 import { expect, test, vi } from "vitest";
@@ -72,6 +72,18 @@ test("a phone can be added before it is plugged in, but only once", async () => 
   );
 });
 
+test("a device keeps the permission to register it", async () => {
+  await startUsb();
+  const { stateDir, run } = await agentCommands();
+  const project = join(stateDir, "WebDriverAgent.xcodeproj");
+  await mkdir(project, { recursive: true });
+  await run(
+    `device add a --udid ${udid} --launch xcodebuild --wda-register-device --wda-project`,
+    project,
+  );
+  expect(await readDevices(stateDir)).toMatchObject([{ launcher: { registerDevice: true } }]);
+});
+
 test.each([
   ["--model x", "--udid: is needed, unless --wda-url"],
   ["--udid 123", "--udid: is not a UDID"],
@@ -85,6 +97,7 @@ test.each([
     `--udid ${udid} --launch go-ios --wda-team ABCDE12345`,
     "--wda-team: cannot go with --launch go-ios",
   ],
+  [`--udid ${udid} --launch go-ios --wda-register-device`, "--wda-register-device: cannot go with"],
   [`--udid ${udid} --launch go-ios --wda-bundle-id a;b`, "--wda-bundle-id: is not a bundle id"],
   [`--udid ${udid} --launch xcodebuild`, "--wda-project: is needed"],
   [`--udid ${udid} --launch xcodebuild --wda-project /no/such.xcodeproj`, "does not exist"],

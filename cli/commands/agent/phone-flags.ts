@@ -14,6 +14,7 @@ export interface PhoneFlags {
   wdaBundleId?: string;
   wdaProject?: string;
   wdaTeam?: string;
+  wdaRegisterDevice?: boolean;
   wdaCommand?: string;
 }
 
@@ -21,6 +22,7 @@ const flagsOfFields: Record<string, string> = {
   bundleId: "--wda-bundle-id",
   project: "--wda-project",
   team: "--wda-team",
+  registerDevice: "--wda-register-device",
   command: "--wda-command",
 };
 
@@ -37,6 +39,10 @@ export function addPhoneFlags(command: Command): Command {
     .option("--wda-bundle-id <id>", "for go-ios and xcodebuild: the id that it was signed under")
     .option("--wda-project <path>", "for xcodebuild: WebDriverAgent.xcodeproj")
     .option("--wda-team <id>", "for xcodebuild: the team that signs it")
+    .option(
+      "--wda-register-device",
+      "for xcodebuild: register the phone with that team, which uses up a device slot",
+    )
     .addOption(
       new Option(
         "--wda-command <text>",
@@ -55,8 +61,11 @@ export function labelsOf(flags: PhoneFlags, udid: string | undefined): Record<st
 export function launcherOf(flags: PhoneFlags): Launcher | undefined {
   const { launch: kind, wdaBundleId: bundleId, wdaTeam: team, wdaCommand: command } = flags;
   const project = flags.wdaProject && resolve(flags.wdaProject);
+  const registerDevice = flags.wdaRegisterDevice;
   const given = Object.fromEntries(
-    Object.entries({ bundleId, project, team, command }).filter(([, value]) => value !== undefined),
+    Object.entries({ bundleId, project, team, registerDevice, command }).filter(
+      ([, value]) => value !== undefined,
+    ),
   );
   if (!kind) {
     const [stray] = Object.keys(given);
