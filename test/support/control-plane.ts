@@ -37,8 +37,8 @@ export function capturedLog() {
 export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
 
 /** A real server in this process, on a fresh database, with a clock that the test can move. */
-export async function startControlPlane(dialect: Dialect, env: Env = {}) {
-  return startReplica({ ...(await freshStorage(dialect)), ...env }, { skewMs: 0 });
+export async function startControlPlane(dialect: Dialect, env: Env = {}, skewMs = 0) {
+  return startReplica({ ...(await freshStorage(dialect)), ...env }, { skewMs });
 }
 
 async function startReplica(initialEnv: Env, clock: { skewMs: number }) {

@@ -5,6 +5,7 @@ import type { ProvidedContext } from "vitest";
 import type { TestProject } from "vitest/node";
 import { appiumMain, clientsPath } from "../clients/programs.js";
 import { findChromium } from "../console/chromium.js";
+import { isReleaseBuilt } from "../released/release.js";
 import { startCluster } from "./postgres-cluster.js";
 
 declare module "vitest" {
@@ -16,6 +17,7 @@ declare module "vitest" {
     seaweedProgram: string;
     hasAppium: boolean;
     hasGrpcurl: boolean;
+    hasRelease: boolean;
   }
 }
 
@@ -30,6 +32,7 @@ const withoutIt = {
   hasKeychain: "the keychain tests: they need dbus-daemon and gnome-keyring-daemon",
   hasAppium: "the Appium test: run `npm ci --ignore-scripts --prefix test/clients`",
   hasGrpcurl: "the grpcurl test: install grpcurl",
+  hasRelease: "the upgrade test: run `.ci/build-released` to build the last release",
 };
 
 type Need = keyof typeof withoutIt;
@@ -45,6 +48,7 @@ export default async function setup(project: TestProject) {
     hasKeychain: runs("dbus-daemon", "--version") && runs("gnome-keyring-daemon", "--version"),
     hasAppium: existsSync(appiumMain),
     hasGrpcurl: runs("grpcurl", "-version", { PATH: clientsPath }),
+    hasRelease: isReleaseBuilt(),
   };
   const needs = Object.keys(withoutIt) as Need[];
   for (const need of needs) project.provide(need, found[need]);

@@ -3,18 +3,21 @@ import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 
-const main = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const builtMain = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 export interface ProcessOptions {
   /** Nothing else of this process's environment is passed on but PATH. */
   env?: Record<string, string>;
   stdin?: string;
   cwd?: string;
+  /** The `main.js` of another build. */
+  main?: string;
 }
 
 /** Starts the built `tapfleet` command. It is killed when the test ends. */
 export function spawnTapfleet(args: string[], options: ProcessOptions = {}) {
   const env = { PATH: process.env["PATH"], HOME: "/nonexistent", ...options.env };
+  const { main = builtMain } = options;
   const child = spawn(process.execPath, [main, ...args], { env, cwd: options.cwd });
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
