@@ -65,7 +65,7 @@ onEachDatabase((dialect) => {
 
     // A start with TLS adds the certificate authority.
     const secured = await released.serve("--own-tls");
-    const pin = /sha256:[\w-]+/.exec(secured.output.stderr)?.[0] ?? expect.unreachable();
+    const [pin = expect.unreachable()] = /sha256:[\w-]+/.exec(secured.output.stderr) ?? [];
     await run(`backup ${join(folder, "backup")}`);
     await secured.kill("SIGTERM");
     if (databaseUrl) {

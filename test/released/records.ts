@@ -1,5 +1,3 @@
-import { expect } from "vitest";
-
 type Row = Record<string, unknown> & { id: string };
 
 /** Everything in an installation that stays as it is while a server starts, in the API's JSON. */
@@ -14,7 +12,7 @@ export async function readRecords(url: string, token: string, endedRunIds: strin
       body: JSON.stringify(request),
     });
     const body = await reply.json();
-    expect(reply.status, JSON.stringify(body)).toBe(200);
+    if (!reply.ok) throw new Error(`${method} failed: ${JSON.stringify(body)}`);
     return body as Record<string, Row[]>;
   };
   const list = async (method: string, request = {}) =>
