@@ -3,52 +3,64 @@ import type { Settings } from "../settings.js";
 import type { Transaction } from "../storage/transaction.js";
 
 /** What one server knows of one tenant's queue. */
-interface Estimate {
-  /** As last counted, and all that this server has admitted since. */
-  depth: number;
-  /** How much more it may admit before it counts again. */
-  allowance: number;
+interface Tally {
+  /** The tasks that were stored as queued at the last count. */
+  counted: number;
   countedAt: number;
+  /** How many more it may admit before it counts again. A submit that is rolled back uses some up. */
+  allowance: number;
 }
 
-/** Each server has settings of its own, and so estimates of its own. */
-const estimatesOf = new WeakMap<Settings, Map<string, Estimate>>();
+/** Each server has settings of its own, and so tallies of its own. */
+const talliesOf = new WeakMap<Settings, Map<string, Tally>>();
 const countsPerFullQueue = 20;
+/** A long queue is slow to count, so its count may refuse others for 1 ms for each this many tasks. */
+const tasksPerTrustedMs = 1000;
 
 /**
  * Refuses tasks that would take a tenant's queue past its limit. A counter in the database would be
  * one row that every submit and claim waits for, and counting each time would cost more as the
  * queue grows. So a server counts once for every twentieth of the limit that it admits, which is
- * also how far it can overshoot, and at most once in a poll while the queue is full.
+ * also how far it can overshoot. Only a count refuses: what was admitted may never have committed.
  */
 export async function admitTasks(tx: Transaction, tenantId: string, count: number): Promise<void> {
-  const { maxQueuedTasks: max, pollMs } = tx.settings;
-  const estimates = estimatesOf.get(tx.settings) ?? new Map<string, Estimate>();
-  estimatesOf.set(tx.settings, estimates);
+  const { maxQueuedTasks: max } = tx.settings;
+  if (count > max) {
+    throw new TapfleetError(
+      "resource_exhausted",
+      `this run has ${count} tasks, and a tenant may have only ${max} queued; split it, or raise CLOUD_MAX_QUEUED_TASKS`,
+    );
+  }
+  const tallies = talliesOf.get(tx.settings) ?? new Map<string, Tally>();
+  talliesOf.set(tx.settings, tallies);
 
   // Submits that share this transaction are not in the table yet.
   const uncommitted = await tx.remember(`admitted ${tenantId}`, async () => ({ count: 0 }));
-  let estimate = estimates.get(tenantId);
-  const isKnownFull =
-    estimate && estimate.depth + count > max && performance.now() - estimate.countedAt < pollMs;
-  if (!estimate || (count > estimate.allowance && !isKnownFull)) {
+  let tally = tallies.get(tenantId);
+  if (!tally || count > tally.allowance) {
+    if (tally && isKnownFull(tally, max - count)) throw queueFull(count, max);
     await tx.lockName(`queue:${tenantId}`);
-    const depth =
-      uncommitted.count +
-      (await countRows(tx, "tasks where state = 'queued' and tenant_id = ?", tenantId));
-    const allowance = Math.min(max - depth, Math.ceil(max / countsPerFullQueue));
-    estimate = { depth, allowance, countedAt: performance.now() };
-    estimates.set(tenantId, estimate);
-  }
-  if (estimate.depth + count > max) {
-    throw new TapfleetError(
-      "resource_exhausted",
-      `${count} more would take this tenant past ${max} queued tasks; wait, cancel some runs, or raise CLOUD_MAX_QUEUED_TASKS`,
-    );
+    const counted = await countRows(tx, "tasks where state = 'queued' and tenant_id = ?", tenantId);
+    const room = max - counted - uncommitted.count;
+    const allowance = Math.min(room, Math.ceil(max / countsPerFullQueue));
+    tally = { counted, allowance, countedAt: performance.now() };
+    tallies.set(tenantId, tally);
+    if (count > room) throw queueFull(count, max);
   }
   uncommitted.count += count;
-  estimate.depth += count;
-  estimate.allowance -= count;
+  tally.allowance -= count;
+}
+
+function isKnownFull({ counted, countedAt }: Tally, mostThatLeavesRoom: number): boolean {
+  const trustedMs = Math.floor(counted / tasksPerTrustedMs);
+  return counted > mostThatLeavesRoom && performance.now() - countedAt < trustedMs;
+}
+
+function queueFull(count: number, max: number): TapfleetError {
+  return new TapfleetError(
+    "resource_exhausted",
+    `${count} more would take this tenant past ${max} queued tasks; wait, cancel some runs, or raise CLOUD_MAX_QUEUED_TASKS`,
+  );
 }
 
 export async function admitAcquire(tx: Transaction, callerId: string): Promise<void> {

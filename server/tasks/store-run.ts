@@ -56,7 +56,7 @@ export async function storeRun(
   plan: RunPlan,
 ): Promise<{ run: Run; taskIds: string[] }> {
   checkVariables(plan);
-  await admitTasks(tx, plan.tenantId, plan.tasks.length);
+  await admitTasks(tx, plan.tenantId, plan.tasks.filter((task) => !task.notRunBecause).length);
   const owner = { tenant_id: plan.tenantId, caller_id: caller.id, caller_name: caller.name };
   const run: RunRow = {
     ...owner,

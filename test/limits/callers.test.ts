@@ -19,6 +19,7 @@ import { countOnce, submit } from "../support/flows.js";
 import { newInstance, ScriptedHost } from "../support/scripted-host.js";
 
 const many = (count: number) => ({ flows: Array(count).fill(countOnce), wait: true });
+const tenAtMost = { CLOUD_MAX_QUEUED_TASKS: "10", CLOUD_POLL: "5s" };
 const administrator = { access: { role: Role.TENANT_ADMIN } };
 const proxied = { CLOUD_BEHIND_PROXY: "true", CLOUD_PUBLIC_URL: "http://127.0.0.1:1" };
 
@@ -44,7 +45,42 @@ onChosenDatabase((dialect) => {
     expect(await plane.sql("runs")).toHaveLength(21);
     await submit(other, many(1));
     await plane.admin.tasks.cancelRun({ runId: run?.id });
-    await expect.poll(() => outcome(submit(plane.admin, many(1)))).toBe("ok");
+    await submit(plane.admin, many(1));
+  });
+
+  test("a submit that stored nothing takes no room in the queue, and room that is freed can be used at once", async () => {
+    const plane = await startControlPlane(dialect, tenAtMost);
+    const send = (count: number, idempotencyKey: string) =>
+      plane.admin.tasks.submitRun({ ...many(count), idempotencyKey });
+    const first = await send(4, "first");
+
+    expect((await send(4, "first")).taskIds).toEqual(first.taskIds);
+    await send(4, "second");
+    expect(await outcome(send(2, "second"))).toBe("already_exists");
+    await send(2, "third");
+    expect(await outcome(send(1, "fourth"))).toBe("resource_exhausted");
+    expect((await send(4, "first")).taskIds).toEqual(first.taskIds);
+
+    await plane.admin.tasks.cancelRun({ runId: first.run?.id });
+    await send(4, "fourth");
+    expect(await plane.sql("queue")).toHaveLength(10);
+  });
+
+  test("submits that come at once, some of them repeats, fill the queue exactly", async () => {
+    const plane = await startControlPlane(dialect, tenAtMost);
+    const keys = ["a", "a", "b", "a", "c", "b", "d", "e", "e"];
+
+    await Promise.all(
+      keys.map((idempotencyKey) => submit(plane.admin, { ...many(2), idempotencyKey })),
+    );
+
+    expect(await plane.sql("queue")).toHaveLength(10);
+  });
+
+  test("a run that could never fit in the queue is told so, and not to wait", async () => {
+    const plane = await startControlPlane(dialect, tenAtMost);
+    const { message } = await refusal(submit(plane.admin, many(11)));
+    expect(message).toMatch(/has 11 tasks.* only 10 queued; split it/);
   });
 
   test("waiting acquires are limited for each caller, also when they come at once", async () => {
