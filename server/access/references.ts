@@ -44,7 +44,11 @@ export async function findByReference<Row extends Named>(
   if (!row) throw notFound(kind, reference);
   if (another) {
     const ids = rows.slice(0, 5).map(({ id }) => id);
-    const qualified = parent ? ` or write ${parent[0].replace("_id", "").toUpperCase()}/NAME` : "";
+    const parents = new Set(rows.map((namesake) => parent && namesake[parent[0] as keyof Row]));
+    const qualified =
+      parent && !parentReference && parents.size > 1
+        ? ` or write ${parent[0].replace("_id", "").toUpperCase()}/NAME`
+        : "";
     throw invalid(
       kind,
       `${rows.length} are called "${reference}"; give an id (${ids.join(", ")})${qualified}`,

@@ -8,6 +8,7 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { DriverSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { record } from "../events/record.js";
 import { checkFacts, combineLabels, describeChange, noFacts } from "../fleet/metadata.js";
+import { freeDeviceName } from "../fleet/names.js";
 import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
 import { requireRoomForDevice } from "../lifecycle/devices.js";
 import { isEnrolled, transition, type Unborn } from "../lifecycle/transitions.js";
@@ -34,12 +35,13 @@ export async function enrollDevice(
 
   if (!known) {
     await requireRoomForDevice(tx, host);
+    const id = newId("dev");
     const unborn: Unborn<DeviceRow> = {
       ...place,
-      id: newId("dev"),
+      id,
       tenant_id: host.tenant_id,
       site_id: host.site_id,
-      name: localName,
+      name: await freeDeviceName(tx, { id, host_id: host.id, name: localName }),
       driver,
       enrollment_method: host.enrollment_method,
       facts: facts ?? noFacts,

@@ -7,6 +7,7 @@ import { insertCredential } from "../access/credentials.js";
 import type { Principal } from "../access/scope.js";
 import { chooseSite, ownerOf } from "../access/sites.js";
 import { record } from "../events/record.js";
+import { freeHostName } from "../fleet/names.js";
 import { hostRevoked } from "../hosts/host-caller.js";
 import { activateHost, newHost } from "../lifecycle/hosts.js";
 import { transition } from "../lifecycle/transitions.js";
@@ -37,9 +38,13 @@ export async function enrollHost(
   const agent = { id: newId("host"), name, agent_name: name, instance_id: request.instanceId };
   const create = async (owner: Owned, method: MethodName): Promise<HostRow> => {
     const unborn = newHost(tx, { ...agent, ...owner, enrollment_method: method });
+    unborn.name = await freeHostName(tx, unborn);
     return (await transition<HostRow>(tx, unborn, { event: "enroll", reason: "" })).row;
   };
-  if (!user) tx.origin = { ...tx.origin, actor: { id: token?.host_id ?? agent.id, name } };
+  if (!user) {
+    const actor = token ? { id: token.id, name: "enrollment token" } : { id: agent.id, name };
+    tx.origin = { ...tx.origin, actor };
+  }
 
   let host: HostRow;
   if (token) {

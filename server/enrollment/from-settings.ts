@@ -4,6 +4,7 @@ import { insertCredential, revokeCredentials } from "../access/credentials.js";
 import { insertSite, ownerOf } from "../access/sites.js";
 import { defaultName } from "../access/tenants.js";
 import { record } from "../events/record.js";
+import { freeHostName } from "../fleet/names.js";
 import { newHost } from "../lifecycle/hosts.js";
 import { isEnrolled, transition } from "../lifecycle/transitions.js";
 import { serverSettings } from "../setting-table.js";
@@ -62,6 +63,7 @@ async function importStaticHost(
   if (!host) {
     const owner = ownerOf(await siteFromSettings(tx, "staticHosts", entry.site));
     const unborn = newHost(tx, { ...owner, id: hostId, name: hostId, enrollment_method: "static" });
+    unborn.name = await freeHostName(tx, unborn);
     await transition<HostRow>(tx, unborn, { event: "enroll", reason: "" });
   } else if (isEnrolled(host) && host.enrollment_method === "static") {
     // A new token in the settings is how a static host rotates its secret.

@@ -10,6 +10,7 @@ import type {
 import { type Principal, tenantScope } from "../access/scope.js";
 import { chooseSite, ownerOf } from "../access/sites.js";
 import { lockHostInScope } from "../fleet/locks.js";
+import { requireFreeHostName } from "../fleet/names.js";
 import { newHost } from "../lifecycle/hosts.js";
 import { transition } from "../lifecycle/transitions.js";
 import type { HostRow, Owned, TokenRow } from "../storage/rows.js";
@@ -67,6 +68,7 @@ export async function provisionHost(
     name,
     enrollment_method: "pre_provisioned",
   });
+  await requireFreeHostName(tx, unborn);
   const { row: host } = await transition<HostRow>(tx, unborn, { event: "provision", reason: "" });
   return { host, ...(await issue(tx, caller, { ...owner, host_id: host.id }, request)) };
 }

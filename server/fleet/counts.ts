@@ -2,7 +2,8 @@ import { enumName } from "../../core/enum-names.js";
 import { AvailabilitySchema, ConnectivitySchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { inScope, type Scope } from "../access/scope.js";
 import type { Reader } from "../storage/reader.js";
-import { goneLifecycles, hostViews } from "./hosts.js";
+import { hostViews } from "./hosts.js";
+import { goneLifecycles } from "./names.js";
 import { resolveSelector, walkLikelyMatches } from "./selection.js";
 import { availabilityOf, hostStatus } from "./status.js";
 

@@ -30,6 +30,7 @@ import {
   type Labels,
   type StoredVitals,
 } from "./metadata.js";
+import { requireFreeDeviceName } from "./names.js";
 import { likelyMatches, resolveSelector } from "./selection.js";
 import { availabilityOf, deviceStatus } from "./status.js";
 
@@ -74,6 +75,7 @@ export async function updateDevice(
   if (Object.keys(JSON.parse(updated.labels) as Labels).length > maxLabels) {
     throw invalid("set_labels", `a device holds at most ${maxLabels} labels; remove some first`);
   }
+  if (updated.name !== device.name) await requireFreeDeviceName(tx, updated);
   await tx.save("devices", [updated]);
   const change = describeChange(device, updated);
   if (change.from !== change.to) record(tx, "device.updated", device, change);

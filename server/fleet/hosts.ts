@@ -18,7 +18,6 @@ import { ownerNames } from "../access/owner-names.js";
 import { inScope, type Scope } from "../access/scope.js";
 import { findSite } from "../access/sites.js";
 import { newestTokenOf, toTokens } from "../enrollment/tokens.js";
-import { record } from "../events/record.js";
 import { readPage } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
 import type { HostRow } from "../storage/rows.js";
@@ -26,9 +25,8 @@ import { timestampOf } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import { listEpochs } from "./epochs.js";
 import { findHost } from "./look-up.js";
+import { goneLifecycles, requireFreeHostName, setHostName } from "./names.js";
 import { hostStatus, type HostView } from "./status.js";
-
-export const goneLifecycles = ["unpaired", "retired"];
 
 export function hostViews(db: Reader): Query<HostView> {
   return db
@@ -84,8 +82,8 @@ export async function renameHost(tx: Transaction, host: HostRow, written: string
     );
   }
   if (name === host.name) return;
-  await tx.from("hosts").where("id", host.id).update({ name });
-  record(tx, "host.renamed", host, { from: host.name, to: name });
+  await requireFreeHostName(tx, { ...host, name });
+  await setHostName(tx, host, name);
 }
 
 /** For a host that the caller has already been found to own. */

@@ -8,7 +8,7 @@ import {
   TimingSchema,
 } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { record } from "../events/record.js";
-import { renameHost } from "../fleet/hosts.js";
+import { freeHostName, setHostName } from "../fleet/names.js";
 import { requireServableAgent } from "../operations/agent-versions.js";
 import type { Settings } from "../settings.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -38,7 +38,8 @@ export async function startProcess(
     .from("hosts")
     .where("id", host.id)
     .update({ process_key, process_number, agent_version, platform, agent_name });
-  if (agent_name !== host.agent_name) await renameHost(tx, host, agent_name);
+  if (agent_name !== host.agent_name)
+    await setHostName(tx, host, await freeHostName(tx, { ...host, name: agent_name }));
   record(tx, "host.process_started", host, {
     to: String(process_number),
     reason: `${agent_version} on ${platform}`,

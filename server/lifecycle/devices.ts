@@ -4,6 +4,7 @@ import { limits } from "../../core/limits.js";
 import type { Transition } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
 import { withdrawWorkNaming } from "../dispatch/withdraw.js";
+import { requireFreeDeviceName } from "../fleet/names.js";
 import type { Reader } from "../storage/reader.js";
 import type { DeviceRow, HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -38,7 +39,10 @@ export async function reenrollDevice(
   host: HostRow,
   reason: string,
 ): Promise<Transition> {
-  if (device.lifecycle === "unpaired") await requireRoomForDevice(tx, host);
+  if (device.lifecycle === "unpaired") {
+    await requireRoomForDevice(tx, host);
+    await requireFreeDeviceName(tx, device);
+  }
   return moveDevice(tx, device, { event: "reenroll", reason, changes: { unpaired_with_host: 0 } });
 }
 
@@ -62,6 +66,7 @@ export async function transferDevice(
   }
   const name = device.name === device.local_name ? localName : device.name;
   const changes = { ...place, name, tenant_id: host.tenant_id, site_id: host.site_id };
+  if (isEnrolled(device)) await requireFreeDeviceName(tx, { ...device, ...changes });
   const result = await moveDevice(tx, device, { event: "transfer", reason, changes });
   await tx.insert("local_names", [{ ...place, device_id: device.id }], {
     on: ["host_id", "local_name"],

@@ -4,6 +4,7 @@ import { loseLeases, openLeases } from "../dispatch/leases.js";
 import { withdrawWorkNaming } from "../dispatch/withdraw.js";
 import { revokeTokens } from "../enrollment/tokens.js";
 import { record } from "../events/record.js";
+import { freeHostName, requireFreeHostName, setHostName } from "../fleet/names.js";
 import { byId } from "../storage/reader.js";
 import type { DeviceRow, HostRow, Owned } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -76,6 +77,7 @@ export async function transferHost(
   to: Owned,
   reason: string,
 ): Promise<Transition> {
+  if (isEnrolled(host)) await requireFreeHostName(tx, { ...host, ...to });
   const changes = { ...to, rotation_required: 1 as const };
   const { result } = await transition<HostRow>(tx, host, { event: "transfer", reason, changes });
   const devices = (await devicesOf(tx, host)).filter(isEnrolled);
@@ -109,7 +111,12 @@ export async function activateHost(
     return (await transition<HostRow>(tx, host, { event: "redeem", reason: "", changes: fields }))
       .row;
   }
-  return isEnrolled(host) ? reinstallHost(tx, host, fields) : reenrollHost(tx, host, fields);
+  if (isEnrolled(host)) return reinstallHost(tx, host, fields);
+  // Another host may have taken its name while it was unpaired.
+  const name = await freeHostName(tx, { ...host, ...fields, enrollment_method: "token" });
+  const row = await reenrollHost(tx, host, fields);
+  await setHostName(tx, row, name, "another host of its site has its name");
+  return { ...row, name };
 }
 
 /** Holding a token lifts no suspension, so what was suspended is suspended in its new epoch too. */

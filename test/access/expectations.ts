@@ -54,7 +54,7 @@ const naming =
     Object.fromEntries(fields.map((field) => [field, ids[field]]));
 const asProcess = (more = {}) => ({ processNumber: 1, ...more });
 const aHost = async ({ acme, ids }: World) => ({
-  host: (await enroll(acme, { site: ids.site })).id,
+  host: (await enroll(acme, { site: ids.site, displayName: randomUUID() })).id,
 });
 const aDevice = async ({ host }: World) => ({
   device: await host.addPhone({ name: randomUUID() }),
@@ -161,7 +161,7 @@ export const expectations: Record<string, [Answers, Request]> = {
   GetHost: [readers, naming("host")],
   RenameHost: [operators, ({ ids }) => ({ host: ids.host, name: randomUUID() })],
   RequireRotation: [operators, naming("host")],
-  ProvisionHost: [admins, ({ ids }) => ({ site: ids.site, name: "next" })],
+  ProvisionHost: [admins, ({ ids }) => ({ site: ids.site, name: randomUUID() })],
   SuspendHost: [operators, aHost],
   ResumeHost: [
     operators,

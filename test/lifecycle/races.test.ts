@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { parseJoinString } from "../../core/join-string.js";
 import { enroll, newSite, outcome, present, queueBehind, withTenant } from "../access/rig.js";
@@ -46,7 +47,7 @@ onPostgres(() => {
     const agent = plane.as();
     const { siteId } = await withTenant(plane, "other");
     const prepare = async () => {
-      const host = await ScriptedHost.join(plane);
+      const host = await ScriptedHost.join(plane, { name: randomUUID() });
       const [token, next] = [await plane.enrollmentToken({ host: host.id }), newInstance()];
       const selector = { device: host.deviceId };
       await host.client.enrollment.rotateSecret(next.request);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -77,8 +78,8 @@ onChosenDatabase((dialect) => {
     const hosts: Kind = {
       make: async (state) =>
         state === "pending"
-          ? present((await fleet.provisionHost({ name: "next" })).host).id
-          : (await enroll(plane.admin)).id,
+          ? present((await fleet.provisionHost({ name: randomUUID() })).host).id
+          : (await enroll(plane.admin, { displayName: randomUUID() })).id,
       read: async (host) => (await fleet.getHost({ host })).host,
       events: {
         enroll: async (host) => enroll(agent, { token: await plane.enrollmentToken({ host }) }),

@@ -38,6 +38,8 @@ export type EnrollHostRequest = Message<"tapfleet.v1.EnrollHostRequest"> & {
   secretDigest: string;
 
   /**
+   * If another host of the site has this name, the new one gets a suffix, as in `mini-2`.
+   *
    * @generated from field: string display_name = 4;
    */
   displayName: string;

@@ -178,6 +178,8 @@ export type RenameHostRequest = Message<"tapfleet.v1.RenameHostRequest"> & {
   host: string;
 
   /**
+   * No other host of its site may have it.
+   *
    * @generated from field: string name = 2;
    */
   name: string;
