@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { messageOf } from "../core/error.js";
 import { pause } from "../core/wakeup.js";
+import { endWorkWithoutRight } from "./access/lapsed-rights.js";
 import { pruneArtifacts, pruneOrphans } from "./artifacts/retention.js";
 import type { ArtifactStore } from "./artifacts/store.js";
 import { pruneBrowserSecrets } from "./console/browser-secrets.js";
@@ -34,6 +35,11 @@ export function storageChores(database: Database, artifacts: ArtifactStore, log:
         await expireLeases(database);
         await expireQueue(database);
       },
+    },
+    {
+      name: "ending work that has lost its right",
+      everyMs: database.settings.heartbeatMs / 2,
+      run: () => endWorkWithoutRight(database),
     },
     { name: "placing events", everyMs: pollMs, run: () => placeEvents(database) },
     {

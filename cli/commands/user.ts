@@ -44,7 +44,9 @@ export function define(user: Command): void {
     printUser,
   );
   defineCall(
-    addGrantOptions(user.command("grant <user>")).description("replace their role and sites"),
+    addGrantOptions(user.command("grant <user>")).description(
+      "replace their role and sites, and end the work that needed the old ones",
+    ),
     rpc.updateUser,
     ({ access }, given: GrantFlags) => access.updateUser({ ...given, access: accessOf(given) }),
     printUser,

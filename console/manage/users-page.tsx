@@ -84,6 +84,7 @@ function UserActions({ user }: { user: User }): ReactNode {
         <Ask
           label="Change role"
           title={`Change the role of ${user.name}`}
+          about="This ends their sessions and tasks that need a right which it takes away."
           submit={(values) => update(values, { access: readAccess(values) })}
         >
           <AccessFields of={user} />

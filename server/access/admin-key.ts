@@ -4,8 +4,11 @@ import { invalid } from "../../core/error.js";
 import { readTextIfPresent, writeDurably } from "../../core/files/durable-file.js";
 import { digestOf, isBearerText, newSecret } from "../../core/secrets.js";
 import { record } from "../events/record.js";
+import type { PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { insertPlatformKey } from "./api-keys.js";
+import { endWorkThatNeeded } from "./lost-rights.js";
+import { toPrincipal } from "./scope.js";
 
 export const adminTokenFile = "admin-token";
 
@@ -41,11 +44,27 @@ export async function importAdminKey(
   if (await tx.from("credentials").where({ digest }).first()) {
     if (!from_settings)
       await tx.from("credentials").where({ digest, host_id: null }).update({ from_settings });
-    return;
+  } else {
+    await expireFileKeys(tx);
+    const key = { tenant_id: tenantId, name: "admin", expires_at: null };
+    await insertPlatformKey(tx, key, { digest, from_settings });
   }
-  await expireFileKeys(tx);
-  const key = { tenant_id: tenantId, name: "admin", expires_at: null };
-  await insertPlatformKey(tx, key, { digest, from_settings });
+  await endWorkOfUnlistedKeys(tx, digest);
+}
+
+/** Only at a start: while servers restart in turn, each takes the other's key for unlisted. */
+async function endWorkOfUnlistedKeys(tx: Transaction, digest: string): Promise<void> {
+  const unlisted = tx
+    .from("credentials")
+    .where({ from_settings: 1, host_id: null })
+    .whereNot({ digest })
+    .select("principal_id");
+  for (const key of await tx.from("principals").whereIn("id", unlisted)) await endWorkOf(tx, key);
+}
+
+function endWorkOf(tx: Transaction, key: PrincipalRow): Promise<void> {
+  const caller = { ...toPrincipal(key), permissions: [] };
+  return endWorkThatNeeded(tx, { caller, reason: "the administrator's key was replaced" });
 }
 
 /** A key from the settings works only while it is listed. One from the file has to be ended. */
@@ -66,5 +85,8 @@ async function expireFileKeys(tx: Transaction): Promise<void> {
     )
     .update({ expires_at: tx.nowMs })
     .returning("*");
-  for (const key of keys) record(tx, "key.revoked", key, { reason: "a new key took its place" });
+  for (const key of keys) {
+    record(tx, "key.revoked", key, { reason: "a new key took its place" });
+    await endWorkOf(tx, key);
+  }
 }

@@ -1,7 +1,6 @@
 import { TapfleetError } from "../../core/error.js";
 import { newId } from "../../core/ids.js";
 import { checkName } from "../../core/names.js";
-import { withdrawWorkOf } from "../dispatch/withdraw.js";
 import { revokeTokens } from "../enrollment/tokens.js";
 import { record } from "../events/record.js";
 import { type Page, type PageRequest, readPage } from "../storage/paging.js";
@@ -10,8 +9,9 @@ import type { PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { revokeCredentials } from "./credentials.js";
 import { describeGrants, type Grants } from "./grants.js";
+import { endWorkThatNeeded } from "./lost-rights.js";
 import { findByReference } from "./references.js";
-import { inTenant, type Principal, requirePermission, type Scope } from "./scope.js";
+import { inTenant, type Principal, requirePermission, type Scope, toPrincipal } from "./scope.js";
 import { narrowToTenant } from "./tenants.js";
 
 // What users and API keys have in common.
@@ -100,7 +100,7 @@ export async function disablePrincipal(
   await revokeCredentials(tx, { principal_id: row.id });
   const reason = `the access of ${row.name} was ended`;
   await revokeTokens(tx, { created_by: row.id }, reason);
-  await withdrawWorkOf(tx, row.id, reason);
+  await endWorkThatNeeded(tx, { caller: toPrincipal(row), reason });
   record(tx, row.kind === "user" ? "user.disabled" : "key.revoked", row);
 }
 

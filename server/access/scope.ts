@@ -41,6 +41,12 @@ export function toPrincipal(row: PrincipalRow): Principal {
   };
 }
 
+/** For work that goes on with no call to authenticate: a key that has expired may do nothing. */
+export function toPrincipalAt(row: PrincipalRow, nowMs: number): Principal {
+  const principal = toPrincipal(row);
+  return (row.expires_at ?? Infinity) > nowMs ? principal : { ...principal, permissions: [] };
+}
+
 export function tenantScope(tenantId: string): Scope {
   return { tenantId, allTenants: false, siteIds: null };
 }

@@ -1,5 +1,6 @@
 import type { ServiceImpl } from "@connectrpc/connect";
 import type { AccessService } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { withdrawWorkInSite } from "../dispatch/withdraw.js";
 import { revokeTokens } from "../enrollment/tokens.js";
 import { callOf, principalOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
@@ -67,6 +68,7 @@ export function createAccessService(
     removeSite: write(async (tx, caller, request) => {
       const site = await markSiteRemoved(tx, caller, request.site);
       await revokeTokens(tx, { site_id: site.id }, "its site was removed");
+      await withdrawWorkInSite(tx, site, "its site was removed");
       return {};
     }),
 

@@ -3,12 +3,15 @@ import type {
   CreateUserRequest,
   UpdateUserRequest,
 } from "../../gen/tapfleet/v1/access_service_pb.js";
+import { firstUsable } from "../dispatch/demand.js";
+import { revokeTokens } from "../enrollment/tokens.js";
 import { record } from "../events/record.js";
 import type { PrincipalRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import { checkAccess, describeGrants } from "./grants.js";
+import { endWorkThatNeeded } from "./lost-rights.js";
 import { disablePrincipal, insertPrincipal, lockPrincipal } from "./principals.js";
-import type { Principal } from "./scope.js";
+import { type Principal, toPrincipal } from "./scope.js";
 import { setPassword } from "./sign-in.js";
 import { findTenant } from "./tenants.js";
 
@@ -50,7 +53,8 @@ export async function updateUser(
       to: describeGrants(grants),
     });
     await tx.from("principals").where("id", user.id).update(grants);
-    Object.assign(user, grants);
+    const before = toPrincipal(user);
+    await endWhatWasLost(tx, before, toPrincipal(Object.assign(user, grants)));
   }
   if (passwordHash) await setPassword(tx, user, passwordHash);
   if (request.disabled) await disablePrincipal(tx, caller, user);
@@ -60,4 +64,18 @@ export async function updateUser(
     record(tx, "user.enabled", user);
   }
   return user;
+}
+
+/** Ends the work, and revokes the unused enrollment tokens, that the new access would not allow. */
+async function endWhatWasLost(tx: Transaction, before: Principal, after: Principal): Promise<void> {
+  const reason = `the access of ${after.name} was changed`;
+  if (!after.allTenants) {
+    const keptIn = after.permissions.includes("administer") ? after.tenantId : undefined;
+    await revokeTokens(tx, { created_by: after.id }, reason, { exceptTenantId: keptIn });
+  }
+  await endWorkThatNeeded(tx, {
+    caller: after,
+    reason,
+    hadDevice: async (demand) => Boolean(await firstUsable(tx, { ...demand, caller: before })),
+  });
 }

@@ -43,12 +43,17 @@ export function whyCannotInstall({ minimumIos }: Build, device: Candidate): stri
 /** As `mayUse`, but for the build, and the rule that keeps work away from self-service hosts. */
 export function wouldMatch({ tenantId, selector, caller }: Demand, device: Candidate): boolean {
   return (
-    device.tenantId === tenantId &&
+    device.tenantId === tenantId && mayRunOn(caller, device) && matchesSelector(selector, device)
+  );
+}
+
+/** Whether the caller's role, sites and limits let them use this device. */
+export function mayRunOn(caller: Principal, device: Candidate): boolean {
+  return (
     caller.permissions.includes("run") &&
-    (caller.allTenants || caller.tenantId === tenantId) &&
+    (caller.allTenants || caller.tenantId === device.tenantId) &&
     (caller.siteIds?.includes(device.siteId) ?? true) &&
-    (!caller.selector || matchesSelector(caller.selector, device)) &&
-    matchesSelector(selector, device)
+    (!caller.selector || matchesSelector(caller.selector, device))
   );
 }
 

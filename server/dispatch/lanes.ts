@@ -1,6 +1,6 @@
 import { limits } from "../../core/limits.js";
 import type { SelectorFields } from "../../core/selector.js";
-import { toPrincipal } from "../access/scope.js";
+import { toPrincipalAt } from "../access/scope.js";
 import type { Reader } from "../storage/reader.js";
 import type { PrincipalRow } from "../storage/rows.js";
 import type { QueueRow } from "../storage/work-rows.js";
@@ -103,7 +103,7 @@ export async function readLanes(db: Reader, anchors: Iterable<string>): Promise<
     anchor: row.anchor,
     tenantId: row.lane_tenant_id,
     selector: JSON.parse(row.lane_selector) as SelectorFields,
-    caller: toPrincipal(row),
+    caller: toPrincipalAt(row, db.nowMs),
     ...needsOf(row, row.head_id),
     rank: row.rank,
     headId: row.head_id,

@@ -4,16 +4,6 @@ import { cancelTasks } from "../tasks/cancel.js";
 import { heldRetriesUnder } from "../tasks/held-retries.js";
 import { anchorOf } from "./anchors.js";
 
-/** Ends a caller's sessions and cancels their tasks. Sessions go first, as they lock hosts. */
-export async function withdrawWorkOf(
-  tx: Transaction,
-  callerId: string,
-  reason: string,
-): Promise<void> {
-  await closeSessions(tx, tx.from("sessions").where("caller_id", callerId), reason);
-  await cancelTasks(tx, tx.from("tasks").where("caller_id", callerId), reason);
-}
-
 /** Ends the waiting work that names this host or one of these devices, and gives the tasks' ids. */
 export async function withdrawWorkNaming(
   tx: Transaction,
@@ -27,4 +17,20 @@ export async function withdrawWorkNaming(
   const held = await heldRetriesUnder(tx, anchors);
   const cancelled = await cancelTasks(tx, tx.from("tasks").where("id", "in", waiting), reason);
   return [...cancelled, ...(await cancelTasks(tx, tx.from("tasks").whereIn("id", held), reason))];
+}
+
+/** Ends the waiting work whose selector names this site. */
+export async function withdrawWorkInSite(
+  tx: Transaction,
+  site: { id: string; tenant_id: string },
+  reason: string,
+): Promise<void> {
+  const place = { tenant_id: site.tenant_id, site_id: site.id };
+  const naming = `%"site":"${site.id}"%`;
+  await closeSessions(
+    tx,
+    tx.from("sessions").where(place).where("selector", "like", naming),
+    reason,
+  );
+  await cancelTasks(tx, tx.from("tasks").where(place).where("selector", "like", naming), reason);
 }

@@ -6,6 +6,7 @@ import { checkLabels, checkName } from "../../core/names.js";
 import type { EnrollDeviceRequest } from "../../gen/tapfleet/v1/enrollment_service_pb.js";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { DriverSchema } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { endWorkOfKeysThatLost } from "../access/lost-rights.js";
 import { record } from "../events/record.js";
 import { checkFacts, combineLabels, describeChange, noFacts } from "../fleet/metadata.js";
 import { freeDeviceName } from "../fleet/names.js";
@@ -70,6 +71,7 @@ export async function enrollDevice(
   if (!isDeepStrictEqual(refreshed, known)) {
     await tx.save("devices", [refreshed]);
     record(tx, "device.updated", known, describeChange(known, refreshed));
+    await endWorkOfKeysThatLost(tx, known);
     tx.hint("host", host.id);
   }
   return { deviceId: known.id };

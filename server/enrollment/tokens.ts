@@ -42,10 +42,12 @@ export async function revokeTokens(
   tx: Transaction,
   match: Partial<Pick<TokenRow, "id" | "site_id" | "host_id" | "created_by">>,
   reason: string,
+  options: { exceptTenantId?: string } = {},
 ): Promise<string[]> {
   const revoked = await tx
     .from("enrollment_tokens")
     .where({ ...match, used_at: null, revoked_at: null })
+    .whereNot("tenant_id", options.exceptTenantId ?? "")
     .update({ revoked_at: tx.nowMs })
     .returning("*");
   for (const row of revoked)

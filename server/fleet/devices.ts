@@ -14,6 +14,7 @@ import type {
   ListDevicesRequest,
   UpdateDeviceRequest,
 } from "../../gen/tapfleet/v1/fleet_service_pb.js";
+import { endWorkOfKeysThatLost } from "../access/lost-rights.js";
 import { ownerNames } from "../access/owner-names.js";
 import type { Scope } from "../access/scope.js";
 import { record } from "../events/record.js";
@@ -79,6 +80,7 @@ export async function updateDevice(
   await tx.save("devices", [updated]);
   const change = describeChange(device, updated);
   if (change.from !== change.to) record(tx, "device.updated", device, change);
+  await endWorkOfKeysThatLost(tx, device);
   tx.hint("host", device.host_id);
 }
 

@@ -859,6 +859,8 @@ export type UpdateUserRequest = Message<"tapfleet.v1.UpdateUserRequest"> & {
   user: string;
 
   /**
+   * Ends the sessions, tasks and unused enrollment tokens that needed a right which this takes away.
+   *
    * @generated from field: tapfleet.v1.Access access = 2;
    */
   access?: Access | undefined;
