@@ -12,6 +12,7 @@ import { Heartbeat } from "./link/heartbeat.js";
 import type { Link } from "./link/link.js";
 import { Outbox } from "./link/outbox.js";
 import { Progress } from "./link/progress.js";
+import { ReceiptFile } from "./link/receipt-file.js";
 import { Uploads } from "./link/uploads.js";
 import { LiveViews } from "./live/view/live-views.js";
 import type { AgentSettings } from "./settings.js";
@@ -42,15 +43,17 @@ const farewellMs = 5000;
 export async function runAgent(options: AgentOptions): Promise<void> {
   const { settings, log } = options;
   const lock = await lockStateFolder(settings);
+  const receipts = new ReceiptFile(join(settings.stateDir, "receipt"), log);
   let link: Link | undefined;
   try {
     // A damaged list fails now, and not only once the server has answered.
     await readDevices(settings.stateDir);
     const outbox = new Outbox(join(settings.stateDir, "outbox"), log);
     const uploads = new Uploads(join(settings.stateDir, "uploads"), log);
-    await Promise.all([outbox.load(), uploads.load()]);
+    await Promise.all([outbox.load(), uploads.load(), receipts.load()]);
 
-    link = await connect(settings, options, AbortSignal.any([options.drain, options.cancel]));
+    const stop = AbortSignal.any([options.drain, options.cancel]);
+    link = await connect(settings, receipts, options, stop);
     if (!link) return;
     log.info(
       { hostId: link.membership.hostId, mode: link.membership.mode },
@@ -59,6 +62,7 @@ export async function runAgent(options: AgentOptions): Promise<void> {
     await serve(link, outbox, uploads, options);
   } finally {
     link?.close();
+    await receipts.close();
     await lock.release();
   }
 }

@@ -5,6 +5,8 @@ import * as sessions from "./003-sessions.js";
 import * as browsers from "./004-console.js";
 import * as installation from "./005-installation.js";
 import * as apps from "./006-apps.js";
+import * as receipts from "./007-receipts.js";
+import * as appUse from "./008-app-use.js";
 
 /** In order. A name is stored in the database once it has run, so it never changes. */
 export const migrations: Record<string, Knex.Migration> = {
@@ -14,4 +16,6 @@ export const migrations: Record<string, Knex.Migration> = {
   "004-console": browsers,
   "005-installation": installation,
   "006-apps": apps,
+  "007-receipts": receipts,
+  "008-app-use": appUse,
 };

@@ -8,11 +8,14 @@ import { pinOf } from "../core/pin.js";
 import { openStore } from "./artifacts/open-store.js";
 import { bootstrap } from "./bootstrap.js";
 import { Dispatcher } from "./dispatch/dispatcher.js";
+import { pauseQueues } from "./dispatch/pauses.js";
 import type { JoinAddress } from "./fleet/service.js";
+import { Receipts } from "./hosts/receipts.js";
 import { AnonymousConnections } from "./limits/connections.js";
 import { checkInstallation } from "./operations/installation.js";
 import { Metrics } from "./operations/metrics.js";
 import { Readiness } from "./operations/readiness.js";
+import { Rollbacks } from "./operations/rollbacks.js";
 import { Peers } from "./relay/peers.js";
 import type { Relays } from "./relay/relays.js";
 import { createHttpHandler } from "./rpc/http.js";
@@ -60,6 +63,8 @@ async function serve(database: Database, log: Logger): Promise<Server> {
   const artifacts = await openStore(settings);
   await checkInstallation(database, artifacts, log);
   await bootstrap(database, log);
+  await pauseQueues(database);
+  const rollbacks = new Rollbacks(database, await Receipts.open(database), log);
   const certificates = await openCertificates(database);
   const authorityPem = certificates?.authorityPem ?? "";
   const readiness = new Readiness(database);
@@ -88,6 +93,7 @@ async function serve(database: Database, log: Logger): Promise<Server> {
     dispatcher,
     relays,
     artifacts,
+    rollbacks,
     authorityPem,
     readiness,
     metrics,

@@ -6,6 +6,7 @@ import { pruneArtifacts, pruneOrphans } from "./artifacts/retention.js";
 import type { ArtifactStore } from "./artifacts/store.js";
 import { pruneBrowserSecrets } from "./console/browser-secrets.js";
 import { expireLeases, expireQueue } from "./dispatch/expiry.js";
+import { endDuePauses } from "./dispatch/pauses.js";
 import { placeEvents } from "./events/place.js";
 import { pruneThrottles } from "./limits/throttle.js";
 import { checkInstallation } from "./operations/installation.js";
@@ -34,6 +35,7 @@ export function storageChores(database: Database, artifacts: ArtifactStore, log:
         await database.syncClock();
         await expireLeases(database);
         await expireQueue(database);
+        await endDuePauses(database);
       },
     },
     {

@@ -46,9 +46,8 @@ export class Claims {
       try {
         // A reply that timed out may simply have been large.
         const options = link.options(signal, Math.min(failures, 8) * 256 * 1024);
-        const { grants } = await link.client.host.claim(
-          { processNumber: link.processNumber, claims },
-          options,
+        const { grants } = await link.receipts.exchange((receipt) =>
+          link.client.host.claim({ processNumber: link.processNumber, claims, receipt }, options),
         );
         for (const { claimId } of claims) {
           const grant = grants.find((granted) => granted.claimId === claimId);

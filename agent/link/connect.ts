@@ -6,6 +6,7 @@ import { ensureEnrolled } from "../enrollment/enroll.js";
 import { askServer } from "../enrollment/membership.js";
 import type { AgentSettings } from "../settings.js";
 import { initialTiming, Link } from "./link.js";
+import type { ReceiptFile } from "./receipt-file.js";
 import { finishRotation, repeatRotation } from "./rotation.js";
 
 /** At start-up, a proxy may not route gRPC yet, and a server may be turning a crowd away. */
@@ -16,6 +17,7 @@ const retryRange = { minMs: initialTiming.reconnectMinMs, maxMs: initialTiming.h
 /** Enrolls if need be and takes a process number, waiting for the server for as long as it takes. */
 export async function connect(
   settings: AgentSettings,
+  receipts: ReceiptFile,
   options: { log: Logger; defaultName?: string },
   signal: AbortSignal,
 ): Promise<Link | undefined> {
@@ -23,7 +25,7 @@ export async function connect(
   let link: Link | undefined;
   for (let failures = 1, lastCause = ""; !signal.aborted; failures++) {
     try {
-      link ??= new Link(await ensureEnrolled(settings, { defaultName }), log);
+      link ??= new Link(await ensureEnrolled(settings, { defaultName }), receipts, log);
       const { mode, displayName } = link.membership;
       if (mode === "static") await askServer(link.membership);
       await finishRotation(link, signal);

@@ -80,7 +80,9 @@ export class Heartbeat {
       devices: devices.reports(),
       attemptIds: holdings.attemptIds(),
     };
-    const reply = await link.client.host.heartbeat(request, link.options(signal));
+    const reply = await link.receipts.exchange((receipt) =>
+      link.client.host.heartbeat({ ...request, receipt }, link.options(signal)),
+    );
 
     link.timing = reply.timing ?? link.timing;
     holdings.review(reply, sentAt);

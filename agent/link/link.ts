@@ -11,6 +11,7 @@ import { version } from "../../core/version.js";
 import { Wakeup } from "../../core/wakeup.js";
 import { type Timing, TimingSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
 import type { Membership } from "../enrollment/membership.js";
+import type { ReceiptFile } from "./receipt-file.js";
 
 /** Until the server has given its own. */
 export const initialTiming: Timing = create(TimingSchema, {
@@ -34,12 +35,14 @@ export class Link {
   readonly relayClient: TapfleetClient;
   /** Wakes the heartbeat, which is how the agent learns what has changed or gone wrong. */
   readonly heartbeatNow = new Wakeup();
+  readonly receipts: ReceiptFile;
   timing = initialTiming;
   processNumber = 0;
   readonly #processKey = randomUUID();
   readonly #backingOff = new Set<Wakeup>();
 
-  constructor(membership: Membership, log: Logger) {
+  constructor(membership: Membership, receipts: ReceiptFile, log: Logger) {
+    this.receipts = receipts;
     this.membership = membership;
     this.log = log;
     this.client = createTapfleetClient(membership.address);
@@ -50,7 +53,9 @@ export class Link {
   async startProcess(displayName: string | undefined, signal: AbortSignal): Promise<void> {
     const platform = `${process.platform}-${process.arch}`;
     const request = { processKey: this.#processKey, agentVersion: version, platform, displayName };
-    const reply = await this.client.host.startProcess(request, this.options(signal));
+    const reply = await this.receipts.exchange((receipt) =>
+      this.client.host.startProcess({ ...request, receipt }, this.options(signal)),
+    );
     this.processNumber = reply.processNumber;
     this.timing = reply.timing ?? this.timing;
   }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { invalid } from "../../core/error.js";
-import { restoreWarning } from "../../server/operations/aftermath.js";
+import { restoreWarning } from "../../server/operations/settle-restore.js";
 import { restore } from "../../server/operations/backup.js";
 import { print, remark } from "../output.js";
 import { addStorageFlags, storageSettings } from "../storage-flags.js";

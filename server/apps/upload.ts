@@ -43,7 +43,7 @@ export async function uploadApp(
     throw new TapfleetError("resource_exhausted", `the server's disk is full; ${remedy}`);
   });
   const owner = { caller_id: caller.id, caller_name: caller.name };
-  const row = { ...key, ...owner, ...manifest, id, size_bytes, uploaded_at: 0 };
+  const row = { ...key, ...owner, ...manifest, id, size_bytes, uploaded_at: 0, used_at: 0 };
   // If this fails the commit may still have happened, so the bytes are left to be pruned.
   const stored = (await noteUpload(upload, key, row)) ?? row;
   if (stored.id !== id) await store.remove(id);

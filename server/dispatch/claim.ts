@@ -6,7 +6,6 @@ import { Availability } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { ClaimRequest, GrantSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { type Candidate, type DeviceView, deviceViews, toCandidate } from "../fleet/device-view.js";
 import { availabilityOf } from "../fleet/status.js";
-import { type HostCaller, lockOwnHost } from "../hosts/host-caller.js";
 import { byId } from "../storage/reader.js";
 import type { HostRow } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -27,15 +26,14 @@ interface Claimant extends Candidate {
   view: DeviceView;
 }
 
-/** One transaction checks the host and devices, picks their work, and writes the leases. */
+/** One transaction checks a locked host's devices, picks their work, and writes the leases. */
 export async function claim(
   tx: Transaction,
-  caller: HostCaller,
+  host: HostRow,
   request: ClaimRequest,
 ): Promise<{ grants: Grant[] }> {
   const { claims, processNumber } = request;
   checkClaims(request);
-  const host = await lockOwnHost(tx, caller, { processNumber });
   tx.hint("host", host.id);
 
   // A claim id is good for one lease. Repeated, it gets that lease while it lasts, and then nothing.

@@ -61,7 +61,11 @@ type LaneRow = PrincipalRow &
   };
 
 /** The lanes under these anchors. It hops from lane to lane in the index, reading no lane through. */
-export async function readLanes(db: Reader, anchors: Iterable<string>): Promise<Lane[]> {
+export async function readLanes(
+  db: Reader,
+  anchors: Iterable<string>,
+  { evenPaused = false } = {},
+): Promise<Lane[]> {
   const wanted = [...anchors];
   if (wanted.length === 0) return [];
   // As one value, so that the statement is planned once, however many there are.
@@ -72,6 +76,8 @@ export async function readLanes(db: Reader, anchors: Iterable<string>): Promise<
   const joinHead = db.isPostgres
     ? "cross join lateral (select * from queue where id = heads.id limit 1) head"
     : "join queue head on head.id = heads.id";
+  const unlessPaused = `where head.kind <> 'task' or
+    head.id > coalesce((select last_task_id from queue_pauses where id = head.tenant_id), '')`;
   const sql = `
     with recursive heads(id) as (
       select (select id from queue where anchor = list.value order by lane, id limit 1)
@@ -96,7 +102,8 @@ export async function readLanes(db: Reader, anchors: Iterable<string>): Promise<
     join principals on principals.id = head.caller_id
     left join leases last on last.fence = (
       select fence from leases where caller_id between head.caller_id and head.caller_id
-      order by caller_id desc, fence desc limit 1)`;
+      order by caller_id desc, fence desc limit 1)
+    ${evenPaused ? "" : unlessPaused}`;
   const rows = await db.raw<LaneRow>(sql, [JSON.stringify(wanted)]);
   return rows.map((row) => ({
     id: row.lane,

@@ -5,6 +5,7 @@ import { availabilityOf, describeAvailability, isInService } from "../fleet/stat
 import type { Reader } from "../storage/reader.js";
 import { usableDevices } from "./demand.js";
 import { needsOf } from "./lanes.js";
+import { explainPause } from "./pauses.js";
 
 /** Why queued work waits. It is worked out when asked, so it is never out of date. */
 export async function explainWait(
@@ -25,6 +26,8 @@ export async function explainWait(
   }
 
   const entry = await db.from("queue").where("id", work.id).first();
+  const pause = entry?.kind === "task" ? await explainPause(db, entry) : undefined;
+  if (pause) return pause;
   const needs = entry && needsOf(entry, entry.id);
   const demand = { tenantId: work.tenant_id, selector, caller, ...needs };
   const counts = new Map<Availability, number>();

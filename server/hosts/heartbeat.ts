@@ -5,6 +5,7 @@ import type {
   HeartbeatRequest,
   HeartbeatResponseSchema,
 } from "../../gen/tapfleet/v1/host_service_pb.js";
+import { noteHeard } from "../dispatch/pauses.js";
 import { requireServableAgent } from "../operations/agent-versions.js";
 import { watchedDevices } from "../relay/frames.js";
 import { Batches } from "../storage/batches.js";
@@ -17,6 +18,7 @@ import { storeReports } from "./device-reports.js";
 import { checkOwnHost, type HostCaller } from "./host-caller.js";
 import { reviewLeases } from "./lease-review.js";
 import { timingOf } from "./processes.js";
+import type { Receipts } from "./receipts.js";
 
 type Reply = MessageInitShape<typeof HeartbeatResponseSchema>;
 
@@ -24,6 +26,7 @@ export interface HeartbeatCall {
   caller: HostCaller;
   origin: Origin;
   request: HeartbeatRequest;
+  receiptAt: number | undefined;
 }
 
 const maxEntries = 20 * limits.devicesPerHost;
@@ -33,16 +36,19 @@ const batching = { maxSize: 50, restMs: 15 };
  * A large fleet sends a thousand heartbeats a second, so those that arrive together share one
  * transaction. One that would make the others wait or fail is left out of it, and goes alone.
  */
-export function createHeartbeats(database: Database): (call: HeartbeatCall) => Promise<Reply> {
+export function createHeartbeats(
+  database: Database,
+  receipts: Receipts,
+): (call: HeartbeatCall) => Promise<Reply> {
   const alone = (call: HeartbeatCall): Promise<Reply> =>
     database.write(call.origin, async (tx) => {
       const host = await tx.from("hosts").where("id", call.caller.id).forNoKeyUpdate().first();
-      const [reply = {}] = await answer(tx, [await admit(tx, call, host)]);
+      const [reply = {}] = await answer(tx, receipts, [await admit(tx, call, host)]);
       return reply;
     });
   const batches = new Batches<HeartbeatCall, Reply>(async (calls) => {
     const shared = await database
-      .write(serverOrigin("server"), (tx) => together(tx, calls))
+      .write(serverOrigin("server"), (tx) => together(tx, receipts, calls))
       .catch(() => undefined);
     return calls.map((call) => shared?.get(call) ?? alone(call));
   }, batching);
@@ -58,6 +64,7 @@ export function createHeartbeats(database: Database): (call: HeartbeatCall) => P
 
 async function together(
   tx: Transaction,
+  receipts: Receipts,
   calls: HeartbeatCall[],
 ): Promise<Map<HeartbeatCall, Reply | undefined>> {
   const query = tx
@@ -71,17 +78,18 @@ async function together(
     if (beat) beats.set(call, beat);
     hosts.delete(call.caller.id);
   }
-  const replies = await answer(tx, [...beats.values()]);
+  const replies = await answer(tx, receipts, [...beats.values()]);
   return new Map([...beats.keys()].map((call, index) => [call, replies[index]]));
 }
 
 async function admit(
   tx: Transaction,
-  { caller, origin, request }: HeartbeatCall,
+  { caller, origin, request, receiptAt }: HeartbeatCall,
   locked: HostRow | undefined,
 ): Promise<Beat> {
-  const host = await checkOwnHost(tx, locked, caller, {
+  const host = checkOwnHost(locked, caller, {
     processNumber: request.processNumber,
+    receiptAt,
     evenSuspended: true,
   });
   // The server may have been upgraded since this agent started.
@@ -89,10 +97,13 @@ async function admit(
   return { host, origin, request };
 }
 
-async function answer(tx: Transaction, beats: Beat[]): Promise<Reply[]> {
+async function answer(tx: Transaction, receipts: Receipts, beats: Beat[]): Promise<Reply[]> {
+  const hosts = beats.map(({ host }) => host);
+  await noteHeard(tx, hosts);
+  const issued = await receipts.issue(tx, hosts);
   const reported = await storeReports(tx, beats);
   const reviewed = await reviewLeases(tx, beats);
-  const watched = await watchedDevices(tx, idsOf(beats.map(({ host }) => host)));
+  const watched = await watchedDevices(tx, idsOf(hosts));
   const timing = timingOf(tx.settings);
   return beats.map(({ host }, index) => ({
     ...reported[index],
@@ -101,6 +112,7 @@ async function answer(tx: Transaction, beats: Beat[]): Promise<Reply[]> {
     suspended: host.lifecycle === "suspended",
     rotationRequired: host.rotation_required === 1,
     timing,
+    receipt: issued[index],
     watchedDeviceIds: idsOf(watched.get(host.id) ?? []),
   }));
 }

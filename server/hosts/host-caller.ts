@@ -16,13 +16,12 @@ export interface HostCaller {
 export interface HostLockOptions {
   /** Refuses the call unless it comes from the host's newest process. */
   processNumber?: number;
+  /** The time of the receipt that came with the call, if that is genuine and this host's. */
+  receiptAt?: number | undefined;
   evenSuspended?: boolean;
   /** For a lifecycle change. */
   exclusive?: boolean;
 }
-
-/** Stands for a host's process after a restore, when its agent may have a newer number. */
-export const restoredProcessKey = "restored";
 
 /**
  * Every host call begins here. It takes the lock that guards the host's devices and leases, and
@@ -35,29 +34,41 @@ export async function lockOwnHost(
 ): Promise<HostRow> {
   const query = tx.from("hosts").where("id", caller.id);
   const host = await (options.exclusive ? query.forUpdate() : query.forNoKeyUpdate()).first();
-  return checkOwnHost(tx, host, caller, options);
+  return checkOwnHost(host, caller, options);
 }
 
 /** The checks alone, for a row that is already locked. */
-export async function checkOwnHost(
-  tx: Transaction,
+export function checkOwnHost(
   host: HostRow | undefined,
   caller: HostCaller,
   options: HostLockOptions,
-): Promise<HostRow> {
+): HostRow {
   if (!host || !isEnrolled(host)) throw hostRevoked();
   if (host.epoch_id !== caller.epochId) {
     throw new TapfleetError("aborted", "this host's epoch ended during the call; try again");
   }
   if (options.processNumber === 0) throw invalid("process_number", "call StartProcess first");
-  const process_number = options.processNumber ?? host.process_number;
-  if (process_number > host.process_number && host.process_key === restoredProcessKey) {
-    await tx.from("hosts").where("id", host.id).update({ process_number });
-    host.process_number = process_number;
-  }
-  if (process_number !== host.process_number) throw processSuperseded();
+  const { processNumber = host.process_number, receiptAt } = options;
+  if ((receiptAt ?? 0) > host.receipt_at) throw hostAhead();
+  if (options.processNumber !== undefined && hasNewerProcess(host, receiptAt))
+    throw processSuperseded();
+  if (processNumber > host.process_number) throw hostAhead();
+  if (processNumber < host.process_number) throw processSuperseded();
   if (host.lifecycle === "suspended" && !options.evenSuspended) throw hostSuspended();
   return host;
+}
+
+/** A database that was put back gives out its process numbers again, so they alone cannot tell. */
+export function hasNewerProcess(host: HostRow, receiptAt: number | undefined): boolean {
+  return receiptAt !== undefined && receiptAt < host.first_receipt_at;
+}
+
+function hostAhead(): TapfleetError {
+  return new TapfleetError(
+    "aborted",
+    "the server's database is older than this agent's last call; send a heartbeat, then try again",
+    { reason: ErrorReason.HOST_AHEAD },
+  );
 }
 
 export function hostRevoked(): TapfleetError {

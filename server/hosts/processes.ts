@@ -3,6 +3,7 @@ import { formatDuration } from "../../core/duration.js";
 import { invalid } from "../../core/error.js";
 import { checkLine, checkName } from "../../core/names.js";
 import {
+  type Receipt,
   type StartProcessRequest,
   type Timing,
   TimingSchema,
@@ -13,6 +14,7 @@ import { requireServableAgent } from "../operations/agent-versions.js";
 import type { Settings } from "../settings.js";
 import type { Transaction } from "../storage/transaction.js";
 import { type HostCaller, lockOwnHost } from "./host-caller.js";
+import type { Receipts } from "./receipts.js";
 
 const contest = { takeovers: 3, windowMs: 10 * 60_000 };
 
@@ -20,7 +22,8 @@ export async function startProcess(
   tx: Transaction,
   caller: HostCaller,
   request: StartProcessRequest,
-): Promise<{ processNumber: number; timing: Timing }> {
+  receipts: Receipts,
+): Promise<{ processNumber: number; timing: Timing; receipt: Receipt | undefined }> {
   const process_key = checkLine("process_key", request.processKey);
   if (!process_key) throw invalid("process_key", "give a random key, new for each start");
   const agent_version = checkLine("agent_version", request.agentVersion);
@@ -28,16 +31,19 @@ export async function startProcess(
   const platform = checkLine("platform", request.platform);
   const host = await lockOwnHost(tx, caller, { evenSuspended: true });
   const timing = timingOf(tx.settings);
-  if (host.process_key === process_key) return { processNumber: host.process_number, timing };
+  const [receipt] = await receipts.issue(tx, [host]);
+  if (host.process_key === process_key)
+    return { processNumber: host.process_number, timing, receipt };
 
   const process_number = host.process_number + 1;
   const agent_name = request.displayName
     ? checkName("display_name", request.displayName)
     : host.agent_name;
+  const first_receipt_at = host.receipt_at;
   await tx
     .from("hosts")
     .where("id", host.id)
-    .update({ process_key, process_number, agent_version, platform, agent_name });
+    .update({ process_key, process_number, first_receipt_at, agent_version, platform, agent_name });
   if (agent_name !== host.agent_name)
     await setHostName(tx, host, await freeHostName(tx, { ...host, name: agent_name }));
   record(tx, "host.process_started", host, {
@@ -45,7 +51,7 @@ export async function startProcess(
     reason: `${agent_version} on ${platform}`,
   });
   tx.hint("nudge", host.id);
-  return { processNumber: process_number, timing };
+  return { processNumber: process_number, timing, receipt };
 }
 
 export function timingOf(settings: Settings): Timing {

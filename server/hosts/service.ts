@@ -8,11 +8,14 @@ import { uploadArtifact } from "../artifacts/upload.js";
 import { AssignmentStream } from "../dispatch/assignment-stream.js";
 import { claim } from "../dispatch/claim.js";
 import type { Dispatcher } from "../dispatch/dispatcher.js";
+import { noteHeard } from "../dispatch/pauses.js";
+import type { Rollbacks } from "../operations/rollbacks.js";
 import type { Relays } from "../relay/relays.js";
 import { serveRelay } from "../relay/serve.js";
 import { callOf, hostOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
 import { createHeartbeats } from "./heartbeat.js";
+import { lockOwnHost } from "./host-caller.js";
 import { noteTakeover, startProcess, startStream } from "./processes.js";
 import { reportProgress, reportResults } from "./reports.js";
 
@@ -20,12 +23,18 @@ export function createHostService(
   relays: Relays,
   dispatcher: Dispatcher,
   artifacts: ArtifactStore,
+  rollbacks: Rollbacks,
 ): ServiceImpl<typeof HostService> {
   const { database } = relays;
   const { hostWrite } = createHandlers(database);
-  const heartbeat = createHeartbeats(database);
+  const { receipts } = rollbacks;
+  const heartbeat = createHeartbeats(database, receipts);
   return {
-    startProcess: hostWrite(startProcess),
+    async startProcess(request, context) {
+      const { origin } = callOf(context);
+      await rollbacks.examine(request.receipt);
+      return database.write(origin, (tx) => startProcess(tx, hostOf(context), request, receipts));
+    },
     async *watchAssignments({ processNumber }, context) {
       const caller = hostOf(context);
       const { origin, signal } = callOf(context);
@@ -41,12 +50,11 @@ export function createHostService(
       }
     },
     async heartbeat(request, context) {
+      const [caller, { origin }] = [hostOf(context), callOf(context)];
       try {
-        return await heartbeat({
-          caller: hostOf(context),
-          origin: callOf(context).origin,
-          request,
-        });
+        return await rollbacks.serve(caller, request, (receiptAt) =>
+          heartbeat({ caller, origin, request, receiptAt }),
+        );
       } catch (error) {
         if (hasReason(error, ErrorReason.PROCESS_SUPERSEDED)) {
           await hostWrite(noteTakeover)(request.processNumber, context);
@@ -54,7 +62,19 @@ export function createHostService(
         throw error;
       }
     },
-    claim: hostWrite(claim),
+    claim(request, context) {
+      const caller = hostOf(context);
+      const { processNumber } = request;
+      return rollbacks.serve(caller, request, (receiptAt) =>
+        database.write(callOf(context).origin, async (tx) => {
+          const host = await lockOwnHost(tx, caller, { processNumber, receiptAt });
+          await noteHeard(tx, [host]);
+          const { grants } = await claim(tx, host, request);
+          const [receipt] = await receipts.issue(tx, grants.length > 0 ? [host] : []);
+          return { grants, receipt };
+        }),
+      );
+    },
     reportProgress: hostWrite(reportProgress),
     reportResults: hostWrite(reportResults),
     downloadApp: ({ appId }, context) =>

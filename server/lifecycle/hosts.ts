@@ -27,6 +27,9 @@ export function newHost(
     platform: "",
     takeovers: "[]",
     contested_until: 0,
+    receipt_at: 0,
+    first_receipt_at: 0,
+    awaited: 0,
     created_at: tx.nowMs,
     ...fields,
   };

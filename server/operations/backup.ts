@@ -6,7 +6,7 @@ import { partialSuffix } from "../../core/files/durable-file.js";
 import type { Settings } from "../settings.js";
 import { appliedMigrations, migrate } from "../storage/migrate.js";
 import { authorityFiles } from "../tls/certificates.js";
-import type { Aftermath } from "./aftermath.js";
+import type { RestoreSummary } from "./settle-restore.js";
 import { backupHome, declareRestore } from "./installation.js";
 import {
   operatorOrigin,
@@ -63,7 +63,7 @@ function dumpDatabase(settings: Settings, file: string): Promise<void> {
 }
 
 /** Puts a backup in place, or with none takes it that other tools have, and makes it safe to serve. */
-export function restore(settings: Settings, folder: string | undefined): Promise<Aftermath> {
+export function restore(settings: Settings, folder: string | undefined): Promise<RestoreSummary> {
   if (folder === undefined) requireDatabaseFile(settings);
   else requireBackup(settings, folder);
   return whileStopped(settings, async () => {

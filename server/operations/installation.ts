@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import type { Logger } from "pino";
 import { TapfleetError } from "../../core/error.js";
@@ -6,8 +7,8 @@ import { liveServers } from "../relay/peers.js";
 import { type Database, serverOrigin } from "../storage/database.js";
 import type { Reader } from "../storage/reader.js";
 import type { InstallationRow } from "../storage/rows.js";
-import type { Origin } from "../storage/transaction.js";
-import { type Aftermath, restoreWarning, settleRestore } from "./aftermath.js";
+import type { Origin, Transaction } from "../storage/transaction.js";
+import { type RestoreSummary, restoreWarning, settleRestore } from "./settle-restore.js";
 
 // Servers keep leaving numbered marks in the artifact store. The database notes each number before
 // its mark is written (issued) and after (confirmed). So a store with a mark that was never issued
@@ -33,8 +34,8 @@ export async function checkInstallation(
   const { id, mark_confirmed } = await readInstallation(db);
   const marks = await listMarks(store, id);
   const newest = Math.max(0, ...marks);
-  const aftermath = await noticeRestore(database, { id, newest });
-  if (aftermath) log.warn(aftermath, restoreWarning(aftermath));
+  const summary = await noticeRestore(database, { id, newest });
+  if (summary) log.warn(summary, restoreWarning(summary));
   // This server, or another, has just dealt with a restore.
   if ((await readInstallation(db)).id !== id) return checkInstallation(database, store, log);
   if (newest < mark_confirmed && db.isPostgres && (await isStoreInUse(db))) {
@@ -56,22 +57,33 @@ export async function checkInstallation(
 }
 
 /** For an operator who knows that the database was restored. */
-export function declareRestore(database: Database, origin: Origin): Promise<Aftermath> {
-  return database.write(origin, async (tx) => settleRestore(tx, await homeOf(tx)));
+export function declareRestore(database: Database, origin: Origin): Promise<RestoreSummary> {
+  return database.write(origin, async (tx) => adoptCopy(tx, await homeOf(tx)));
 }
 
 function noticeRestore(
   database: Database,
   marks: { id: string; newest: number },
-): Promise<Aftermath | undefined> {
+): Promise<RestoreSummary | undefined> {
   return database.write(serverOrigin("server"), async (tx) => {
     await tx.from("installation").forUpdate();
     const [row, home] = [await readInstallation(tx), await homeOf(tx)];
     const isBehindStore = row.id === marks.id && marks.newest > row.mark_issued;
-    if (isBehindStore || (row.home && row.home !== home)) return settleRestore(tx, home);
+    if (isBehindStore || (row.home && row.home !== home)) return adoptCopy(tx, home);
     if (!row.home) await tx.from("installation").update({ home });
     return undefined;
   });
+}
+
+async function adoptCopy(tx: Transaction, home: string): Promise<RestoreSummary> {
+  const summary = await settleRestore(tx);
+  await tx.from("relays").delete();
+  await tx.from("servers").delete();
+  // A host's agent may have been upgraded since, and the server may no longer serve the old version.
+  await tx.from("hosts").update({ agent_version: "" });
+  // Under the old id, a trial restore would leave marks that the original takes for a restore of itself.
+  await tx.from("installation").update({ id: randomUUID(), home, mark_confirmed: 0 });
+  return summary;
 }
 
 /** Loading a dump makes the tables anew, under new ids. Failover and pg_upgrade keep them. */

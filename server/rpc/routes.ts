@@ -32,6 +32,7 @@ import { createHostService } from "../hosts/service.js";
 import type { AnonymousConnections } from "../limits/connections.js";
 import type { Metrics } from "../operations/metrics.js";
 import type { Readiness } from "../operations/readiness.js";
+import type { Rollbacks } from "../operations/rollbacks.js";
 import type { Relays } from "../relay/relays.js";
 import { createPeerService } from "../relay/service.js";
 import { createSessionService } from "../sessions/service.js";
@@ -45,6 +46,7 @@ export interface Parts {
   dispatcher: Dispatcher;
   relays: Relays;
   artifacts: ArtifactStore;
+  rollbacks: Rollbacks;
   authorityPem: string;
   readiness: Readiness;
   metrics: Metrics;
@@ -54,7 +56,7 @@ export interface Parts {
 }
 
 export function addRoutes(router: ConnectRouter, parts: Parts, callParts: CallParts): void {
-  const { database, dispatcher, relays, artifacts } = parts;
+  const { database, dispatcher, relays, artifacts, rollbacks } = parts;
   const { handlers } = router;
   const add = <Service extends DescService>(
     service: Service,
@@ -76,7 +78,12 @@ export function addRoutes(router: ConnectRouter, parts: Parts, callParts: CallPa
   const ownUrl = (): string => parts.joinAddress().url;
 
   add(EnrollmentService, createEnrollmentService(database), small);
-  add(HostService, createHostService(relays, dispatcher, artifacts), relayed, uncompressed);
+  add(
+    HostService,
+    createHostService(relays, dispatcher, artifacts, rollbacks),
+    relayed,
+    uncompressed,
+  );
   add(TaskService, createTaskService(database), bulk);
   add(SessionService, createSessionService(relays, ownUrl), bulk, uncompressed);
   add(PeerService, createPeerService(relays), bulk);

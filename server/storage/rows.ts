@@ -67,6 +67,11 @@ export interface HostRow extends Owned {
   /** Recent superseded processes that turned out to be alive. */
   takeovers: Json;
   contested_until: number;
+  /** The times of the newest receipt that it was given, and of its present process's first. */
+  receipt_at: number;
+  first_receipt_at: number;
+  /** Its tenant's queue is paused until it calls. */
+  awaited: Flag;
   created_at: number;
 }
 
@@ -178,6 +183,10 @@ export interface InstallationRow {
   /** The numbers of the marks that servers leave in the artifact store. */
   mark_issued: number;
   mark_confirmed: number;
+  /** Signs hosts' receipts. Every copy of the database has the same. */
+  receipt_key: string;
+  /** When a restore was last dealt with, or 0. */
+  restored_at: number;
 }
 
 export interface OwnershipTables {

@@ -195,10 +195,21 @@ export interface AppRow {
   size_bytes: number;
   /** Moves when the same bytes are uploaded again. */
   uploaded_at: number;
+  /** When work last named it, to the minute. */
+  used_at: number;
+}
+
+/** A tenant's tasks that wait, after a start, for its hosts to show their receipts. */
+export interface QueuePauseRow {
+  /** The tenant's. */
+  id: string;
+  last_task_id: string;
+  ends_at: number;
 }
 
 export interface WorkTables {
   apps: AppRow;
+  queue_pauses: QueuePauseRow;
   host_reports: HostReportRow;
   device_reports: DeviceReportRow;
   device_samples: SampleRow;

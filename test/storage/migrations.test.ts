@@ -26,7 +26,9 @@ onEachDatabase((dialect) => {
     for (const _ of Object.keys(migrations).slice(1)) await migrate(plane.sql, "down");
     expect(await plane.sql.schema.hasTable("tasks")).toBe(false);
     await migrate(plane.sql, "up");
-    expect(await owned()).toEqual(before);
+    const [hosts = [], ...rest] = before;
+    const withoutReceipts = hosts.map((row) => ({ ...row, receipt_at: 0, first_receipt_at: 0 }));
+    expect(await owned()).toEqual([withoutReceipts, ...rest]);
 
     await plane.restart();
     await host.heartbeat();

@@ -70,6 +70,7 @@ onEachDatabase((dialect) => {
     const claimed = [];
     for (const host of hosts) claimed.push(await submit(plane.admin).then(() => host.claim()));
     const [first, superseded] = hosts;
+    await superseded.start();
     const devices = [{ deviceId: first.deviceId, driver: Driver.WDA, health: Health.WARNING }];
 
     const replies = await Promise.all(
@@ -78,7 +79,7 @@ onEachDatabase((dialect) => {
           .heartbeat({
             devices,
             attemptIds: [claimed[0].attemptId],
-            ...(host === superseded && { processNumber: 9 }),
+            ...(host === superseded && { processNumber: 1 }),
           })
           .catch((error) => error),
       ),

@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tapfleet/v1/host_service.proto.
  */
 export const file_tapfleet_v1_host_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch50YXBmbGVldC92MS9ob3N0X3NlcnZpY2UucHJvdG8SC3RhcGZsZWV0LnYxImkKE1N0YXJ0UHJvY2Vzc1JlcXVlc3QSEwoLcHJvY2Vzc19rZXkYASABKAkSFQoNYWdlbnRfdmVyc2lvbhgCIAEoCRIQCghwbGF0Zm9ybRgDIAEoCRIUCgxkaXNwbGF5X25hbWUYBCABKAkiUwoUU3RhcnRQcm9jZXNzUmVzcG9uc2USFgoOcHJvY2Vzc19udW1iZXIYASABKA0SIwoGdGltaW5nGAIgASgLMhMudGFwZmxlZXQudjEuVGltaW5nInkKBlRpbWluZxIUCgxoZWFydGJlYXRfbXMYASABKA0SFAoMa2VlcGFsaXZlX21zGAIgASgNEhgKEHJlY29ubmVjdF9taW5fbXMYAyABKA0SGAoQcmVjb25uZWN0X21heF9tcxgEIAEoDRIPCgdob2xkX21zGAUgASgNIjEKF1dhdGNoQXNzaWdubWVudHNSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNItEBChhXYXRjaEFzc2lnbm1lbnRzUmVzcG9uc2USKQoIZ3JlZXRpbmcYASABKAsyFS50YXBmbGVldC52MS5HcmVldGluZ0gAEi0KCmFzc2lnbm1lbnQYAiABKAsyFy50YXBmbGVldC52MS5Bc3NpZ25tZW50SAASIwoFbnVkZ2UYAyABKAsyEi50YXBmbGVldC52MS5OdWRnZUgAEisKCWtlZXBhbGl2ZRgEIAEoCzIWLnRhcGZsZWV0LnYxLktlZXBhbGl2ZUgAQgkKB21lc3NhZ2UiIQoIR3JlZXRpbmcSFQoNc3RyZWFtX251bWJlchgBIAEoDSIgCgpBc3NpZ25tZW50EhIKCmRldmljZV9pZHMYASADKAkiBwoFTnVkZ2UiCwoJS2VlcGFsaXZlIpMBChBIZWFydGJlYXRSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEioKB2RldmljZXMYAiADKAsyGS50YXBmbGVldC52MS5EZXZpY2VSZXBvcnQSEwoLYXR0ZW1wdF9pZHMYAyADKAkSJgoFcGhhc2UYBCABKA4yFy50YXBmbGVldC52MS5BZ2VudFBoYXNlIuEBCgxEZXZpY2VSZXBvcnQSEQoJZGV2aWNlX2lkGAEgASgJEiMKBmRyaXZlchgCIAEoDjITLnRhcGZsZWV0LnYxLkRyaXZlchIjCgZoZWFsdGgYAyABKA4yEy50YXBmbGVldC52MS5IZWFsdGgSFQoNaGVhbHRoX3JlYXNvbhgEIAEoCRIPCgdwcm9iaW5nGAUgASgIEiMKBnZpdGFscxgGIAEoCzITLnRhcGZsZWV0LnYxLlZpdGFscxITCgtyZXN0YXJ0YWJsZRgHIAEoCBISCgpyZXN0YXJ0X2lkGAggASgJIqEDChFIZWFydGJlYXRSZXNwb25zZRImCghyZW5ld2FscxgBIAMoCzIULnRhcGZsZWV0LnYxLlJlbmV3YWwSMwoPcmVmdXNlZF9kZXZpY2VzGAIgAygLMhoudGFwZmxlZXQudjEuUmVmdXNlZERldmljZRIxCg51bm5hbWVkX2xlYXNlcxgDIAMoCzIZLnRhcGZsZWV0LnYxLlVubmFtZWRMZWFzZRIVCg1zdHJlYW1fbnVtYmVyGAQgASgNEhEKCXN1c3BlbmRlZBgFIAEoCBIZChFyb3RhdGlvbl9yZXF1aXJlZBgGIAEoCBIjCgZ0aW1pbmcYByABKAsyEy50YXBmbGVldC52MS5UaW1pbmcSGgoSd2F0Y2hlZF9kZXZpY2VfaWRzGAggAygJEkMKC3Jlc3RhcnRfaWRzGAkgAygLMi4udGFwZmxlZXQudjEuSGVhcnRiZWF0UmVzcG9uc2UuUmVzdGFydElkc0VudHJ5GjEKD1Jlc3RhcnRJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBInAKB1JlbmV3YWwSEgoKYXR0ZW1wdF9pZBgBIAEoCRIsCgd2ZXJkaWN0GAIgASgOMhsudGFwZmxlZXQudjEuUmVuZXdhbFZlcmRpY3QSDgoGcmVhc29uGAMgASgJEhMKC2RlYWRsaW5lX21zGAQgASgNIjIKDVJlZnVzZWREZXZpY2USEQoJZGV2aWNlX2lkGAEgASgJEg4KBnJlYXNvbhgCIAEoCSI0CgxVbm5hbWVkTGVhc2USEgoKYXR0ZW1wdF9pZBgBIAEoCRIQCghjbGFpbV9pZBgCIAEoCSJQCgxDbGFpbVJlcXVlc3QSFgoOcHJvY2Vzc19udW1iZXIYASABKA0SKAoGY2xhaW1zGAIgAygLMhgudGFwZmxlZXQudjEuRGV2aWNlQ2xhaW0iMgoLRGV2aWNlQ2xhaW0SEAoIY2xhaW1faWQYASABKAkSEQoJZGV2aWNlX2lkGAIgASgJIjMKDUNsYWltUmVzcG9uc2USIgoGZ3JhbnRzGAEgAygLMhIudGFwZmxlZXQudjEuR3JhbnQi1wEKBUdyYW50EhAKCGNsYWltX2lkGAEgASgJEhAKCGxlYXNlX2lkGAIgASgJEg0KBWZlbmNlGAMgASgEEhcKD3N0b3BzX29uX2V4cGlyeRgEIAEoCBITCgtkZWFkbGluZV9tcxgFIAEoDRIlCgR0YXNrGAYgASgLMhUudGFwZmxlZXQudjEuVGFza1dvcmtIABIrCgdzZXNzaW9uGAcgASgLMhgudGFwZmxlZXQudjEuU2Vzc2lvbldvcmtIABIRCgljYWxsZXJfaWQYCCABKAlCBgoEd29yayI6CgtTZXNzaW9uV29yaxISCgpzZXNzaW9uX2lkGAEgASgJEhcKD2lkbGVfdGltZW91dF9tcxgCIAEoDSLoAgoIVGFza1dvcmsSDwoHdGFza19pZBgBIAEoCRISCgphdHRlbXB0X2lkGAIgASgJEh8KBGZsb3cYAyABKAsyES50YXBmbGVldC52MS5GbG93EjwKCXZhcmlhYmxlcxgEIAMoCzIkLnRhcGZsZWV0LnYxLlRhc2tXb3JrLlZhcmlhYmxlc0VudHJ5QgOAAQESOAoHc2VjcmV0cxgFIAMoCzIiLnRhcGZsZWV0LnYxLlRhc2tXb3JrLlNlY3JldHNFbnRyeUIDgAEBEg0KBXNraXBzGAYgAygJEh0KA2FwcBgHIAEoCzIQLnRhcGZsZWV0LnYxLkFwcBIOCgZydW5faWQYCCABKAkaMAoOVmFyaWFibGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARouCgxTZWNyZXRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJXChVSZXBvcnRQcm9ncmVzc1JlcXVlc3QSFgoOcHJvY2Vzc19udW1iZXIYASABKA0SJgoHZW50cmllcxgCIAMoCzIVLnRhcGZsZWV0LnYxLlByb2dyZXNzIlYKCFByb2dyZXNzEhIKCmF0dGVtcHRfaWQYASABKAkSDgoGb2Zmc2V0GAIgASgNEiYKBXN0ZXBzGAMgAygLMhcudGFwZmxlZXQudjEuU3RlcFJlc3VsdCIYChZSZXBvcnRQcm9ncmVzc1Jlc3BvbnNlIlsKFFJlcG9ydFJlc3VsdHNSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEisKB3Jlc3VsdHMYAiADKAsyGi50YXBmbGVldC52MS5BdHRlbXB0UmVzdWx0IkMKFVJlcG9ydFJlc3VsdHNSZXNwb25zZRIqCgdhbnN3ZXJzGAEgAygLMhkudGFwZmxlZXQudjEuUmVzdWx0QW5zd2VyIl8KDFJlc3VsdEFuc3dlchISCgphdHRlbXB0X2lkGAEgASgJEisKB3ZlcmRpY3QYAiABKA4yGi50YXBmbGVldC52MS5SZXN1bHRWZXJkaWN0Eg4KBnJlYXNvbhgDIAEoCSJfChVVcGxvYWRBcnRpZmFjdFJlcXVlc3QSLQoGaGVhZGVyGAEgASgLMhsudGFwZmxlZXQudjEuQXJ0aWZhY3RIZWFkZXJIABIPCgVjaHVuaxgCIAEoDEgAQgYKBHBhcnQicAoOQXJ0aWZhY3RIZWFkZXISFgoOcHJvY2Vzc19udW1iZXIYASABKA0SEgoKYXR0ZW1wdF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEhQKDGNvbnRlbnRfdHlwZRgEIAEoCRIOCgZzaGEyNTYYBSABKAkiLQoWVXBsb2FkQXJ0aWZhY3RSZXNwb25zZRITCgthcnRpZmFjdF9pZBgBIAEoCSIkChJEb3dubG9hZEFwcFJlcXVlc3QSDgoGYXBwX2lkGAEgASgJIiQKE0Rvd25sb2FkQXBwUmVzcG9uc2USDQoFY2h1bmsYASABKAwiwwEKDFJlbGF5UmVxdWVzdBIqCgZoZWFkZXIYASABKAsyGC50YXBmbGVldC52MS5SZWxheUhlYWRlckgAEioKBXJlcGx5GAIgASgLMhkudGFwZmxlZXQudjEuUmVsYXllZFJlcGx5SAASIwoFZnJhbWUYAyABKAsyEi50YXBmbGVldC52MS5GcmFtZUgAEisKCWtlZXBhbGl2ZRgEIAEoCzIWLnRhcGZsZWV0LnYxLktlZXBhbGl2ZUgAQgkKB21lc3NhZ2UiYwoLUmVsYXlIZWFkZXISFgoOcHJvY2Vzc19udW1iZXIYASABKA0SFAoKc2Vzc2lvbl9pZBgCIAEoCUgAEhsKEXdhdGNoZWRfZGV2aWNlX2lkGAMgASgJSABCCQoHc3ViamVjdCJICgxSZWxheWVkUmVwbHkSDgoGbnVtYmVyGAEgASgNEigKBXJlcGx5GAIgASgLMhkudGFwZmxlZXQudjEuQ29tbWFuZFJlcGx5Ir4BCg1SZWxheVJlc3BvbnNlEisKCWtlZXBhbGl2ZRgBIAEoCzIWLnRhcGZsZWV0LnYxLktlZXBhbGl2ZUgAEi4KB2NvbW1hbmQYAiABKAsyGy50YXBmbGVldC52MS5SZWxheWVkQ29tbWFuZEgAEhMKCWFiYW5kb25lZBgDIAEoDUgAEjAKDGZyYW1lX3dhbnRlZBgEIAEoCzIYLnRhcGZsZWV0LnYxLkZyYW1lV2FudGVkSABCCQoHbWVzc2FnZSJHCg5SZWxheWVkQ29tbWFuZBIOCgZudW1iZXIYASABKA0SJQoHY29tbWFuZBgCIAEoCzIULnRhcGZsZWV0LnYxLkNvbW1hbmQiDQoLRnJhbWVXYW50ZWQqdQoKQWdlbnRQaGFzZRIbChdBR0VOVF9QSEFTRV9VTlNQRUNJRklFRBAAEhcKE0FHRU5UX1BIQVNFX1JVTk5JTkcQARIYChRBR0VOVF9QSEFTRV9EUkFJTklORxACEhcKE0FHRU5UX1BIQVNFX1NUT1BQRUQQAyqEAQoOUmVuZXdhbFZlcmRpY3QSHwobUkVORVdBTF9WRVJESUNUX1VOU1BFQ0lGSUVEEAASGwoXUkVORVdBTF9WRVJESUNUX1JFTkVXRUQQARIaChZSRU5FV0FMX1ZFUkRJQ1RfQ0FOQ0VMEAISGAoUUkVORVdBTF9WRVJESUNUX0RST1AQAyqgAQoNUmVzdWx0VmVyZGljdBIeChpSRVNVTFRfVkVSRElDVF9VTlNQRUNJRklFRBAAEhsKF1JFU1VMVF9WRVJESUNUX0FDQ0VQVEVEEAESHAoYUkVTVUxUX1ZFUkRJQ1RfRFVQTElDQVRFEAISGAoUUkVTVUxUX1ZFUkRJQ1RfU1RBTEUQAxIaChZSRVNVTFRfVkVSRElDVF9SRUZVU0VEEAQy+QUKC0hvc3RTZXJ2aWNlElMKDFN0YXJ0UHJvY2VzcxIgLnRhcGZsZWV0LnYxLlN0YXJ0UHJvY2Vzc1JlcXVlc3QaIS50YXBmbGVldC52MS5TdGFydFByb2Nlc3NSZXNwb25zZRJhChBXYXRjaEFzc2lnbm1lbnRzEiQudGFwZmxlZXQudjEuV2F0Y2hBc3NpZ25tZW50c1JlcXVlc3QaJS50YXBmbGVldC52MS5XYXRjaEFzc2lnbm1lbnRzUmVzcG9uc2UwARJKCglIZWFydGJlYXQSHS50YXBmbGVldC52MS5IZWFydGJlYXRSZXF1ZXN0Gh4udGFwZmxlZXQudjEuSGVhcnRiZWF0UmVzcG9uc2USPgoFQ2xhaW0SGS50YXBmbGVldC52MS5DbGFpbVJlcXVlc3QaGi50YXBmbGVldC52MS5DbGFpbVJlc3BvbnNlElkKDlJlcG9ydFByb2dyZXNzEiIudGFwZmxlZXQudjEuUmVwb3J0UHJvZ3Jlc3NSZXF1ZXN0GiMudGFwZmxlZXQudjEuUmVwb3J0UHJvZ3Jlc3NSZXNwb25zZRJWCg1SZXBvcnRSZXN1bHRzEiEudGFwZmxlZXQudjEuUmVwb3J0UmVzdWx0c1JlcXVlc3QaIi50YXBmbGVldC52MS5SZXBvcnRSZXN1bHRzUmVzcG9uc2USWwoOVXBsb2FkQXJ0aWZhY3QSIi50YXBmbGVldC52MS5VcGxvYWRBcnRpZmFjdFJlcXVlc3QaIy50YXBmbGVldC52MS5VcGxvYWRBcnRpZmFjdFJlc3BvbnNlKAESUgoLRG93bmxvYWRBcHASHy50YXBmbGVldC52MS5Eb3dubG9hZEFwcFJlcXVlc3QaIC50YXBmbGVldC52MS5Eb3dubG9hZEFwcFJlc3BvbnNlMAESQgoFUmVsYXkSGS50YXBmbGVldC52MS5SZWxheVJlcXVlc3QaGi50YXBmbGVldC52MS5SZWxheVJlc3BvbnNlKAEwAWIGcHJvdG8z", [file_tapfleet_v1_app, file_tapfleet_v1_fleet, file_tapfleet_v1_flow, file_tapfleet_v1_session, file_tapfleet_v1_task]);
+  fileDesc("Ch50YXBmbGVldC92MS9ob3N0X3NlcnZpY2UucHJvdG8SC3RhcGZsZWV0LnYxIpABChNTdGFydFByb2Nlc3NSZXF1ZXN0EhMKC3Byb2Nlc3Nfa2V5GAEgASgJEhUKDWFnZW50X3ZlcnNpb24YAiABKAkSEAoIcGxhdGZvcm0YAyABKAkSFAoMZGlzcGxheV9uYW1lGAQgASgJEiUKB3JlY2VpcHQYBSABKAsyFC50YXBmbGVldC52MS5SZWNlaXB0InoKFFN0YXJ0UHJvY2Vzc1Jlc3BvbnNlEhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEiMKBnRpbWluZxgCIAEoCzITLnRhcGZsZWV0LnYxLlRpbWluZxIlCgdyZWNlaXB0GAMgASgLMhQudGFwZmxlZXQudjEuUmVjZWlwdCJDCgdSZWNlaXB0Eg8KB2hvc3RfaWQYASABKAkSFAoMaXNzdWVkX2F0X21zGAIgASgEEhEKCXNpZ25hdHVyZRgDIAEoDCJ5CgZUaW1pbmcSFAoMaGVhcnRiZWF0X21zGAEgASgNEhQKDGtlZXBhbGl2ZV9tcxgCIAEoDRIYChByZWNvbm5lY3RfbWluX21zGAMgASgNEhgKEHJlY29ubmVjdF9tYXhfbXMYBCABKA0SDwoHaG9sZF9tcxgFIAEoDSIxChdXYXRjaEFzc2lnbm1lbnRzUmVxdWVzdBIWCg5wcm9jZXNzX251bWJlchgBIAEoDSLRAQoYV2F0Y2hBc3NpZ25tZW50c1Jlc3BvbnNlEikKCGdyZWV0aW5nGAEgASgLMhUudGFwZmxlZXQudjEuR3JlZXRpbmdIABItCgphc3NpZ25tZW50GAIgASgLMhcudGFwZmxlZXQudjEuQXNzaWdubWVudEgAEiMKBW51ZGdlGAMgASgLMhIudGFwZmxlZXQudjEuTnVkZ2VIABIrCglrZWVwYWxpdmUYBCABKAsyFi50YXBmbGVldC52MS5LZWVwYWxpdmVIAEIJCgdtZXNzYWdlIiEKCEdyZWV0aW5nEhUKDXN0cmVhbV9udW1iZXIYASABKA0iIAoKQXNzaWdubWVudBISCgpkZXZpY2VfaWRzGAEgAygJIgcKBU51ZGdlIgsKCUtlZXBhbGl2ZSK6AQoQSGVhcnRiZWF0UmVxdWVzdBIWCg5wcm9jZXNzX251bWJlchgBIAEoDRIqCgdkZXZpY2VzGAIgAygLMhkudGFwZmxlZXQudjEuRGV2aWNlUmVwb3J0EhMKC2F0dGVtcHRfaWRzGAMgAygJEiYKBXBoYXNlGAQgASgOMhcudGFwZmxlZXQudjEuQWdlbnRQaGFzZRIlCgdyZWNlaXB0GAUgASgLMhQudGFwZmxlZXQudjEuUmVjZWlwdCLhAQoMRGV2aWNlUmVwb3J0EhEKCWRldmljZV9pZBgBIAEoCRIjCgZkcml2ZXIYAiABKA4yEy50YXBmbGVldC52MS5Ecml2ZXISIwoGaGVhbHRoGAMgASgOMhMudGFwZmxlZXQudjEuSGVhbHRoEhUKDWhlYWx0aF9yZWFzb24YBCABKAkSDwoHcHJvYmluZxgFIAEoCBIjCgZ2aXRhbHMYBiABKAsyEy50YXBmbGVldC52MS5WaXRhbHMSEwoLcmVzdGFydGFibGUYByABKAgSEgoKcmVzdGFydF9pZBgIIAEoCSLIAwoRSGVhcnRiZWF0UmVzcG9uc2USJgoIcmVuZXdhbHMYASADKAsyFC50YXBmbGVldC52MS5SZW5ld2FsEjMKD3JlZnVzZWRfZGV2aWNlcxgCIAMoCzIaLnRhcGZsZWV0LnYxLlJlZnVzZWREZXZpY2USMQoOdW5uYW1lZF9sZWFzZXMYAyADKAsyGS50YXBmbGVldC52MS5Vbm5hbWVkTGVhc2USFQoNc3RyZWFtX251bWJlchgEIAEoDRIRCglzdXNwZW5kZWQYBSABKAgSGQoRcm90YXRpb25fcmVxdWlyZWQYBiABKAgSIwoGdGltaW5nGAcgASgLMhMudGFwZmxlZXQudjEuVGltaW5nEhoKEndhdGNoZWRfZGV2aWNlX2lkcxgIIAMoCRJDCgtyZXN0YXJ0X2lkcxgJIAMoCzIuLnRhcGZsZWV0LnYxLkhlYXJ0YmVhdFJlc3BvbnNlLlJlc3RhcnRJZHNFbnRyeRIlCgdyZWNlaXB0GAogASgLMhQudGFwZmxlZXQudjEuUmVjZWlwdBoxCg9SZXN0YXJ0SWRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJwCgdSZW5ld2FsEhIKCmF0dGVtcHRfaWQYASABKAkSLAoHdmVyZGljdBgCIAEoDjIbLnRhcGZsZWV0LnYxLlJlbmV3YWxWZXJkaWN0Eg4KBnJlYXNvbhgDIAEoCRITCgtkZWFkbGluZV9tcxgEIAEoDSIyCg1SZWZ1c2VkRGV2aWNlEhEKCWRldmljZV9pZBgBIAEoCRIOCgZyZWFzb24YAiABKAkiNAoMVW5uYW1lZExlYXNlEhIKCmF0dGVtcHRfaWQYASABKAkSEAoIY2xhaW1faWQYAiABKAkidwoMQ2xhaW1SZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEigKBmNsYWltcxgCIAMoCzIYLnRhcGZsZWV0LnYxLkRldmljZUNsYWltEiUKB3JlY2VpcHQYAyABKAsyFC50YXBmbGVldC52MS5SZWNlaXB0IjIKC0RldmljZUNsYWltEhAKCGNsYWltX2lkGAEgASgJEhEKCWRldmljZV9pZBgCIAEoCSJaCg1DbGFpbVJlc3BvbnNlEiIKBmdyYW50cxgBIAMoCzISLnRhcGZsZWV0LnYxLkdyYW50EiUKB3JlY2VpcHQYAiABKAsyFC50YXBmbGVldC52MS5SZWNlaXB0ItcBCgVHcmFudBIQCghjbGFpbV9pZBgBIAEoCRIQCghsZWFzZV9pZBgCIAEoCRINCgVmZW5jZRgDIAEoBBIXCg9zdG9wc19vbl9leHBpcnkYBCABKAgSEwoLZGVhZGxpbmVfbXMYBSABKA0SJQoEdGFzaxgGIAEoCzIVLnRhcGZsZWV0LnYxLlRhc2tXb3JrSAASKwoHc2Vzc2lvbhgHIAEoCzIYLnRhcGZsZWV0LnYxLlNlc3Npb25Xb3JrSAASEQoJY2FsbGVyX2lkGAggASgJQgYKBHdvcmsiOgoLU2Vzc2lvbldvcmsSEgoKc2Vzc2lvbl9pZBgBIAEoCRIXCg9pZGxlX3RpbWVvdXRfbXMYAiABKA0i6AIKCFRhc2tXb3JrEg8KB3Rhc2tfaWQYASABKAkSEgoKYXR0ZW1wdF9pZBgCIAEoCRIfCgRmbG93GAMgASgLMhEudGFwZmxlZXQudjEuRmxvdxI8Cgl2YXJpYWJsZXMYBCADKAsyJC50YXBmbGVldC52MS5UYXNrV29yay5WYXJpYWJsZXNFbnRyeUIDgAEBEjgKB3NlY3JldHMYBSADKAsyIi50YXBmbGVldC52MS5UYXNrV29yay5TZWNyZXRzRW50cnlCA4ABARINCgVza2lwcxgGIAMoCRIdCgNhcHAYByABKAsyEC50YXBmbGVldC52MS5BcHASDgoGcnVuX2lkGAggASgJGjAKDlZhcmlhYmxlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLgoMU2VjcmV0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiVwoVUmVwb3J0UHJvZ3Jlc3NSZXF1ZXN0EhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEiYKB2VudHJpZXMYAiADKAsyFS50YXBmbGVldC52MS5Qcm9ncmVzcyJWCghQcm9ncmVzcxISCgphdHRlbXB0X2lkGAEgASgJEg4KBm9mZnNldBgCIAEoDRImCgVzdGVwcxgDIAMoCzIXLnRhcGZsZWV0LnYxLlN0ZXBSZXN1bHQiGAoWUmVwb3J0UHJvZ3Jlc3NSZXNwb25zZSJbChRSZXBvcnRSZXN1bHRzUmVxdWVzdBIWCg5wcm9jZXNzX251bWJlchgBIAEoDRIrCgdyZXN1bHRzGAIgAygLMhoudGFwZmxlZXQudjEuQXR0ZW1wdFJlc3VsdCJDChVSZXBvcnRSZXN1bHRzUmVzcG9uc2USKgoHYW5zd2VycxgBIAMoCzIZLnRhcGZsZWV0LnYxLlJlc3VsdEFuc3dlciJfCgxSZXN1bHRBbnN3ZXISEgoKYXR0ZW1wdF9pZBgBIAEoCRIrCgd2ZXJkaWN0GAIgASgOMhoudGFwZmxlZXQudjEuUmVzdWx0VmVyZGljdBIOCgZyZWFzb24YAyABKAkiXwoVVXBsb2FkQXJ0aWZhY3RSZXF1ZXN0Ei0KBmhlYWRlchgBIAEoCzIbLnRhcGZsZWV0LnYxLkFydGlmYWN0SGVhZGVySAASDwoFY2h1bmsYAiABKAxIAEIGCgRwYXJ0InAKDkFydGlmYWN0SGVhZGVyEhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEhIKCmF0dGVtcHRfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIUCgxjb250ZW50X3R5cGUYBCABKAkSDgoGc2hhMjU2GAUgASgJIi0KFlVwbG9hZEFydGlmYWN0UmVzcG9uc2USEwoLYXJ0aWZhY3RfaWQYASABKAkiJAoSRG93bmxvYWRBcHBSZXF1ZXN0Eg4KBmFwcF9pZBgBIAEoCSIkChNEb3dubG9hZEFwcFJlc3BvbnNlEg0KBWNodW5rGAEgASgMIsMBCgxSZWxheVJlcXVlc3QSKgoGaGVhZGVyGAEgASgLMhgudGFwZmxlZXQudjEuUmVsYXlIZWFkZXJIABIqCgVyZXBseRgCIAEoCzIZLnRhcGZsZWV0LnYxLlJlbGF5ZWRSZXBseUgAEiMKBWZyYW1lGAMgASgLMhIudGFwZmxlZXQudjEuRnJhbWVIABIrCglrZWVwYWxpdmUYBCABKAsyFi50YXBmbGVldC52MS5LZWVwYWxpdmVIAEIJCgdtZXNzYWdlImMKC1JlbGF5SGVhZGVyEhYKDnByb2Nlc3NfbnVtYmVyGAEgASgNEhQKCnNlc3Npb25faWQYAiABKAlIABIbChF3YXRjaGVkX2RldmljZV9pZBgDIAEoCUgAQgkKB3N1YmplY3QiSAoMUmVsYXllZFJlcGx5Eg4KBm51bWJlchgBIAEoDRIoCgVyZXBseRgCIAEoCzIZLnRhcGZsZWV0LnYxLkNvbW1hbmRSZXBseSK+AQoNUmVsYXlSZXNwb25zZRIrCglrZWVwYWxpdmUYASABKAsyFi50YXBmbGVldC52MS5LZWVwYWxpdmVIABIuCgdjb21tYW5kGAIgASgLMhsudGFwZmxlZXQudjEuUmVsYXllZENvbW1hbmRIABITCglhYmFuZG9uZWQYAyABKA1IABIwCgxmcmFtZV93YW50ZWQYBCABKAsyGC50YXBmbGVldC52MS5GcmFtZVdhbnRlZEgAQgkKB21lc3NhZ2UiRwoOUmVsYXllZENvbW1hbmQSDgoGbnVtYmVyGAEgASgNEiUKB2NvbW1hbmQYAiABKAsyFC50YXBmbGVldC52MS5Db21tYW5kIg0KC0ZyYW1lV2FudGVkKnUKCkFnZW50UGhhc2USGwoXQUdFTlRfUEhBU0VfVU5TUEVDSUZJRUQQABIXChNBR0VOVF9QSEFTRV9SVU5OSU5HEAESGAoUQUdFTlRfUEhBU0VfRFJBSU5JTkcQAhIXChNBR0VOVF9QSEFTRV9TVE9QUEVEEAMqhAEKDlJlbmV3YWxWZXJkaWN0Eh8KG1JFTkVXQUxfVkVSRElDVF9VTlNQRUNJRklFRBAAEhsKF1JFTkVXQUxfVkVSRElDVF9SRU5FV0VEEAESGgoWUkVORVdBTF9WRVJESUNUX0NBTkNFTBACEhgKFFJFTkVXQUxfVkVSRElDVF9EUk9QEAMqoAEKDVJlc3VsdFZlcmRpY3QSHgoaUkVTVUxUX1ZFUkRJQ1RfVU5TUEVDSUZJRUQQABIbChdSRVNVTFRfVkVSRElDVF9BQ0NFUFRFRBABEhwKGFJFU1VMVF9WRVJESUNUX0RVUExJQ0FURRACEhgKFFJFU1VMVF9WRVJESUNUX1NUQUxFEAMSGgoWUkVTVUxUX1ZFUkRJQ1RfUkVGVVNFRBAEMvkFCgtIb3N0U2VydmljZRJTCgxTdGFydFByb2Nlc3MSIC50YXBmbGVldC52MS5TdGFydFByb2Nlc3NSZXF1ZXN0GiEudGFwZmxlZXQudjEuU3RhcnRQcm9jZXNzUmVzcG9uc2USYQoQV2F0Y2hBc3NpZ25tZW50cxIkLnRhcGZsZWV0LnYxLldhdGNoQXNzaWdubWVudHNSZXF1ZXN0GiUudGFwZmxlZXQudjEuV2F0Y2hBc3NpZ25tZW50c1Jlc3BvbnNlMAESSgoJSGVhcnRiZWF0Eh0udGFwZmxlZXQudjEuSGVhcnRiZWF0UmVxdWVzdBoeLnRhcGZsZWV0LnYxLkhlYXJ0YmVhdFJlc3BvbnNlEj4KBUNsYWltEhkudGFwZmxlZXQudjEuQ2xhaW1SZXF1ZXN0GhoudGFwZmxlZXQudjEuQ2xhaW1SZXNwb25zZRJZCg5SZXBvcnRQcm9ncmVzcxIiLnRhcGZsZWV0LnYxLlJlcG9ydFByb2dyZXNzUmVxdWVzdBojLnRhcGZsZWV0LnYxLlJlcG9ydFByb2dyZXNzUmVzcG9uc2USVgoNUmVwb3J0UmVzdWx0cxIhLnRhcGZsZWV0LnYxLlJlcG9ydFJlc3VsdHNSZXF1ZXN0GiIudGFwZmxlZXQudjEuUmVwb3J0UmVzdWx0c1Jlc3BvbnNlElsKDlVwbG9hZEFydGlmYWN0EiIudGFwZmxlZXQudjEuVXBsb2FkQXJ0aWZhY3RSZXF1ZXN0GiMudGFwZmxlZXQudjEuVXBsb2FkQXJ0aWZhY3RSZXNwb25zZSgBElIKC0Rvd25sb2FkQXBwEh8udGFwZmxlZXQudjEuRG93bmxvYWRBcHBSZXF1ZXN0GiAudGFwZmxlZXQudjEuRG93bmxvYWRBcHBSZXNwb25zZTABEkIKBVJlbGF5EhkudGFwZmxlZXQudjEuUmVsYXlSZXF1ZXN0GhoudGFwZmxlZXQudjEuUmVsYXlSZXNwb25zZSgBMAFiBnByb3RvMw", [file_tapfleet_v1_app, file_tapfleet_v1_fleet, file_tapfleet_v1_flow, file_tapfleet_v1_session, file_tapfleet_v1_task]);
 
 /**
  * @generated from message tapfleet.v1.StartProcessRequest
@@ -49,6 +49,13 @@ export type StartProcessRequest = Message<"tapfleet.v1.StartProcessRequest"> & {
    * @generated from field: string display_name = 4;
    */
   displayName: string;
+
+  /**
+   * The last one that an earlier process of this agent got, if any.
+   *
+   * @generated from field: tapfleet.v1.Receipt receipt = 5;
+   */
+  receipt?: Receipt | undefined;
 };
 
 /**
@@ -71,6 +78,11 @@ export type StartProcessResponse = Message<"tapfleet.v1.StartProcessResponse"> &
    * @generated from field: tapfleet.v1.Timing timing = 2;
    */
   timing?: Timing | undefined;
+
+  /**
+   * @generated from field: tapfleet.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
 };
 
 /**
@@ -79,6 +91,39 @@ export type StartProcessResponse = Message<"tapfleet.v1.StartProcessResponse"> &
  */
 export const StartProcessResponseSchema: GenMessage<StartProcessResponse> = /*@__PURE__*/
   messageDesc(file_tapfleet_v1_host_service, 1);
+
+/**
+ * The server's signed word that its database recorded a call. The agent stores the newest, and shows
+ * it with each StartProcess, Heartbeat and Claim. A database that does not know of it has been put
+ * back to an older copy, so the tasks that it holds as unfinished may have run.
+ *
+ * @generated from message tapfleet.v1.Receipt
+ */
+export type Receipt = Message<"tapfleet.v1.Receipt"> & {
+  /**
+   * @generated from field: string host_id = 1;
+   */
+  hostId: string;
+
+  /**
+   * By the database's clock. It rises with each of the host's receipts, even if that clock goes back.
+   *
+   * @generated from field: uint64 issued_at_ms = 2;
+   */
+  issuedAtMs: bigint;
+
+  /**
+   * @generated from field: bytes signature = 3;
+   */
+  signature: Uint8Array;
+};
+
+/**
+ * Describes the message tapfleet.v1.Receipt.
+ * Use `create(ReceiptSchema)` to create a new message.
+ */
+export const ReceiptSchema: GenMessage<Receipt> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_host_service, 2);
 
 /**
  * The server's settings that an agent follows.
@@ -119,7 +164,7 @@ export type Timing = Message<"tapfleet.v1.Timing"> & {
  * Use `create(TimingSchema)` to create a new message.
  */
 export const TimingSchema: GenMessage<Timing> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 2);
+  messageDesc(file_tapfleet_v1_host_service, 3);
 
 /**
  * @generated from message tapfleet.v1.WatchAssignmentsRequest
@@ -136,7 +181,7 @@ export type WatchAssignmentsRequest = Message<"tapfleet.v1.WatchAssignmentsReque
  * Use `create(WatchAssignmentsRequestSchema)` to create a new message.
  */
 export const WatchAssignmentsRequestSchema: GenMessage<WatchAssignmentsRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 3);
+  messageDesc(file_tapfleet_v1_host_service, 4);
 
 /**
  * @generated from message tapfleet.v1.WatchAssignmentsResponse
@@ -177,7 +222,7 @@ export type WatchAssignmentsResponse = Message<"tapfleet.v1.WatchAssignmentsResp
  * Use `create(WatchAssignmentsResponseSchema)` to create a new message.
  */
 export const WatchAssignmentsResponseSchema: GenMessage<WatchAssignmentsResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 4);
+  messageDesc(file_tapfleet_v1_host_service, 5);
 
 /**
  * @generated from message tapfleet.v1.Greeting
@@ -194,7 +239,7 @@ export type Greeting = Message<"tapfleet.v1.Greeting"> & {
  * Use `create(GreetingSchema)` to create a new message.
  */
 export const GreetingSchema: GenMessage<Greeting> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 5);
+  messageDesc(file_tapfleet_v1_host_service, 6);
 
 /**
  * There is work for these devices. It is repeated until they claim it or it is gone.
@@ -213,7 +258,7 @@ export type Assignment = Message<"tapfleet.v1.Assignment"> & {
  * Use `create(AssignmentSchema)` to create a new message.
  */
 export const AssignmentSchema: GenMessage<Assignment> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 6);
+  messageDesc(file_tapfleet_v1_host_service, 7);
 
 /**
  * Something stored has changed, such as a cancel: heartbeat now to learn what.
@@ -228,7 +273,7 @@ export type Nudge = Message<"tapfleet.v1.Nudge"> & {
  * Use `create(NudgeSchema)` to create a new message.
  */
 export const NudgeSchema: GenMessage<Nudge> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 7);
+  messageDesc(file_tapfleet_v1_host_service, 8);
 
 /**
  * Keeps proxies from closing an idle stream, and shows the agent that it is alive.
@@ -243,7 +288,7 @@ export type Keepalive = Message<"tapfleet.v1.Keepalive"> & {
  * Use `create(KeepaliveSchema)` to create a new message.
  */
 export const KeepaliveSchema: GenMessage<Keepalive> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 8);
+  messageDesc(file_tapfleet_v1_host_service, 9);
 
 /**
  * @generated from message tapfleet.v1.HeartbeatRequest
@@ -272,6 +317,11 @@ export type HeartbeatRequest = Message<"tapfleet.v1.HeartbeatRequest"> & {
    * @generated from field: tapfleet.v1.AgentPhase phase = 4;
    */
   phase: AgentPhase;
+
+  /**
+   * @generated from field: tapfleet.v1.Receipt receipt = 5;
+   */
+  receipt?: Receipt | undefined;
 };
 
 /**
@@ -279,7 +329,7 @@ export type HeartbeatRequest = Message<"tapfleet.v1.HeartbeatRequest"> & {
  * Use `create(HeartbeatRequestSchema)` to create a new message.
  */
 export const HeartbeatRequestSchema: GenMessage<HeartbeatRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 9);
+  messageDesc(file_tapfleet_v1_host_service, 10);
 
 /**
  * @generated from message tapfleet.v1.DeviceReport
@@ -339,7 +389,7 @@ export type DeviceReport = Message<"tapfleet.v1.DeviceReport"> & {
  * Use `create(DeviceReportSchema)` to create a new message.
  */
 export const DeviceReportSchema: GenMessage<DeviceReport> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 10);
+  messageDesc(file_tapfleet_v1_host_service, 11);
 
 /**
  * @generated from message tapfleet.v1.HeartbeatResponse
@@ -400,6 +450,11 @@ export type HeartbeatResponse = Message<"tapfleet.v1.HeartbeatResponse"> & {
    * @generated from field: map<string, string> restart_ids = 9;
    */
   restartIds: { [key: string]: string };
+
+  /**
+   * @generated from field: tapfleet.v1.Receipt receipt = 10;
+   */
+  receipt?: Receipt | undefined;
 };
 
 /**
@@ -407,7 +462,7 @@ export type HeartbeatResponse = Message<"tapfleet.v1.HeartbeatResponse"> & {
  * Use `create(HeartbeatResponseSchema)` to create a new message.
  */
 export const HeartbeatResponseSchema: GenMessage<HeartbeatResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 11);
+  messageDesc(file_tapfleet_v1_host_service, 12);
 
 /**
  * @generated from message tapfleet.v1.Renewal
@@ -441,7 +496,7 @@ export type Renewal = Message<"tapfleet.v1.Renewal"> & {
  * Use `create(RenewalSchema)` to create a new message.
  */
 export const RenewalSchema: GenMessage<Renewal> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 12);
+  messageDesc(file_tapfleet_v1_host_service, 13);
 
 /**
  * @generated from message tapfleet.v1.RefusedDevice
@@ -463,7 +518,7 @@ export type RefusedDevice = Message<"tapfleet.v1.RefusedDevice"> & {
  * Use `create(RefusedDeviceSchema)` to create a new message.
  */
 export const RefusedDeviceSchema: GenMessage<RefusedDevice> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 13);
+  messageDesc(file_tapfleet_v1_host_service, 14);
 
 /**
  * @generated from message tapfleet.v1.UnnamedLease
@@ -485,7 +540,7 @@ export type UnnamedLease = Message<"tapfleet.v1.UnnamedLease"> & {
  * Use `create(UnnamedLeaseSchema)` to create a new message.
  */
 export const UnnamedLeaseSchema: GenMessage<UnnamedLease> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 14);
+  messageDesc(file_tapfleet_v1_host_service, 15);
 
 /**
  * @generated from message tapfleet.v1.ClaimRequest
@@ -500,6 +555,11 @@ export type ClaimRequest = Message<"tapfleet.v1.ClaimRequest"> & {
    * @generated from field: repeated tapfleet.v1.DeviceClaim claims = 2;
    */
   claims: DeviceClaim[];
+
+  /**
+   * @generated from field: tapfleet.v1.Receipt receipt = 3;
+   */
+  receipt?: Receipt | undefined;
 };
 
 /**
@@ -507,7 +567,7 @@ export type ClaimRequest = Message<"tapfleet.v1.ClaimRequest"> & {
  * Use `create(ClaimRequestSchema)` to create a new message.
  */
 export const ClaimRequestSchema: GenMessage<ClaimRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 15);
+  messageDesc(file_tapfleet_v1_host_service, 16);
 
 /**
  * @generated from message tapfleet.v1.DeviceClaim
@@ -529,7 +589,7 @@ export type DeviceClaim = Message<"tapfleet.v1.DeviceClaim"> & {
  * Use `create(DeviceClaimSchema)` to create a new message.
  */
 export const DeviceClaimSchema: GenMessage<DeviceClaim> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 16);
+  messageDesc(file_tapfleet_v1_host_service, 17);
 
 /**
  * @generated from message tapfleet.v1.ClaimResponse
@@ -541,6 +601,13 @@ export type ClaimResponse = Message<"tapfleet.v1.ClaimResponse"> & {
    * @generated from field: repeated tapfleet.v1.Grant grants = 1;
    */
   grants: Grant[];
+
+  /**
+   * Comes with any grant. The agent stores it before it starts the work.
+   *
+   * @generated from field: tapfleet.v1.Receipt receipt = 2;
+   */
+  receipt?: Receipt | undefined;
 };
 
 /**
@@ -548,7 +615,7 @@ export type ClaimResponse = Message<"tapfleet.v1.ClaimResponse"> & {
  * Use `create(ClaimResponseSchema)` to create a new message.
  */
 export const ClaimResponseSchema: GenMessage<ClaimResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 17);
+  messageDesc(file_tapfleet_v1_host_service, 18);
 
 /**
  * A lease, and the work to do under it.
@@ -616,7 +683,7 @@ export type Grant = Message<"tapfleet.v1.Grant"> & {
  * Use `create(GrantSchema)` to create a new message.
  */
 export const GrantSchema: GenMessage<Grant> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 18);
+  messageDesc(file_tapfleet_v1_host_service, 19);
 
 /**
  * @generated from message tapfleet.v1.SessionWork
@@ -638,7 +705,7 @@ export type SessionWork = Message<"tapfleet.v1.SessionWork"> & {
  * Use `create(SessionWorkSchema)` to create a new message.
  */
 export const SessionWorkSchema: GenMessage<SessionWork> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 19);
+  messageDesc(file_tapfleet_v1_host_service, 20);
 
 /**
  * @generated from message tapfleet.v1.TaskWork
@@ -694,7 +761,7 @@ export type TaskWork = Message<"tapfleet.v1.TaskWork"> & {
  * Use `create(TaskWorkSchema)` to create a new message.
  */
 export const TaskWorkSchema: GenMessage<TaskWork> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 20);
+  messageDesc(file_tapfleet_v1_host_service, 21);
 
 /**
  * @generated from message tapfleet.v1.ReportProgressRequest
@@ -716,7 +783,7 @@ export type ReportProgressRequest = Message<"tapfleet.v1.ReportProgressRequest">
  * Use `create(ReportProgressRequestSchema)` to create a new message.
  */
 export const ReportProgressRequestSchema: GenMessage<ReportProgressRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 21);
+  messageDesc(file_tapfleet_v1_host_service, 22);
 
 /**
  * @generated from message tapfleet.v1.Progress
@@ -745,7 +812,7 @@ export type Progress = Message<"tapfleet.v1.Progress"> & {
  * Use `create(ProgressSchema)` to create a new message.
  */
 export const ProgressSchema: GenMessage<Progress> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 22);
+  messageDesc(file_tapfleet_v1_host_service, 23);
 
 /**
  * @generated from message tapfleet.v1.ReportProgressResponse
@@ -758,7 +825,7 @@ export type ReportProgressResponse = Message<"tapfleet.v1.ReportProgressResponse
  * Use `create(ReportProgressResponseSchema)` to create a new message.
  */
 export const ReportProgressResponseSchema: GenMessage<ReportProgressResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 23);
+  messageDesc(file_tapfleet_v1_host_service, 24);
 
 /**
  * @generated from message tapfleet.v1.ReportResultsRequest
@@ -780,7 +847,7 @@ export type ReportResultsRequest = Message<"tapfleet.v1.ReportResultsRequest"> &
  * Use `create(ReportResultsRequestSchema)` to create a new message.
  */
 export const ReportResultsRequestSchema: GenMessage<ReportResultsRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 24);
+  messageDesc(file_tapfleet_v1_host_service, 25);
 
 /**
  * @generated from message tapfleet.v1.ReportResultsResponse
@@ -799,7 +866,7 @@ export type ReportResultsResponse = Message<"tapfleet.v1.ReportResultsResponse">
  * Use `create(ReportResultsResponseSchema)` to create a new message.
  */
 export const ReportResultsResponseSchema: GenMessage<ReportResultsResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 25);
+  messageDesc(file_tapfleet_v1_host_service, 26);
 
 /**
  * @generated from message tapfleet.v1.ResultAnswer
@@ -826,7 +893,7 @@ export type ResultAnswer = Message<"tapfleet.v1.ResultAnswer"> & {
  * Use `create(ResultAnswerSchema)` to create a new message.
  */
 export const ResultAnswerSchema: GenMessage<ResultAnswer> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 26);
+  messageDesc(file_tapfleet_v1_host_service, 27);
 
 /**
  * @generated from message tapfleet.v1.UploadArtifactRequest
@@ -855,7 +922,7 @@ export type UploadArtifactRequest = Message<"tapfleet.v1.UploadArtifactRequest">
  * Use `create(UploadArtifactRequestSchema)` to create a new message.
  */
 export const UploadArtifactRequestSchema: GenMessage<UploadArtifactRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 27);
+  messageDesc(file_tapfleet_v1_host_service, 28);
 
 /**
  * @generated from message tapfleet.v1.ArtifactHeader
@@ -894,7 +961,7 @@ export type ArtifactHeader = Message<"tapfleet.v1.ArtifactHeader"> & {
  * Use `create(ArtifactHeaderSchema)` to create a new message.
  */
 export const ArtifactHeaderSchema: GenMessage<ArtifactHeader> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 28);
+  messageDesc(file_tapfleet_v1_host_service, 29);
 
 /**
  * @generated from message tapfleet.v1.UploadArtifactResponse
@@ -911,7 +978,7 @@ export type UploadArtifactResponse = Message<"tapfleet.v1.UploadArtifactResponse
  * Use `create(UploadArtifactResponseSchema)` to create a new message.
  */
 export const UploadArtifactResponseSchema: GenMessage<UploadArtifactResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 29);
+  messageDesc(file_tapfleet_v1_host_service, 30);
 
 /**
  * @generated from message tapfleet.v1.DownloadAppRequest
@@ -928,7 +995,7 @@ export type DownloadAppRequest = Message<"tapfleet.v1.DownloadAppRequest"> & {
  * Use `create(DownloadAppRequestSchema)` to create a new message.
  */
 export const DownloadAppRequestSchema: GenMessage<DownloadAppRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 30);
+  messageDesc(file_tapfleet_v1_host_service, 31);
 
 /**
  * @generated from message tapfleet.v1.DownloadAppResponse
@@ -945,7 +1012,7 @@ export type DownloadAppResponse = Message<"tapfleet.v1.DownloadAppResponse"> & {
  * Use `create(DownloadAppResponseSchema)` to create a new message.
  */
 export const DownloadAppResponseSchema: GenMessage<DownloadAppResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 31);
+  messageDesc(file_tapfleet_v1_host_service, 32);
 
 /**
  * @generated from message tapfleet.v1.RelayRequest
@@ -992,7 +1059,7 @@ export type RelayRequest = Message<"tapfleet.v1.RelayRequest"> & {
  * Use `create(RelayRequestSchema)` to create a new message.
  */
 export const RelayRequestSchema: GenMessage<RelayRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 32);
+  messageDesc(file_tapfleet_v1_host_service, 33);
 
 /**
  * @generated from message tapfleet.v1.RelayHeader
@@ -1026,7 +1093,7 @@ export type RelayHeader = Message<"tapfleet.v1.RelayHeader"> & {
  * Use `create(RelayHeaderSchema)` to create a new message.
  */
 export const RelayHeaderSchema: GenMessage<RelayHeader> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 33);
+  messageDesc(file_tapfleet_v1_host_service, 34);
 
 /**
  * @generated from message tapfleet.v1.RelayedReply
@@ -1048,7 +1115,7 @@ export type RelayedReply = Message<"tapfleet.v1.RelayedReply"> & {
  * Use `create(RelayedReplySchema)` to create a new message.
  */
 export const RelayedReplySchema: GenMessage<RelayedReply> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 34);
+  messageDesc(file_tapfleet_v1_host_service, 35);
 
 /**
  * @generated from message tapfleet.v1.RelayResponse
@@ -1095,7 +1162,7 @@ export type RelayResponse = Message<"tapfleet.v1.RelayResponse"> & {
  * Use `create(RelayResponseSchema)` to create a new message.
  */
 export const RelayResponseSchema: GenMessage<RelayResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 35);
+  messageDesc(file_tapfleet_v1_host_service, 36);
 
 /**
  * @generated from message tapfleet.v1.RelayedCommand
@@ -1119,7 +1186,7 @@ export type RelayedCommand = Message<"tapfleet.v1.RelayedCommand"> & {
  * Use `create(RelayedCommandSchema)` to create a new message.
  */
 export const RelayedCommandSchema: GenMessage<RelayedCommand> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 36);
+  messageDesc(file_tapfleet_v1_host_service, 37);
 
 /**
  * @generated from message tapfleet.v1.FrameWanted
@@ -1132,7 +1199,7 @@ export type FrameWanted = Message<"tapfleet.v1.FrameWanted"> & {
  * Use `create(FrameWantedSchema)` to create a new message.
  */
 export const FrameWantedSchema: GenMessage<FrameWanted> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_host_service, 37);
+  messageDesc(file_tapfleet_v1_host_service, 38);
 
 /**
  * @generated from enum tapfleet.v1.AgentPhase
