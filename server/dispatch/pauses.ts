@@ -47,10 +47,11 @@ export async function endDuePauses(database: Database): Promise<void> {
     await database.write(serverOrigin("server"), endPauses);
 }
 
-/** Gives nothing unless this task's entry is paused. */
+/** Gives nothing unless this task's lane is paused. */
 export async function explainPause(db: Reader, entry: QueueRow): Promise<string | undefined> {
   const pause = await db.from("queue_pauses").where("id", entry.tenant_id).first();
-  if (!pause || entry.id > pause.last_task_id) return undefined;
+  const lane = db.from("queue").where({ anchor: entry.anchor, lane: entry.lane });
+  if (!pause || !(await lane.where("id", "<=", pause.last_task_id).first("id"))) return undefined;
   const left = formatDuration(1000 * Math.max(1, Math.ceil((pause.ends_at - db.nowMs) / 1000)));
   return `the server has restarted, and waits up to ${left} more for its hosts to reconnect`;
 }
