@@ -1,4 +1,3 @@
-import type { Knex } from "knex";
 import * as ownership from "./001-ownership.js";
 import * as work from "./002-work.js";
 import * as sessions from "./003-sessions.js";
@@ -7,9 +6,11 @@ import * as installation from "./005-installation.js";
 import * as apps from "./006-apps.js";
 import * as receipts from "./007-receipts.js";
 import * as appUse from "./008-app-use.js";
+import * as sealedSecrets from "./009-sealed-secrets.js";
+import type { Migration } from "./context.js";
 
 /** In order. A name is stored in the database once it has run, so it never changes. */
-export const migrations: Record<string, Knex.Migration> = {
+export const migrations: Record<string, Migration> = {
   "001-ownership": ownership,
   "002-work": work,
   "003-sessions": sessions,
@@ -18,4 +19,5 @@ export const migrations: Record<string, Knex.Migration> = {
   "006-apps": apps,
   "007-receipts": receipts,
   "008-app-use": appUse,
+  "009-sealed-secrets": sealedSecrets,
 };

@@ -20,6 +20,8 @@ import { Peers } from "./relay/peers.js";
 import type { Relays } from "./relay/relays.js";
 import { createHttpHandler } from "./rpc/http.js";
 import { listen } from "./rpc/listener.js";
+import { scrubDatabase } from "./secrets/scrub.js";
+import { agreeOnKey } from "./secrets/shared-key.js";
 import type { Settings } from "./settings.js";
 import { lockSqlite } from "./storage/connection.js";
 import { Database, type DatabaseOptions } from "./storage/database.js";
@@ -62,6 +64,9 @@ async function serve(database: Database, log: Logger): Promise<Server> {
   const { settings } = database;
   const artifacts = await openStore(settings);
   await checkInstallation(database, artifacts, log);
+  const peers = new Peers(database, log);
+  await agreeOnKey(database, artifacts, peers.selfId);
+  await scrubDatabase(database, log);
   await bootstrap(database, log);
   await pauseQueues(database);
   const rollbacks = new Rollbacks(database, await Receipts.open(database), log);
@@ -78,7 +83,6 @@ async function serve(database: Database, log: Logger): Promise<Server> {
   // Every loop and relay listens to it.
   setMaxListeners(0, shutdown.signal);
 
-  const peers = new Peers(database, log);
   const relays: Relays = {
     database,
     peers,
@@ -111,10 +115,12 @@ async function serve(database: Database, log: Logger): Promise<Server> {
   const pin = authorityPem ? pinOf(authorityPem) : undefined;
   const ownUrl = ownUrlOf(settings, listener.port);
   const address: JoinAddress = { url: settings.publicUrl ?? ownUrl, pin };
-  const announce = (): Promise<void> =>
-    peers.announce(settings.peerUrl ?? ownUrl, certificate?.cert);
+  const announce = async (): Promise<void> => {
+    await peers.announce(settings.peerUrl ?? ownUrl, certificate?.cert);
+    await agreeOnKey(database, artifacts, peers.selfId);
+  };
   await announce().catch(async (error: unknown) => {
-    await listener.close();
+    await Promise.allSettled([listener.close(), peers.leave()]);
     throw error;
   });
 

@@ -4,6 +4,7 @@ import { homePath } from "../core/files/home.js";
 import { duration, type Setting, text, toggle } from "../core/settings.js";
 import { parseS3Url } from "./artifacts/s3-location.js";
 import { oldestAgentVersion, parseOldestAgent } from "./operations/agent-versions.js";
+import { parseSecretsKey } from "./secrets/key.js";
 import {
   count,
   folder,
@@ -130,6 +131,12 @@ export const serverSettings = {
     flag: "--admin-token <token>",
     help: "the administrator's key, in place of the admin-token file",
     parse: parseSecret,
+  },
+  secretsKey: {
+    env: "CLOUD_SECRETS_KEY",
+    flag: "--secrets-key <hex>",
+    help: "encrypts the secrets of runs; by default a key kept in the artifact store",
+    parse: parseSecretsKey,
   },
   metricsTokenDigest: {
     env: "CLOUD_METRICS_TOKEN",

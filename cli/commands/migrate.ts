@@ -38,7 +38,7 @@ async function up(settings: Settings): Promise<void> {
   const lock = await lockSqlite(settings.database, "stop it first");
   await withKnex(settings, async (knex) => {
     const before = await appliedMigrations(knex);
-    await migrate(knex, "up");
+    await migrate(knex, "up", settings);
     const ran = Object.keys(migrations).filter((name) => !before.includes(name));
     print(ran.length > 0 ? `Applied ${ran.join(", ")}.` : "The schema is up to date.");
   }).finally(() => lock?.release());
@@ -54,7 +54,7 @@ function down(settings: Settings, flags: { dropData?: boolean }): Promise<void> 
         const problem = `is needed, since undoing ${last} drops its tables with all that they hold; run \`tapfleet backup\` first`;
         throw invalid("--drop-data", problem);
       }
-      await migrate(knex, "down");
+      await migrate(knex, "down", settings);
       print(`Undid ${last}.`);
     }),
   );

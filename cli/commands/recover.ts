@@ -3,6 +3,7 @@ import { operatorOrigin, withDatabase } from "../../server/operations/maintenanc
 import {
   forgetArtifactStore,
   forgetAuthority,
+  forgetSecretsKey,
   recoverAdministrator,
 } from "../../server/operations/recovery.js";
 import type { Transaction } from "../../server/storage/transaction.js";
@@ -30,6 +31,11 @@ const recoveries: Record<string, Recovery> = {
     summary: "give up a lost certificate authority",
     run: forgetAuthority,
     next: "The next server to start makes or chooses the authority. Give its pin to every host, with `tapfleet agent setup --ca`.",
+  },
+  "secrets-key": {
+    summary: "give up a lost secrets key, and cancel the unfinished runs that have secrets",
+    run: forgetSecretsKey,
+    next: "The next server to start makes or chooses the key. Run what was cancelled again with `tapfleet runs rerun RUN --secret NAME`.",
   },
 };
 

@@ -3,6 +3,7 @@ import { chmod, copyFile, cp, mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { invalid, messageOf, TapfleetError } from "../../core/error.js";
 import { partialSuffix } from "../../core/files/durable-file.js";
+import { keyGroup } from "../secrets/stored-key.js";
 import type { Settings } from "../settings.js";
 import { appliedMigrations, migrate } from "../storage/migrate.js";
 import { authorityFiles } from "../tls/certificates.js";
@@ -38,6 +39,8 @@ export async function backUp(settings: Settings, given: string): Promise<void> {
     for (const name of authorityFiles)
       await copyIfPresent(join(settings.caDir, name), join(partial, name));
     if (!settings.s3) await copyIfPresent(settings.artifactDir, join(partial, "artifacts"));
+    // A restore ends every task that has secrets, so a backup need not be able to open them.
+    await rm(join(partial, "artifacts", keyGroup), { recursive: true, force: true });
     await rename(partial, folder);
   } finally {
     await rm(partial, { recursive: true, force: true });
@@ -72,7 +75,7 @@ export function restore(settings: Settings, folder: string | undefined): Promise
       for (const name of authorityFiles)
         await copyIfPresent(join(folder, name), join(settings.caDir, name));
       if (!settings.s3) await copyIfPresent(join(folder, "artifacts"), settings.artifactDir);
-      await withKnex(settings, (knex) => migrate(knex, "up"));
+      await withKnex(settings, (knex) => migrate(knex, "up", settings));
     }
     return withDatabase(settings, (database) => declareRestore(database, operatorOrigin()));
   });
@@ -105,7 +108,7 @@ async function loadDatabase(settings: Settings, file: string): Promise<void> {
       const [{ quick_check }] = await knex.raw("pragma quick_check");
       if (quick_check !== "ok" || (await appliedMigrations(knex)).length === 0)
         throw new Error("it is damaged");
-      await migrate(knex, "up");
+      await migrate(knex, "up", settings);
     });
   } catch (error) {
     await rm(incoming, { force: true });

@@ -1,8 +1,10 @@
 import { digestOf, newSecret } from "../../core/secrets.js";
 import { insertPlatformKey } from "../access/api-keys.js";
 import { tenantFromSettings } from "../enrollment/from-settings.js";
+import { eraseAllSecrets } from "../secrets/run-secrets.js";
 import { dayMs } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
+import { cancelTasks } from "../tasks/cancel.js";
 import { recordForAll } from "./audit.js";
 
 // Ways back for whoever holds the database. Each is written to the audit log.
@@ -25,4 +27,16 @@ export async function forgetArtifactStore(tx: Transaction): Promise<void> {
 export async function forgetAuthority(tx: Transaction): Promise<void> {
   await tx.from("installation").update({ authority_pin: "" });
   await recordForAll(tx, "server.recovered", "gave up the certificate authority");
+}
+
+/** Cancels the tasks that need the key, so that a server may start with another. */
+export async function forgetSecretsKey(tx: Transaction): Promise<string> {
+  const needing = tx.from("tasks").where("has_secrets", 1).whereNull("ended_at");
+  const runIds = await needing.clone().distinct().orderBy("run_id").pluck("run_id");
+  const message = "the key to its secrets was lost; run it again, and give the secrets again";
+  await cancelTasks(tx, needing, message);
+  await eraseAllSecrets(tx);
+  await tx.from("installation").update({ secrets_key_id: "", secrets_key_place: "" });
+  await recordForAll(tx, "server.recovered", "gave up the secrets key");
+  return runIds.map((id) => `Cancelled ${id}.`).join("\n");
 }

@@ -55,7 +55,7 @@ export class Database {
   static async open(options: DatabaseOptions): Promise<Database> {
     const database = new Database(options);
     try {
-      await migrate(database.#knex, "up");
+      await migrate(database.#knex, "up", database.settings);
       await database.syncClock();
       return database;
     } catch (cause) {

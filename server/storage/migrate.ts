@@ -1,15 +1,31 @@
 import type { Knex } from "knex";
 import { TapfleetError } from "../../core/error.js";
+import type { Migration, MigrationContext } from "../../migrations/context.js";
 import { migrations } from "../../migrations/index.js";
+import { openStore } from "../artifacts/open-store.js";
+import { makeStoredKey } from "../secrets/stored-key.js";
+import type { Settings } from "../settings.js";
 
-const migrationSource: Knex.MigrationSource<string> = {
-  getMigrations: async () => Object.keys(migrations),
-  getMigrationName: (name) => name,
-  getMigration: async (name) => migrations[name] as Knex.Migration,
-};
+function sourceFor(settings: Settings): Knex.MigrationSource<[string, Migration]> {
+  const context: MigrationContext = {
+    makeSecretsKey: async () => settings.secretsKey ?? makeStoredKey(await openStore(settings)),
+  };
+  return {
+    getMigrations: async () => Object.entries(migrations),
+    getMigrationName: ([name]) => name,
+    getMigration: async ([, migration]) => ({
+      up: (knex) => migration.up(knex, context),
+      down: (knex) => migration.down(knex),
+    }),
+  };
+}
 
 /** Runs every migration that has not run, or undoes the last one, in one transaction. */
-export async function migrate(knex: Knex, direction: "up" | "down"): Promise<void> {
+export async function migrate(
+  knex: Knex,
+  direction: "up" | "down",
+  settings: Settings,
+): Promise<void> {
   // With nothing to do it takes no lock, so it is safe beside servers that are running.
   if (direction === "up" && (await isCurrent(knex))) return;
   await knex.transaction(async (transaction) => {
@@ -18,7 +34,7 @@ export async function migrate(knex: Knex, direction: "up" | "down"): Promise<voi
       await transaction.raw("select pg_advisory_xact_lock(hashtext('tapfleet:migrate'))");
     }
     await refuseNewerSchema(transaction);
-    const config = { migrationSource, disableTransactions: true };
+    const config = { migrationSource: sourceFor(settings), disableTransactions: true };
     await (direction === "up"
       ? transaction.migrate.latest(config)
       : transaction.migrate.down(config));

@@ -178,6 +178,9 @@ export interface InstallationRow {
   id: string;
   /** Of the servers' own certificate authority. Empty until one has it. */
   authority_pin: string;
+  /** Of the key that seals the secrets of runs, and where it is kept. Empty until there is one. */
+  secrets_key_id: string;
+  secrets_key_place: string;
   /** Where these rows were first served from. Anywhere else they are a restored copy. */
   home: string;
   /** The numbers of the marks that servers leave in the artifact store. */

@@ -19,6 +19,8 @@ export interface Origin {
   address?: string;
 }
 
+type LastWork = (tx: Transaction, ids: string[]) => Promise<void>;
+
 /**
  * One operation's transaction. Rows are locked in the order principal, host, device, lease, queue,
  * task or session; the host's row guards all of its devices and leases.
@@ -28,6 +30,7 @@ export class Transaction extends Reader {
   /** Published after the commit. */
   readonly hints = new Map<string, Hint>();
   readonly #atCommit = new Map<TableName, object[]>();
+  readonly #beforeCommit = new Map<LastWork, Set<string>>();
   readonly #remembered = new Map<string, Promise<unknown>>();
 
   constructor(knex: Knex, settings: Settings, nowMs: number, origin: Origin) {
@@ -94,11 +97,17 @@ export class Transaction extends Reader {
     this.#atCommit.set(table, pending);
   }
 
+  /** Runs `work` once, after every other write, with all the ids that it was given. */
+  beforeCommit(work: LastWork, id: string): void {
+    this.#beforeCommit.set(work, (this.#beforeCommit.get(work) ?? new Set<string>()).add(id));
+  }
+
   async finish(): Promise<void> {
     const statements = [...this.#atCommit].flatMap(([table, rows]) =>
       insertStatements(table, rows),
     );
     await this.#executeAll(this.isPostgres ? merged(statements) : statements);
+    for (const [work, ids] of this.#beforeCommit) await work(this, [...ids]);
   }
 
   async #executeAll(statements: Statement[]): Promise<void> {

@@ -73,8 +73,8 @@ export interface TaskRow {
   run_timeout_ms: number;
   /** What dispatch needs to know of its run's build. */
   build: Json | null;
-  /** Erased when the task ends. */
-  secrets: Json | null;
+  /** It may start only with its run's secrets. */
+  has_secrets: Flag;
   /** Shared by tasks that run in order on one device. */
   sequence_id: string | null;
   continue_on_failure: Flag;
@@ -214,6 +214,8 @@ export interface WorkTables {
   device_reports: DeviceReportRow;
   device_samples: SampleRow;
   runs: RunRow;
+  /** By the id of the run. */
+  run_secrets: { id: string; sealed: Buffer };
   flows: { id: string; run_id: string; body: Buffer };
   tasks: TaskRow;
   queue: QueueRow;

@@ -1,5 +1,6 @@
 import { formatDuration } from "../../core/duration.js";
 import { record, type Subject } from "../events/record.js";
+import { releaseSecrets } from "../secrets/run-secrets.js";
 import { storable } from "../storage/reader.js";
 import type { EndName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -17,7 +18,7 @@ export interface Ending {
   subject?: Subject;
 }
 
-/** Every task ends here. That erases its secrets, and moves its sequence on. */
+/** Every task ends here. That lets go of its secrets, and moves its sequence on. */
 export async function endTasks(tx: Transaction, endings: Ending[]): Promise<void> {
   const hadTurn = endings
     .map(({ task }) => task)
@@ -37,9 +38,9 @@ export function markEnded(tx: Transaction, { task, state, message, subject }: En
   record(tx, "task.ended", subject ?? task, { from: task.state, to: state, reason });
   task.state = state;
   task.message = storable(message, maxMessageLength);
-  task.secrets = null;
   task.held_until = null;
   task.ended_at = tx.nowMs;
+  releaseSecrets(tx, task);
 }
 
 /** Ends tasks that were taken off the queue past their deadline. */

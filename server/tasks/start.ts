@@ -1,22 +1,32 @@
 import { newId } from "../../core/ids.js";
 import { leaseFor, type NewLease, type Placement, placeOf } from "../dispatch/placement.js";
 import { record } from "../events/record.js";
+import { secretsOf } from "../secrets/run-secrets.js";
 import { byId, idsOf } from "../storage/reader.js";
 import { flag } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { AttemptRow, TaskRow } from "../storage/work-rows.js";
+import { type Ending, endTasks } from "./ending.js";
 import { subjectOf } from "./settle.js";
 import { lockTasks, saveTasks } from "./task-rows.js";
+
+const secretsLost =
+  "not run: its stored secrets are damaged or gone; run it again, and give the secrets again";
 
 export async function startAttempts(tx: Transaction, placements: Placement[]): Promise<NewLease[]> {
   const queued = byId(await lockTasks(tx, idsOf(placements.map(({ entry }) => entry))));
   const tasks: TaskRow[] = [];
   const attempts: AttemptRow[] = [];
   const leases: NewLease[] = [];
+  const unrunnable: Ending[] = [];
 
   for (const placement of placements) {
     const task = queued.get(placement.entry.id);
     if (task?.state !== "queued") continue;
+    if (!(await secretsOf(tx, task))) {
+      unrunnable.push({ task, state: "errored", message: secretsLost });
+      continue;
+    }
     const lease = leaseFor(tx, placement, {
       holder_id: newId("att"),
       caller_name: task.caller_name,
@@ -39,6 +49,7 @@ export async function startAttempts(tx: Transaction, placements: Placement[]): P
     record(tx, "task.started", subjectOf(attempt), { from: "queued", to: "running", reason });
   }
   await saveTasks(tx, tasks);
+  await endTasks(tx, unrunnable);
   tx.insertAtCommit("attempts", attempts);
   return leases;
 }

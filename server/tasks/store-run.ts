@@ -6,6 +6,7 @@ import type { Principal } from "../access/scope.js";
 import type { Build } from "../dispatch/eligibility.js";
 import { record } from "../events/record.js";
 import { admitTasks } from "../limits/waiting-work.js";
+import { storeSecrets } from "../secrets/run-secrets.js";
 import { flag } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { RunRow, TaskRow } from "../storage/work-rows.js";
@@ -68,7 +69,8 @@ export async function storeRun(
     app_id: plan.build?.id ?? null,
     created_at: tx.nowMs,
   };
-  const secrets = JSON.stringify(plan.secrets);
+  const has_secrets = flag(Object.keys(plan.secrets).length > 0);
+  if (has_secrets) await storeSecrets(tx, run.id, plan.secrets);
   const build = plan.build ? JSON.stringify(plan.build) : null;
   const flowIds = new Map<Buffer, string>();
   const sequenceIds = new Map<string, string>();
@@ -86,7 +88,7 @@ export async function storeRun(
       id,
       run_id: run.id,
       flow_id,
-      secrets,
+      has_secrets,
       build,
       sequence_id,
       awaits_turn: flag(sequence_id !== null && sequence_id !== id),

@@ -164,7 +164,7 @@ onEachDatabase((dialect) => {
     await host.report(retry.attemptId);
     await admin.tasks.cancelTask({ taskId: taskIds[1] });
 
-    expect(await plane.sql("tasks").pluck("secrets")).toEqual([null, null]);
+    expect(await plane.sql("run_secrets")).toEqual([]);
   });
 
   test("a watcher sees waiting, steps and the end, and a repeated report adds no step twice", async () => {

@@ -109,6 +109,10 @@ describe.skipIf(!inject("seaweedProgram"))("with artifacts in S3", () => {
       const download = other.admin.artifacts.downloadArtifact({ artifactId });
       expect(await digestOfAll(download)).toBe(digestOf(data));
       await expect(one.replica(s3.envFor("apart"))).rejects.toThrow(/apart\/ is not where/);
+      const secrets = { PASSWORD: "sealed with the key in the bucket" };
+      await submit(other.admin, { secrets });
+      await host.report(host.attemptId);
+      expect((await host.claim()).secrets).toEqual(secrets);
       const { ids } = await storeAt("shared");
       expect(await ids()).toEqual([artifactId]);
       one.jump(one.settings.artifactTtlMs + 1000);

@@ -23,9 +23,10 @@ onEachDatabase((dialect) => {
       );
     const before = await owned();
 
-    for (const _ of Object.keys(migrations).slice(1)) await migrate(plane.sql, "down");
+    for (const _ of Object.keys(migrations).slice(1))
+      await migrate(plane.sql, "down", plane.settings);
     expect(await plane.sql.schema.hasTable("tasks")).toBe(false);
-    await migrate(plane.sql, "up");
+    await migrate(plane.sql, "up", plane.settings);
     const [hosts = [], ...rest] = before;
     const withoutReceipts = hosts.map((row) => ({ ...row, receipt_at: 0, first_receipt_at: 0 }));
     expect(await owned()).toEqual([withoutReceipts, ...rest]);
@@ -37,7 +38,7 @@ onEachDatabase((dialect) => {
     expect(await stateOf(plane.admin, taskId)).toBe("succeeded");
 
     await plane.stop();
-    for (const _ of Object.keys(migrations)) await migrate(plane.sql, "down");
+    for (const _ of Object.keys(migrations)) await migrate(plane.sql, "down", plane.settings);
     expect(await plane.sql.schema.hasTable("tenants")).toBe(false);
     await plane.restart();
     expect((await plane.admin.fleet.listHosts({})).hosts).toEqual([]);
@@ -54,15 +55,15 @@ onEachDatabase((dialect) => {
 
 onPostgres(() => {
   test("servers that start together on an empty database all come up", async () => {
-    const { database } = readServerSettings({ env: await freshStorage("postgres") });
+    const settings = readServerSettings({ env: await freshStorage("postgres") });
     const connections = Array.from({ length: 5 }, () =>
-      openKnex(database, pino({ level: "silent" })),
+      openKnex(settings.database, pino({ level: "silent" })),
     );
     onTestFinished(async () => {
       await Promise.all(connections.map((sql) => sql.destroy()));
     });
 
-    await Promise.all(connections.map((sql) => migrate(sql, "up")));
+    await Promise.all(connections.map((sql) => migrate(sql, "up", settings)));
 
     expect(await connections[0]?.("knex_migrations").orderBy("id").pluck("name")).toEqual(
       Object.keys(migrations),
