@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { wasKeyReplaced } from "../secrets/shared-key.js";
 import type { Database } from "../storage/database.js";
 import { isThisVersion } from "../storage/migrate.js";
+import type { Reader } from "../storage/reader.js";
 
 const answerWithinMs = 2000;
 const databaseSilent = "the database does not answer";
@@ -32,16 +34,14 @@ export class Readiness {
   }
 
   #askDatabase(): Promise<string | undefined> {
-    const asked = this.#database
-      .read()
-      .raw<{ name: string }>("select name from knex_migrations order by id")
-      .then(
-        (rows) =>
-          isThisVersion(rows.map((row) => row.name))
-            ? undefined
-            : "the database's schema is not this version's",
-        () => databaseSilent,
-      );
+    const asked = problemOf(this.#database.read()).catch(() => databaseSilent);
     return Promise.race([asked, sleep(answerWithinMs, databaseSilent, { ref: false })]);
   }
+}
+
+async function problemOf(db: Reader): Promise<string | undefined> {
+  const rows = await db.raw<{ name: string }>("select name from knex_migrations order by id");
+  if (!isThisVersion(rows.map((row) => row.name)))
+    return "the database's schema is not this version's";
+  return (await wasKeyReplaced(db)) ? "this server's secrets key is not the database's" : undefined;
 }

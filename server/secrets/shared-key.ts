@@ -38,6 +38,11 @@ export async function currentKey(tx: Transaction): Promise<SecretsKey> {
   );
 }
 
+export async function wasKeyReplaced(db: Reader): Promise<boolean> {
+  return heldKeys.has(db.settings) && !(await heldKey(db));
+}
+
+/** Returns undefined if this server does not hold the key that the database names. */
 async function heldKey(db: Reader): Promise<SecretsKey | undefined> {
   const key = heldKeys.get(db.settings);
   const named = key && (await db.from("installation").where("secrets_key_id", key.id).first("id"));

@@ -1,11 +1,13 @@
 import { readdir, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { toJson } from "@bufbuild/protobuf";
 import { expect, test } from "vitest";
+import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { readServerSettings } from "../../server/index.js";
-import { outcome } from "../access/rig.js";
+import { bearer, jsonOutcome, outcome, postJson } from "../access/rig.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
 import { freshStorage, onEachDatabase, onPostgres, scratchFolder } from "../support/databases.js";
-import { stateOf, submit, taskOf } from "../support/flows.js";
+import { countOnce, stateOf, submit, taskOf } from "../support/flows.js";
 import { tapfleet } from "../support/processes.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 import { filesHolding, keyFileOf, newPassword, storedKeyOf } from "./rig.js";
@@ -120,8 +122,17 @@ onPostgres(() => {
     const current = await stale.replica(another);
     await submit(current.admin, { secrets });
 
-    expect(await outcome(submit(stale.admin, { secrets }))).toBe("unavailable");
-    expect(await outcome(host.claim())).toBe("unavailable");
+    // In JSON, since the typed client would go on trying.
+    const call = (method: string, body: object, token: string) =>
+      jsonOutcome(postJson(stale.url, method, body, bearer(token)));
+    const flows = [toJson(FlowSchema, countOnce)];
+    const claims = [{ claimId: "a-first-claim", deviceId: host.deviceId }];
+    expect([
+      await call("TaskService/SubmitRun", { flows, secrets }, stale.adminToken),
+      await call("HostService/Claim", { processNumber: host.processNumber, claims }, host.secret),
+      (await fetch(`${stale.url}/readyz`)).status,
+    ]).toEqual(["unavailable", "unavailable", 503]);
+    await stale.stop();
 
     host.client = current.as(host.secret);
     expect((await host.claim()).secrets).toEqual(secrets);
