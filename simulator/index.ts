@@ -1,10 +1,12 @@
 export { PageSourceError } from "./apps/replay.js";
 export { profiles } from "./device/profiles.js";
-export { type Latency, type LatencyName, latencyModels } from "./latency.js";
+export type { ElementQuery, Place } from "./device/truth.js";
 export {
   type SimulatedPhone,
   type SimulatedPhoneOptions,
   startSimulatedPhone,
 } from "./simulated-phone.js";
+export { type Latency, type LatencyName, latencyModels } from "./time/latency.js";
+export { type Timing, timingModel } from "./time/timing.js";
 export type { Cable, CableOptions } from "./usb/cable.js";
 export { type SimulatedUsbmuxd, startSimulatedUsbmuxd } from "./usb/usbmuxd.js";

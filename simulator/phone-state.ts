@@ -1,4 +1,4 @@
-import type { Launch } from "./apps/app.js";
+import type { Launch, Resource } from "./apps/app.js";
 import type { BuiltInApps } from "./apps/built-in.js";
 import type { CounterState } from "./apps/counter.js";
 import type { LabState } from "./apps/lab.js";
@@ -23,6 +23,10 @@ export interface PhoneState {
   keyboardShown: boolean;
   /** The title of the alert on top, whether the app's or the system's. */
   alert: string | undefined;
+  /** The title of the notification banner that is up. */
+  banner: string | undefined;
+  /** The answers to permission prompts that iOS remembers, by bundle id. */
+  permissions: Record<string, Partial<Record<Resource, boolean>>>;
   pasteboard: string | undefined;
   location: { latitude: number; longitude: number } | undefined;
   /** Hardware buttons, in lower case. */
@@ -46,6 +50,8 @@ export function readState({ device, sessionId, settings }: Runner, apps: BuiltIn
     appearance: device.appearance,
     keyboardShown: device.foreground.focus !== undefined,
     alert: topProcess(device).alert?.title,
+    banner: device.banner?.title,
+    permissions: device.permissions.answers,
     pasteboard: device.pasteboard?.content.toString(),
     location: device.location,
     pressedButtons: device.pressedButtons,

@@ -3,17 +3,19 @@ import type { App } from "./apps/app.js";
 import { createBuiltInApps } from "./apps/built-in.js";
 import type { LabTiming } from "./apps/lab.js";
 import { createReplayApp } from "./apps/replay.js";
-import { Device } from "./device/device.js";
-import { displayedTrees } from "./device/display.js";
+import { Device, type SystemAlerts } from "./device/device.js";
 import type { Installs } from "./device/installs.js";
 import { type ModelName, defaultModel, profiles } from "./device/profiles.js";
+import { waitForRest } from "./device/rest.js";
 import type { Swipe, Tap } from "./device/touch.js";
+import { type ElementQuery, type Place, locate, visibleTexts } from "./device/truth.js";
 import { type Faults, createFaults } from "./faults/faults.js";
 import { Interceptors } from "./faults/interceptors.js";
-import { type Latency, type LatencyName, resolveLatency } from "./latency.js";
 import { type PhoneState, readState } from "./phone-state.js";
 import { type ReceivedRequest, RequestLog, type RequestMatcher } from "./request-log.js";
-import { flatten } from "./screen/snapshot.js";
+import { Clock } from "./time/clock.js";
+import type { Latency, LatencyName } from "./time/latency.js";
+import { Timer } from "./time/timer.js";
 import { WdaServer } from "./wda/http-server.js";
 import { type MjpegCounts, MjpegServer } from "./wda/mjpeg-server.js";
 import type { WdaVersion } from "./wda/runner.js";
@@ -33,12 +35,14 @@ export interface SimulatedPhoneOptions {
   wifiAddress?: string;
   /** Default `16.12.7`. */
   wdaVersion?: WdaVersion;
-  /** Default `none`. */
+  /** Default `none`, under which the phone's clock skips the time that each call would take. */
   latency?: LatencyName | Latency;
   /** A captured XML page source to show, in an app that is in front from the start. */
   screenXml?: string;
+  /** Default `unseen`. With `in front`, SpringBoard is the active app while it shows an alert. */
+  systemAlerts?: SystemAlerts;
   labTiming?: LabTiming;
-  /** The clock, in milliseconds, by which apps animate. Default `performance.now`. */
+  /** The time, in milliseconds, that the phone's clock runs with. Default `performance.now`. */
   now?: () => number;
 }
 
@@ -65,7 +69,13 @@ export interface SimulatedPhone {
   readonly faults: Faults;
   /** The labels that can be seen now, each once. */
   visibleTexts(): string[];
-  /** Brings an app to the front as a person would, with no request to WDA. */
+  /** Where an element really is now, at any depth and on or off the screen. */
+  locate(query: ElementQuery): Place | undefined;
+  /** Resolves once transitions and scrolling have ended and late content is in. */
+  whenAtRest(): Promise<void>;
+  /** The time on the phone's clock, in milliseconds. */
+  now(): number;
+  /** Brings an app to the front with no request to WDA, and with no transition. */
   openApp(bundleId: string): void;
   setLatency(latency: LatencyName | Latency): void;
   /** Resolves when the nth match has arrived, counting earlier ones. It may not have run yet. */
@@ -81,24 +91,26 @@ export async function startSimulatedPhone(
   options: SimulatedPhoneOptions = {},
 ): Promise<SimulatedPhone> {
   const { host = "127.0.0.1", port = 0, wdaVersion = "16.12.7" } = options;
-  const apps = createBuiltInApps(options.labTiming);
-  const [device, model] = createDevice(options, Object.values({ ...apps }));
+  const clock = new Clock(options.now ?? (() => performance.now()));
+  clock.setLatency(options.latency ?? "none");
+  const apps = createBuiltInApps(clock, options.labTiming);
+  const [device, model] = createDevice(options, clock, Object.values({ ...apps }));
   const log = new RequestLog();
   const interceptors = new Interceptors();
-  let latency = resolveLatency(options.latency ?? "none");
+  const life = new AbortController();
 
   const server = new WdaServer({
     host,
     port,
     device,
     version: wdaVersion,
-    latency: () => latency,
     log,
     intercept: interceptors.run,
   });
   await server.listen();
   const video = new MjpegServer(() => server.runner);
   const close = async (): Promise<void> => {
+    life.abort();
     server.runner.exit();
     await Promise.all([server.stopListening(), video.close()]);
   };
@@ -134,8 +146,11 @@ export async function startSimulatedPhone(
     },
     faults: createFaults(server, interceptors),
     visibleTexts: () => visibleTexts(device),
-    openApp: (bundleId) => void device.open(bundleId),
-    setLatency: (next) => void (latency = resolveLatency(next)),
+    locate: (query) => locate(device, query),
+    whenAtRest: () => waitForRest(device, new Timer(clock, life.signal)),
+    now: () => clock.now(),
+    openApp: (bundleId) => device.openAtOnce(bundleId),
+    setLatency: (latency) => clock.setLatency(latency),
     waitForRequest: (matcher, count) => log.nth(matcher, count),
     nextRequest: (matcher) => log.next(matcher),
     drained: () => server.runner.enqueue(() => undefined),
@@ -143,8 +158,12 @@ export async function startSimulatedPhone(
   };
 }
 
-function createDevice(options: SimulatedPhoneOptions, apps: App[]): [Device, ModelName] {
-  const { screenXml, iosVersion = "18.5", now = () => performance.now() } = options;
+function createDevice(
+  options: SimulatedPhoneOptions,
+  clock: Clock,
+  apps: App[],
+): [Device, ModelName] {
+  const { screenXml, iosVersion = "18.5", systemAlerts = "unseen" } = options;
   const replay = screenXml === undefined ? undefined : createReplayApp(screenXml);
   const models = Object.keys(profiles) as ModelName[];
   const fitting = models.find((name) => profiles[name].width === replay?.size.width);
@@ -159,14 +178,9 @@ function createDevice(options: SimulatedPhoneOptions, apps: App[]): [Device, Mod
     wifiAddress: options.wifiAddress,
     apps: replay ? [replay, ...apps] : apps,
     standIn: replay,
-    now,
+    clock,
+    systemAlerts,
   });
-  if (replay) device.open(replay.bundleId);
+  if (replay) device.openAtOnce(replay.bundleId);
   return [device, model];
-}
-
-function visibleTexts(device: Device): string[] {
-  const elements = displayedTrees(device).flatMap((tree) => flatten(tree).slice(1));
-  const labels = elements.flatMap(({ view, visible }) => (visible && view.label) || []);
-  return [...new Set(labels)];
 }

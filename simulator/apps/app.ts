@@ -8,18 +8,27 @@ export interface Launch {
   environment: Record<string, string>;
 }
 
+/** What an app needs the user's permission for. */
+export type Resource = "camera" | "location";
+
 /** What the system offers an app while it draws. */
 export interface Stage {
   size: Size;
   /** The first point below the status bar. */
   top: number;
-  /** Time since the app was launched. */
-  uptimeMs: number;
+  /** How much of the screen the keyboard and its bar take once they are up, or 0. */
+  keyboardHeight: number;
+  /** On the phone's clock. */
+  launchedAtMs: number;
   launch: Launch;
   showAlert: (alert: Alert) => void;
   showSystemAlert: (alert: Alert) => void;
+  /** Prompts the user, unless the system remembers an answer. */
+  askPermission: (resource: Resource, onAnswer: (isAllowed: boolean) => void) => void;
   hideKeyboard: () => void;
   openApp: (bundleId: string) => void;
+  openUrl: (url: string) => void;
+  crash: () => void;
 }
 
 /** An installed app. It keeps its last state after it ends, so that a test can still read it. */
@@ -28,8 +37,6 @@ export interface App {
   readonly name: string;
   /** The URL schemes that it opens. */
   readonly schemes?: string[];
-  /** How long it animates after launch. */
-  readonly animationMs?: number;
   /** Called at each cold launch. */
   reset?(): void;
   /** Called when it is uninstalled. */

@@ -1,3 +1,4 @@
+import type { Clock } from "../time/clock.js";
 import { CounterApp } from "./counter.js";
 import { LabApp, type LabTiming } from "./lab.js";
 import { ListApp } from "./list.js";
@@ -12,12 +13,12 @@ export interface BuiltInApps {
   lab: LabApp;
 }
 
-export function createBuiltInApps(labTiming?: LabTiming): BuiltInApps {
+export function createBuiltInApps(clock: Clock, labTiming?: LabTiming): BuiltInApps {
   return {
-    signIn: new SignInApp(),
-    list: new ListApp(),
+    signIn: new SignInApp(clock),
+    list: new ListApp(clock),
     counter: new CounterApp(),
     safari: new SafariApp(),
-    lab: new LabApp(labTiming),
+    lab: new LabApp(clock, labTiming),
   };
 }

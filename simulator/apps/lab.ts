@@ -1,16 +1,17 @@
 import { remember } from "../bounded.js";
+import { Scroller } from "../motion/scroller.js";
 import {
   button,
   navigationBar,
   navigationBarHeight,
-  page,
-  scrolled,
+  scrollView,
   text,
   textField,
   windowOf,
 } from "../screen/controls.js";
 import { type Rect, rect } from "../screen/geometry.js";
 import type { TextInput, View } from "../screen/view.js";
+import type { Clock } from "../time/clock.js";
 import type { App, Stage } from "./app.js";
 
 export interface LabTiming {
@@ -34,21 +35,25 @@ type Grid = (row: number, column?: "left" | "right") => Rect;
 const rowPitch = 42;
 const pageCount = 3;
 const movingWidth = 80;
+const longestCrossingMs = 1200;
 
 /** The cases that make a careless driver tap the wrong thing. */
 export class LabApp implements App {
   readonly bundleId = "dev.tapfleet.lab";
   readonly name = "Lab";
-  readonly animationMs: number;
+  readonly #movingMs: number;
   readonly #lateMs: number;
-  readonly #note: TextInput = { text: "" };
+  readonly #note: TextInput = { text: "", autocorrects: true };
+  readonly #scroller: Scroller;
   #events: string[] = [];
   #page = 1;
-  #scrollOffset = 0;
-  #travelled = 0;
 
-  constructor({ movingMs = 1200, lateMs = 1500 }: LabTiming = {}) {
-    this.animationMs = movingMs;
+  constructor(
+    private readonly clock: Clock,
+    { movingMs = 1200, lateMs = 1500 }: LabTiming = {},
+  ) {
+    this.#scroller = new Scroller(clock);
+    this.#movingMs = movingMs;
     this.#lateMs = lateMs;
   }
 
@@ -57,7 +62,7 @@ export class LabApp implements App {
       events: this.#events,
       note: this.#note.text,
       page: this.#page,
-      scrollOffset: this.#scrollOffset,
+      scrollOffset: this.#scroller.offset,
     };
   }
 
@@ -65,8 +70,7 @@ export class LabApp implements App {
     this.#note.text = "";
     this.#events = [];
     this.#page = 1;
-    this.#scrollOffset = 0;
-    this.#travelled = 0;
+    this.#scroller.moveTo(0);
   }
 
   render(stage: Stage): View[] {
@@ -75,15 +79,17 @@ export class LabApp implements App {
     const grid: Grid = (row, column) => {
       const width = column ? size.width / 2 - 20 : size.width - 32;
       const x = column === "right" ? size.width / 2 + 4 : 16;
-      return rect(x, firstRowY + row * rowPitch - this.#scrollOffset, width, rowPitch - 4);
+      return rect(x, firstRowY + row * rowPitch, width, rowPitch - 4);
     };
     const bottomRow = Math.max(10, Math.floor((size.height - firstRowY) / rowPitch) - 2);
     const offScreenRow = bottomRow + 10;
 
+    const lateAtMs = stage.launchedAtMs + this.#lateMs;
+    const movesUntilMs = stage.launchedAtMs + this.#movingMs;
     const controls = [
       text(`Last event: ${this.#events.at(-1) ?? "none"}`, grid(0), { id: "last-event" }),
-      this.#button("moving", "Moving", this.#movingFrame(grid(1), stage.uptimeMs)),
-      ...(stage.uptimeMs >= this.#lateMs ? [this.#button("late", "Late", grid(2, "left"))] : []),
+      this.#button("moving", "Moving", this.#movingFrame(grid(1), movesUntilMs), { movesUntilMs }),
+      ...(this.clock.now() >= lateAtMs ? [this.#button("late", "Late", grid(2, "left"))] : []),
       this.#button("covered", "Covered", grid(2, "right")),
       ...this.#alertButtons(stage, grid),
       this.#button("disabled", "Disabled", grid(4, "left"), { enabled: false }),
@@ -98,16 +104,12 @@ export class LabApp implements App {
       this.#button("under-keyboard", "Under keyboard", grid(bottomRow)),
       this.#button("off-screen", "Off screen", grid(offScreenRow)),
     ];
-    const scroll = (travel: number): void => {
-      const contentHeight = firstRowY + (offScreenRow + 3) * rowPitch;
-      this.#scrollOffset = scrolled(this.#scrollOffset, travel, contentHeight, size.height);
-      stage.hideKeyboard();
-    };
-    const scrollView = page("scroll", size, controls, {
-      type: "ScrollView",
-      onDrag: { y: scroll },
+    const contentHeight = firstRowY + (offScreenRow + 3) * rowPitch;
+    const content = scrollView(this.#scroller, { x: 0, y: 0, ...size }, contentHeight, controls, {
+      changesAtMs: lateAtMs,
+      onDrag: { y: stage.hideKeyboard },
     });
-    return [windowOf("main", size, [navigationBar(this.name, size.width, top), scrollView])];
+    return [windowOf("main", size, [navigationBar(this.name, size.width, top), content])];
   }
 
   #button(
@@ -120,12 +122,13 @@ export class LabApp implements App {
     return button(label, frame, { id, [trigger]: () => remember(this.#events, id), ...more });
   }
 
-  #movingFrame(track: Rect, uptimeMs: number): Rect {
-    const length = track.width - movingWidth;
-    const due = uptimeMs >= this.animationMs ? length : (length * uptimeMs) / this.animationMs;
-    // No phone can be read twice within one frame, so two quick looks must not agree.
-    this.#travelled = Math.min(length, Math.max(Math.floor(due), this.#travelled + 1));
-    return { ...track, x: track.x + this.#travelled, width: movingWidth };
+  /** It ends at the right of its track. Given long enough, it goes to and fro before that. */
+  #movingFrame(track: Rect, stopsAtMs: number): Rect {
+    const restMs = stopsAtMs - this.clock.now();
+    const crossingsLeft = restMs > 0 ? restMs / Math.min(this.#movingMs, longestCrossingMs) : 0;
+    const share = Math.abs(1 - (crossingsLeft % 2));
+    const x = track.x + Math.floor((track.width - movingWidth) * share);
+    return { ...track, x, width: movingWidth };
   }
 
   #alertButtons(stage: Stage, grid: Grid): View[] {

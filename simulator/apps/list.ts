@@ -1,13 +1,17 @@
+import { Navigation } from "../motion/navigation.js";
+import { Scroller } from "../motion/scroller.js";
 import {
+  backButton,
   navigationBar,
   navigationBarHeight,
   page,
-  scrolled,
+  scrollView,
   text,
   windowOf,
 } from "../screen/controls.js";
 import { rect } from "../screen/geometry.js";
 import type { View } from "../screen/view.js";
+import type { Clock } from "../time/clock.js";
 import type { App, Stage } from "./app.js";
 
 export interface ListState {
@@ -24,53 +28,60 @@ export class ListApp implements App {
   readonly bundleId = "dev.tapfleet.list";
   readonly name = "List";
   readonly schemes = ["tapfleet-list"];
-  state: ListState = { scrollOffset: 0, openRow: undefined };
+  readonly #scroller: Scroller;
+  /** A number stands for that row's details. */
+  readonly #pages: Navigation<"rows" | number>;
+
+  constructor(clock: Clock) {
+    this.#scroller = new Scroller(clock);
+    this.#pages = new Navigation<"rows" | number>(clock, "rows");
+  }
+
+  get state(): ListState {
+    const { top } = this.#pages;
+    return { scrollOffset: this.#scroller.offset, openRow: top === "rows" ? undefined : top };
+  }
 
   reset(): void {
-    this.state = { scrollOffset: 0, openRow: undefined };
+    this.#scroller.moveTo(0);
+    this.#pages.reset();
   }
 
   /** `tapfleet-list://row/7` opens that row. */
   openUrl(url: string): void {
     const row = Number(/\/row\/(\d+)$/.exec(url)?.[1]);
-    this.state.openRow = row >= 1 && row <= rowCount ? row : undefined;
+    this.#pages.reset();
+    if (row >= 1 && row <= rowCount) this.#pages.push(row);
   }
 
   render(stage: Stage): View[] {
-    const { openRow } = this.state;
-    const content = openRow === undefined ? this.#table(stage) : this.#details(stage, openRow);
-    return [windowOf("main", stage.size, [content])];
+    const pages = this.#pages.render((row) =>
+      row === "rows" ? this.#table(stage) : this.#details(stage, row),
+    );
+    return [windowOf("main", stage.size, pages)];
   }
 
   #table({ size, top }: Stage): View {
-    const { state } = this;
     const firstRowY = top + navigationBarHeight;
     const cells = Array.from({ length: rowCount }, (_, index): View => {
-      const y = firstRowY + index * rowHeight - state.scrollOffset;
+      const y = firstRowY + index * rowHeight;
       return {
         type: "Cell",
         rect: rect(0, y, size.width, rowHeight),
         children: [text(`Row ${index + 1}`, rect(20, y + 11.5, 120, 21))],
-        onTap: () => (state.openRow = index + 1),
+        onTap: () => this.#pages.push(index + 1),
       };
     });
     const contentHeight = firstRowY + rowCount * rowHeight;
-    const scroll = (travel: number): void => {
-      state.scrollOffset = scrolled(state.scrollOffset, travel, contentHeight, size.height);
-    };
     // As on a phone, the table fills the screen and its rows slide under the bar.
-    const table = page("table", size, cells, { type: "Table", onDrag: { y: scroll } });
+    const table = scrollView(this.#scroller, { x: 0, y: 0, ...size }, contentHeight, cells, {
+      type: "Table",
+    });
     return page("rows", size, [navigationBar(this.name, size.width, top), table]);
   }
 
   #details({ size, top }: Stage, row: number): View {
-    const back: View = {
-      type: "Button",
-      id: "BackButton",
-      label: "Back",
-      rect: rect(8, top, 72, navigationBarHeight),
-      onTap: () => (this.state.openRow = undefined),
-    };
+    const back = backButton(top, () => this.#pages.pop());
     return page("details", size, [
       navigationBar("Details", size.width, top, back),
       text(`Details for Row ${row}`, rect(20, top + 72, size.width - 40, 32), {

@@ -2,8 +2,9 @@ import type { Element as XmlElement } from "@xmldom/xmldom";
 import { typePrefix } from "../screen/attributes.js";
 import { type Size, rect } from "../screen/geometry.js";
 import { parseXml } from "../screen/markup.js";
-import { type View, layers } from "../screen/view.js";
+import type { View } from "../screen/view.js";
 import type { App } from "./app.js";
+import { withTruth } from "./capture-truth.js";
 
 /** A page source that cannot be replayed. The message says why. */
 export class PageSourceError extends Error {
@@ -14,27 +15,20 @@ export interface ReplayApp extends App {
   readonly size: Size;
 }
 
-const layerByType: Record<string, number> = {
-  NavigationBar: layers.bar,
-  TabBar: layers.bar,
-  Toolbar: layers.bar,
-  Keyboard: layers.keyboard,
-  Alert: layers.alert,
-  Sheet: layers.alert,
-};
-
 /** An app that always shows one captured screen. Touches are recorded and change nothing. */
 export function createReplayApp(xml: string): ReplayApp {
   const application = findApplication(xml);
-  const { label, id, rect: frame, children = [] } = toView(application);
+  const captured = toView(application);
+  const { label, id, rect: frame } = captured;
   if (frame.width <= 0 || frame.height <= 0) {
     throw new PageSourceError("the application element has no width or height");
   }
+  const windows = withTruth(captured);
   return {
     bundleId: application.getAttribute("bundleId") ?? "dev.tapfleet.replay",
     name: label ?? id ?? "Replay",
     size: { width: frame.width, height: frame.height },
-    render: () => children,
+    render: () => windows,
   };
 }
 
@@ -75,7 +69,6 @@ function toView(node: XmlElement): View {
     visible: flag("visible"),
     accessible: flag("accessible"),
     selected: text("traits")?.includes("Selected") || (type === "Button" && text("value") === "1"),
-    layer: layerByType[type],
     children: Array.from(node.children, toView),
   };
 }

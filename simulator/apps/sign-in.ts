@@ -1,6 +1,8 @@
+import { Navigation } from "../motion/navigation.js";
 import { button, page, secureField, text, textField, windowOf } from "../screen/controls.js";
 import { type Rect, rect } from "../screen/geometry.js";
 import type { TextInput, View } from "../screen/view.js";
+import type { Clock } from "../time/clock.js";
 import type { App, Stage } from "./app.js";
 
 export interface SignInState {
@@ -19,6 +21,11 @@ export class SignInApp implements App {
   readonly #password: TextInput = { text: "" };
   #remember = false;
   #status: SignInState["status"] = "signed out";
+  readonly #pages: Navigation<"form" | "account">;
+
+  constructor(clock: Clock) {
+    this.#pages = new Navigation(clock, "form");
+  }
 
   get state(): SignInState {
     return {
@@ -30,6 +37,11 @@ export class SignInApp implements App {
   }
 
   reset(): void {
+    this.#clearForm();
+    this.#pages.reset();
+  }
+
+  #clearForm(): void {
     this.#email.text = "";
     this.#password.text = "";
     this.#remember = false;
@@ -37,8 +49,10 @@ export class SignInApp implements App {
   }
 
   render(stage: Stage): View[] {
-    const content = this.#status === "signed in" ? this.#account(stage) : this.#form(stage);
-    return [windowOf("main", stage.size, [content])];
+    const pages = this.#pages.render((name) =>
+      name === "account" ? this.#account(stage) : this.#form(stage),
+    );
+    return [windowOf("main", stage.size, pages)];
   }
 
   #form(stage: Stage): View {
@@ -69,6 +83,7 @@ export class SignInApp implements App {
   #submit(stage: Stage): void {
     const isAccepted = this.#email.text !== "" && this.#password.text === correctPassword;
     this.#status = isAccepted ? "signed in" : "refused";
+    if (isAccepted) this.#pages.push("account");
     stage.hideKeyboard();
   }
 
@@ -79,7 +94,9 @@ export class SignInApp implements App {
         message: "You will need your password to come back.",
         buttons: ["Cancel", "Sign out"],
         onAnswer: (answer) => {
-          if (answer === "Sign out") this.reset();
+          if (answer !== "Sign out") return;
+          this.#clearForm();
+          this.#pages.pop();
         },
       });
     return page("account", stage.size, [

@@ -2,9 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { App, Launch } from "../apps/app.js";
 import { createSpringboard, runnerApp, springboardId } from "../apps/system.js";
 import { remember } from "../bounded.js";
+import { Slide } from "../motion/slide.js";
+import type { Banner } from "../screen/banner.js";
 import type { Size } from "../screen/geometry.js";
+import type { Clock } from "../time/clock.js";
 import { AppProcess } from "./app-process.js";
 import { Installs } from "./installs.js";
+import { Permissions } from "./permissions.js";
 import type { Profile } from "./profiles.js";
 import type { Swipe, Tap } from "./touch.js";
 
@@ -17,7 +21,17 @@ export interface DeviceOptions {
   apps: App[];
   /** Opens in place of any app that is not installed. */
   standIn?: App;
-  now: () => number;
+  clock: Clock;
+  systemAlerts: SystemAlerts;
+}
+
+/** Whether SpringBoard becomes the active app while it shows an alert over another app. */
+export type SystemAlerts = "unseen" | "in front";
+
+/** An app is opening over the one that was in front. */
+export interface AppSwitch {
+  from: AppProcess;
+  slide: Slide;
 }
 
 /** iOS would not launch an app. */
@@ -34,7 +48,9 @@ export class LaunchError extends Error {
 export class Device {
   readonly vendorId = randomUUID().toUpperCase();
   readonly springboard: AppProcess;
+  readonly clock: Clock;
   readonly installs: Installs;
+  readonly permissions = new Permissions();
   readonly launches: Launch[] = [];
   readonly taps: Tap[] = [];
   readonly swipes: Swipe[] = [];
@@ -48,13 +64,20 @@ export class Device {
   hasPasscode = false;
   /** How often it has been locked or unlocked. */
   lockChanges = 0;
+  /** If set, the next app to be tapped crashes this long afterwards. */
+  crashAfterTapMs: number | undefined;
+  #banner: (Banner & { untilMs: number }) | undefined;
+  #appSwitch: AppSwitch | undefined;
   #isLocked = false;
   #front: AppProcess;
   #lastPid = 1000;
   readonly #processes = new Map<App, AppProcess>();
 
   constructor(readonly options: DeviceOptions) {
-    this.installs = new Installs(options.apps, (bundleId) => this.terminate(bundleId));
+    this.clock = options.clock;
+    this.installs = new Installs(options.apps, this.permissions, (bundleId) =>
+      this.terminate(bundleId),
+    );
     this.springboard = this.#spawn(createSpringboard(options.apps, () => this.#isLocked));
     this.#front = this.springboard;
   }
@@ -64,11 +87,30 @@ export class Device {
   }
 
   get foreground(): AppProcess {
+    this.#endCrashedApps();
     return this.#isLocked ? this.springboard : this.#front;
   }
 
   get running(): AppProcess[] {
+    this.#endCrashedApps();
     return [...this.#processes.values()];
+  }
+
+  get appSwitch(): AppSwitch | undefined {
+    const isUnderWay = this.#appSwitch?.slide.isMoving && this.foreground !== this.springboard;
+    return isUnderWay ? this.#appSwitch : undefined;
+  }
+
+  get banner(): Banner | undefined {
+    return this.#banner && this.clock.now() < this.#banner.untilMs ? this.#banner : undefined;
+  }
+
+  showBanner(banner: Banner, ms: number): void {
+    this.#banner = { ...banner, untilMs: this.clock.now() + ms };
+  }
+
+  hideBanner(): void {
+    this.#banner = undefined;
   }
 
   /** The home screen of an iPhone stays upright however the phone is held. */
@@ -96,6 +138,7 @@ export class Device {
 
   processOf(bundleId: string): AppProcess | undefined {
     if (bundleId === springboardId) return this.springboard;
+    this.#endCrashedApps();
     const app = this.#installed(bundleId);
     return app && this.#processes.get(app);
   }
@@ -117,23 +160,44 @@ export class Device {
       this.#processes.set(app, process);
       remember(this.launches, process.launch);
     }
+    if (process !== this.#front) {
+      this.#appSwitch = { from: this.#front, slide: new Slide(this.clock).setShown(true) };
+    }
     this.#front = process;
     return process;
+  }
+
+  /** Brings an app to the front with no transition. */
+  openAtOnce(bundleId: string): void {
+    this.open(bundleId);
+    this.#appSwitch = undefined;
+  }
+
+  /** The bundle id of the app that opens URLs with this one's scheme. */
+  handlerOf(url: string): string | undefined {
+    const scheme = url.split(":")[0]?.toLowerCase() ?? "";
+    return this.options.apps.find((app) => app.schemes?.includes(scheme))?.bundleId;
   }
 
   /** Returns whether the app was running. */
   terminate(bundleId: string): boolean {
     const process = this.processOf(bundleId);
-    if (!process) return false;
-    this.#processes.delete(process.app);
-    if (this.#front === process) this.#front = this.springboard;
-    return true;
+    if (process) this.#end(process);
+    return process !== undefined;
   }
 
-  /** How much longer the app in front will be animating. */
-  get animatingForMs(): number {
-    const { app, startedAtMs } = this.foreground;
-    return Math.max(0, startedAtMs + (app.animationMs ?? 0) - this.options.now());
+  #end(process: AppProcess): void {
+    this.#processes.delete(process.app);
+    if (this.#front === process) this.#front = this.springboard;
+    if (this.#appSwitch?.from === process) this.#appSwitch.from = this.springboard;
+  }
+
+  /** The clock may skip, so a crash that is due happens when the phone is next looked at. */
+  #endCrashedApps(): void {
+    for (const process of this.#processes.values()) {
+      const { crashesAtMs } = process;
+      if (crashesAtMs !== undefined && crashesAtMs <= this.clock.now()) this.#end(process);
+    }
   }
 
   #installed(bundleId: string): App | undefined {
@@ -149,6 +213,6 @@ export class Device {
       arguments: given.arguments ?? [],
       environment: given.environment ?? {},
     };
-    return new AppProcess(app, ++this.#lastPid, launch, this.options.now());
+    return new AppProcess(app, ++this.#lastPid, launch, this.clock);
   }
 }

@@ -1,81 +1,93 @@
+import type { Stage } from "../apps/app.js";
 import { alertWindow } from "../screen/alert.js";
+import { bannerFrame, bannerWindow } from "../screen/banner.js";
 import { page } from "../screen/controls.js";
-import { drawScreen } from "../screen/drawing.js";
-import type { Rect } from "../screen/geometry.js";
-import { keyboardWindow } from "../screen/keyboard.js";
-import { rasterize, rasterizeJpeg } from "../screen/rasterizer.js";
-import { type Element, type SnapshotOptions, takeSnapshot } from "../screen/snapshot.js";
+import { type Point, contains } from "../screen/geometry.js";
+import { doneBarHeight, keyboardWindows } from "../screen/keyboard.js";
+import { Snapshot, type SnapshotOptions } from "../screen/snapshot.js";
 import type { View } from "../screen/view.js";
 import type { AppProcess } from "./app-process.js";
 import type { Device } from "./device.js";
 
 const landscapeKeyboardHeight = 162;
 
-/** One app's accessibility tree. It knows nothing of what another process draws over it. */
-export function treeOf(device: Device, process: AppProcess, limits: SnapshotOptions = {}): Element {
+/** One app's views. They know nothing of what another process draws over them. */
+export function snapshotOf(
+  device: Device,
+  process: AppProcess,
+  limits: SnapshotOptions = {},
+): Snapshot {
   // A system alert over an app turns with that app.
   const size = device.screenSize();
-  const windows = process === device.foreground ? ownWindows(device, process) : [];
+  const isOnScreen = process === device.foreground || process === device.appSwitch?.from;
+  const windows = isOnScreen ? ownWindows(device, process) : [];
   if (process.alert) {
     windows.push(alertWindow(process.alert, size, () => (process.alert = undefined)));
   }
+  const banner = process === device.springboard && device.banner;
+  if (banner) windows.push(bannerWindow(banner, size, () => device.hideBanner()));
   const application = page("", size, windows, { type: "Application", label: process.app.name });
-  return takeSnapshot(application, { ...limits, focus: process.focus });
+  return new Snapshot(application, { ...limits, focus: process.focus });
 }
 
 function ownWindows(device: Device, process: AppProcess): View[] {
-  const size = device.screenSize();
-  const windows = process.app.render({
-    size,
+  const { profile } = device.options;
+  const height = device.isLandscape() ? landscapeKeyboardHeight : profile.keyboardHeight;
+  const windows = process.app.render(stageOf(device, process, height));
+  const { keyboard, lastFocus } = process;
+  if (!keyboard.isShown && !keyboard.isMoving) return [...windows];
+
+  const keyboards = keyboardWindows({
+    screen: device.screenSize(),
+    height,
+    slide: keyboard,
+    plane: lastFocus?.usesNumberPad ? "number pad" : process.keyboardPlane,
+    onPlane: (plane) => (process.keyboardPlane = plane),
+    onKey: (key) => process.pressKey(key),
+    onDone: () => (process.focus = undefined),
+  });
+  return [...windows, ...keyboards];
+}
+
+function stageOf(device: Device, process: AppProcess, keyboardHeight: number): Stage {
+  const { focus } = process;
+  return {
+    size: device.screenSize(),
     top: device.statusBarHeight(),
-    uptimeMs: device.options.now() - process.startedAtMs,
+    keyboardHeight: focus ? keyboardHeight + (focus.usesNumberPad ? doneBarHeight : 0) : 0,
+    launchedAtMs: process.startedAtMs,
     launch: process.launch,
     showAlert: (alert) => (process.alert = alert),
     showSystemAlert: (alert) => (device.springboard.alert = alert),
+    askPermission: (resource, onAnswer) => {
+      const prompt = device.permissions.ask(process.app, resource, onAnswer);
+      if (prompt) device.springboard.alert = prompt;
+    },
     hideKeyboard: () => (process.focus = undefined),
     openApp: (bundleId) => device.open(bundleId),
-  });
-  if (!process.focus) return [...windows];
-
-  const keyboard = keyboardWindow({
-    screen: size,
-    height: device.isLandscape() ? landscapeKeyboardHeight : device.options.profile.keyboardHeight,
-    plane: process.keyboardPlane,
-    onPlane: (plane) => (process.keyboardPlane = plane),
-    onText: (text) => process.type(text),
-  });
-  return [...windows, keyboard];
+    openUrl: (url) => {
+      const handler = device.handlerOf(url);
+      if (handler) device.open(handler).app.openUrl?.(url);
+    },
+    crash: () => device.terminate(process.app.bundleId),
+  };
 }
 
-/** The process that receives touches and keys: SpringBoard while it shows an alert. */
+/** The process that receives keys: SpringBoard while it shows an alert. */
 export function topProcess(device: Device): AppProcess {
   return device.springboard.alert ? device.springboard : device.foreground;
 }
 
-/** What a person would see, back to front. */
-export function displayedTrees(device: Device): Element[] {
-  const processes = new Set([device.foreground, topProcess(device)]);
-  return [...processes].map((process) => treeOf(device, process));
+export function isUnderBanner(device: Device, point: Point): boolean {
+  return device.banner !== undefined && contains(bannerFrame(device.screenSize()), point);
 }
 
-/** A base64 PNG of the screen, or of a part of it, in pixels. */
-export function screenshot(device: Device, area?: Rect): Promise<string> {
-  return rasterize(drawing(device, area), device.options.profile.scale);
+/** The process that receives a touch at this point. */
+export function processAt(device: Device, point: Point): AppProcess {
+  return isUnderBanner(device, point) ? device.springboard : topProcess(device);
 }
 
-/** A JPEG of the screen, at a percentage of its size in pixels. */
-export function videoFrame(
-  device: Device,
-  { scalePercent, quality }: { scalePercent: number; quality: number },
-): Promise<Buffer> {
-  return rasterizeJpeg(
-    drawing(device),
-    (device.options.profile.scale * scalePercent) / 100,
-    quality,
-  );
-}
-
-function drawing(device: Device, area?: Rect): string {
-  const whole = { x: 0, y: 0, ...device.screenSize() };
-  return drawScreen(displayedTrees(device), area ?? whole, device.statusBarHeight());
+/** The app in front, then SpringBoard if it shows something over that app. */
+export function displayedProcesses(device: Device): AppProcess[] {
+  return [...new Set([device.foreground, device.banner ? device.springboard : topProcess(device)])];
 }

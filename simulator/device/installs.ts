@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { App } from "../apps/app.js";
+import type { Permissions } from "./permissions.js";
 
 export interface Install {
   bundleId: string;
@@ -13,10 +14,12 @@ export interface Install {
 export class Installs {
   readonly #apps: App[];
   readonly #terminate: (bundleId: string) => void;
+  readonly #permissions: Permissions;
   readonly #installs = new Map<string, Install>();
 
-  constructor(apps: App[], terminate: (bundleId: string) => void) {
+  constructor(apps: App[], permissions: Permissions, terminate: (bundleId: string) => void) {
     this.#apps = apps;
+    this.#permissions = permissions;
     this.#terminate = terminate;
     for (const { bundleId } of apps) this.#place(bundleId, "");
   }
@@ -29,7 +32,7 @@ export class Installs {
     return this.#installs.get(bundleId);
   }
 
-  /** Stops the app, and keeps its data. */
+  /** Stops the app, and keeps its data and permissions. */
   install(bundleId: string, build: string): void {
     this.#terminate(bundleId);
     this.#place(bundleId, build);
@@ -38,6 +41,7 @@ export class Installs {
   uninstall(bundleId: string): void {
     this.#terminate(bundleId);
     this.#apps.find((app) => app.bundleId === bundleId)?.eraseData?.();
+    this.#permissions.forgetApp(bundleId);
     this.#installs.delete(bundleId);
   }
 

@@ -1,10 +1,10 @@
-import { centerOf } from "../screen/geometry.js";
 import { type Element, flatten, lineage } from "../screen/snapshot.js";
+import type { AppProcess } from "./app-process.js";
 import type { Device } from "./device.js";
-import { topProcess, treeOf } from "./display.js";
-import { tapStroke, touch } from "./touch.js";
+import { snapshotOf, topProcess } from "./display.js";
 
 export interface OpenAlert {
+  process: AppProcess;
   /** The title and the message, a line each. */
   text: string;
   buttons: Element[];
@@ -13,7 +13,8 @@ export interface OpenAlert {
 
 /** The alert on screen, read from the tree as WDA reads it: SpringBoard's first, then the app's. */
 export function findAlert(device: Device): OpenAlert | undefined {
-  const tree = treeOf(device, topProcess(device));
+  const process = topProcess(device);
+  const tree = snapshotOf(device, process).root;
   const alert = flatten(tree).find(({ view }) => view.type === "Alert" || view.type === "Sheet");
   if (!alert) return undefined;
 
@@ -23,6 +24,7 @@ export function findAlert(device: Device): OpenAlert | undefined {
     (part) => part.view.type === "StaticText" && !lineage(part).some(isButton),
   );
   return {
+    process,
     text: lines.map(({ view }) => view.label).join("\n"),
     buttons: parts.filter(isButton),
     isSheet: alert.view.type === "Sheet",
@@ -32,8 +34,4 @@ export function findAlert(device: Device): OpenAlert | undefined {
 /** WDA goes by position alone, whatever the buttons say. */
 export function defaultButton(alert: OpenAlert, action: "accept" | "dismiss"): Element | undefined {
   return alert.buttons.at((action === "accept") === alert.isSheet ? 0 : -1);
-}
-
-export function pressAlertButton(device: Device, button: Element): void {
-  touch(device, [tapStroke(centerOf(button.view.rect))]);
 }

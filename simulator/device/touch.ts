@@ -1,18 +1,15 @@
 import { remember } from "../bounded.js";
 import { type Attributes, attributesOf } from "../screen/attributes.js";
-import { type Point, distance } from "../screen/geometry.js";
-import { type Element, elementAt, lineage } from "../screen/snapshot.js";
+import { type Point, distance, roundOutward } from "../screen/geometry.js";
+import { elementAt } from "../screen/hit-test.js";
+import { type Element, lineage } from "../screen/snapshot.js";
+import type { Timer } from "../time/timer.js";
+import type { AppProcess } from "./app-process.js";
 import type { Device } from "./device.js";
-import { topProcess, treeOf } from "./display.js";
+import { processAt, snapshotOf } from "./display.js";
+import { type Stroke, axisOf, dragOf, liftOf, slopPoints } from "./stroke.js";
 
-/** One finger, from touching the glass to leaving it. Times count from the start of the gesture. */
-export interface Stroke {
-  from: Point;
-  to: Point;
-  downMs: number;
-  upMs: number;
-}
-
+/** Its `rect` is where it really was. */
 export type TouchedElement = Pick<Attributes, "type" | "name" | "label" | "value" | "rect">;
 
 export interface Tap extends Point {
@@ -20,7 +17,7 @@ export interface Tap extends Point {
   kind: "tap" | "doubleTap" | "longPress";
   /** The app that received it. */
   bundleId: string;
-  /** The control that reacted, else the innermost element there. Absent off screen. */
+  /** The control that reacted, else the innermost element there. Absent if it reached nothing. */
   hit: TouchedElement | undefined;
   /** The innermost element there and everything around it, innermost first. */
   path: TouchedElement[];
@@ -32,66 +29,109 @@ export interface Swipe {
   durationMs: number;
 }
 
+/** What a finger came down on. */
+interface Contact {
+  process: AppProcess;
+  path: Element[];
+}
+
 // UIKit's thresholds.
-const tapSlopPoints = 10;
 const longPressMs = 500;
 const doubleTapGapMs = 350;
 
-export function tapStroke(at: Point, downMs = 0, holdMs = 50): Stroke {
-  return { from: at, to: at, downMs, upMs: downMs + holdMs };
-}
-
-/** Plays one gesture on the screen. Nothing checks that it lands on anything. */
-export function touch(device: Device, strokes: Stroke[]): void {
+/** Plays one gesture on the screen, in its own time. Nothing checks that it lands on anything. */
+export async function touch(device: Device, strokes: Stroke[], timer: Timer): Promise<void> {
   let lastTap: Stroke | undefined;
-  for (const stroke of strokes) {
+  const events = strokes.flatMap((stroke) => {
     const kind = classify(stroke, lastTap);
-    if (kind === "swipe") swipe(device, stroke);
-    else tap(device, stroke.from, kind);
     lastTap = kind === "tap" ? stroke : undefined;
+    let contact: Contact;
+    const lift = (): void =>
+      kind === "swipe" ? endSwipe(device, stroke, contact) : tap(device, stroke, kind, contact);
+    return [
+      { atMs: stroke[0].atMs, happen: () => void (contact = touchDown(device, stroke)) },
+      { atMs: liftOf(stroke).atMs, happen: lift },
+    ];
+  });
+
+  let elapsedMs = 0;
+  for (const { atMs, happen } of events.sort((a, b) => a.atMs - b.atMs)) {
+    await timer.spend(atMs - elapsedMs);
+    elapsedMs = atMs;
+    happen();
   }
 }
 
 function classify(stroke: Stroke, lastTap: Stroke | undefined): Tap["kind"] | "swipe" {
-  if (distance(stroke.from, stroke.to) > tapSlopPoints) return "swipe";
-  if (stroke.upMs - stroke.downMs >= longPressMs) return "longPress";
-  if (!lastTap || distance(lastTap.from, stroke.from) > tapSlopPoints) return "tap";
-  const gapMs = stroke.downMs - lastTap.upMs;
+  const [down] = stroke;
+  if (axisOf(stroke)) return "swipe";
+  if (liftOf(stroke).atMs - down.atMs >= longPressMs) return "longPress";
+  if (!lastTap || distance(lastTap[0], down) > slopPoints) return "tap";
+  const gapMs = down.atMs - liftOf(lastTap).atMs;
   return gapMs >= 0 && gapMs <= doubleTapGapMs ? "doubleTap" : "tap";
 }
 
-function tap(device: Device, point: Point, kind: Tap["kind"]): void {
-  const process = topProcess(device);
-  const path = lineage(elementAt(treeOf(device, process), point));
+function touchDown(device: Device, stroke: Stroke): Contact {
+  const [down] = stroke;
+  const process = processAt(device, down);
+  // An app takes no touches until it has finished opening.
+  if (device.appSwitch && process === device.foreground) return { process, path: [] };
+
+  let path = lineage(elementAt(snapshotOf(device, process), down));
+  // A scroll view that is coasting stops under the finger, and keeps the touch from its content.
+  const coasting = path.find(({ view }) => view.scroller?.isCoasting);
+  if (coasting) path = lineage(coasting);
+  coasting?.view.scroller?.stop();
+
+  const axis = axisOf(stroke);
+  const scroller = axis && draggedElement(path, axis)?.view.scroller;
+  if (axis && scroller?.axis === axis) scroller.follow(dragOf(stroke, axis, device.clock.now()));
+  return { process, path };
+}
+
+function draggedElement(path: Element[], axis: keyof Point): Element | undefined {
+  return path.find(({ view }) => view.scroller?.axis === axis || view.onDrag?.[axis]);
+}
+
+function endSwipe(device: Device, stroke: Stroke, { path }: Contact): void {
+  const [{ atMs: downMs, ...from }] = stroke;
+  const { atMs: upMs, ...to } = liftOf(stroke);
+  remember(device.swipes, { from, to, durationMs: upMs - downMs });
+  const axis = axisOf(stroke);
+  if (axis) draggedElement(path, axis)?.view.onDrag?.[axis]?.(to[axis] - from[axis]);
+}
+
+function tap(device: Device, [{ x, y }]: Stroke, kind: Tap["kind"], contact: Contact): void {
+  const { process, path } = contact;
   const control = path.find(
     ({ view }) => view.input ?? view.onTap ?? view.onDoubleTap ?? view.onLongPress,
   );
   const hit = control ?? path[0];
+  const { bundleId } = process.app;
   remember(device.taps, {
-    ...point,
+    x,
+    y,
     kind,
-    bundleId: process.app.bundleId,
+    bundleId,
     hit: hit && describe(hit),
     path: path.map(describe),
   });
+  if (device.processOf(bundleId) !== process) return;
 
-  if (!control || control.view.enabled === false) return;
-  const { input, onTap, onDoubleTap, onLongPress } = control.view;
-  if (input) process.focus = input;
-  // A plain button fires when the finger lifts, however long or often it was pressed.
-  const handlers = { tap: onTap, doubleTap: onDoubleTap, longPress: onLongPress };
-  (handlers[kind] ?? onTap)?.();
-}
-
-function swipe(device: Device, { from, to, downMs, upMs }: Stroke): void {
-  remember(device.swipes, { from, to, durationMs: upMs - downMs });
-  const axis = Math.abs(to.x - from.x) > Math.abs(to.y - from.y) ? "x" : "y";
-  const path = lineage(elementAt(treeOf(device, topProcess(device)), from));
-  const scroller = path.find(({ view }) => view.onDrag?.[axis]);
-  scroller?.view.onDrag?.[axis]?.(to[axis] - from[axis]);
+  if (control && control.view.enabled !== false) {
+    const { input, onTap, onDoubleTap, onLongPress } = control.view;
+    if (input) process.focus = input;
+    // A plain button fires when the finger lifts, however long or often it was pressed.
+    const handlers = { tap: onTap, doubleTap: onDoubleTap, longPress: onLongPress };
+    (handlers[kind] ?? onTap)?.();
+  }
+  if (device.crashAfterTapMs !== undefined && process !== device.springboard) {
+    process.crashesAtMs = device.clock.now() + device.crashAfterTapMs;
+    device.crashAfterTapMs = undefined;
+  }
 }
 
 function describe(element: Element): TouchedElement {
-  const { type, name, label, value, rect } = attributesOf(element);
-  return { type, name, label, value, rect };
+  const { type, name, label, value } = attributesOf(element);
+  return { type, name, label, value, rect: roundOutward(element.frame) };
 }

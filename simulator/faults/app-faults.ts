@@ -1,4 +1,4 @@
-import type { CallKind } from "../latency.js";
+import type { CallKind } from "../time/latency.js";
 import type { Turn } from "../wda/dispatcher.js";
 import { WdaError, wrappedError } from "../wda/error.js";
 import type { WdaServer } from "../wda/http-server.js";
@@ -15,10 +15,19 @@ export interface AppFaults {
   /** The app rebuilds its views: every element id goes stale, though the screen is the same. */
   staleElements(): void;
   crashApp(): void;
+  /** The next app to be tapped acts on the tap, and crashes `delayMs` later on the phone's clock. */
+  crashOnNextTap(delayMs?: number): void;
 }
 
 /** The kinds of call that need an answer from the app's accessibility server. */
-const kindsThatReadTheApp = new Set<CallKind>(["source", "find", "inspect", "alert"]);
+const kindsThatReadTheApp = new Set<CallKind>([
+  "source",
+  "find",
+  "inspect",
+  "window",
+  "activeApp",
+  "alert",
+]);
 
 const screenshotTimeoutMs = 20_000;
 
@@ -55,6 +64,7 @@ export function createAppFaults(server: WdaServer, interceptors: Interceptors): 
       }),
     staleElements: () => device.foreground.rebuildViews(),
     crashApp: () => void device.terminate(device.foreground.app.bundleId),
+    crashOnNextTap: (delayMs = 0) => void (device.crashAfterTapMs = delayMs),
   };
 }
 
@@ -65,7 +75,7 @@ function takesSnapshot({ kind }: Turn): boolean {
 async function failAtDeadline({ runner }: Turn): Promise<void> {
   const { accessibilityDeadline } = runner.settings;
   if (accessibilityDeadline <= 0) return;
-  await runner.spend(accessibilityDeadline * 1000);
+  await runner.startTimer().spend(accessibilityDeadline * 1000);
   throw new WdaError(
     "stale element reference",
     "The application under test is likely in an unresponsive state",
@@ -74,7 +84,7 @@ async function failAtDeadline({ runner }: Turn): Promise<void> {
 
 async function failIfScreenshot({ kind, runner }: Turn): Promise<void> {
   if (kind !== "screenshot") return;
-  await runner.spend(screenshotTimeoutMs);
+  await runner.startTimer().spend(screenshotTimeoutMs);
   const message = `Cannot take a screenshot within ${screenshotTimeoutMs} ms timeout`;
   throw wrappedError("unable to capture screen", message);
 }

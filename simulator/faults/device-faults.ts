@@ -1,5 +1,6 @@
 import type { Device } from "../device/device.js";
 import type { Alert } from "../screen/alert.js";
+import type { Banner } from "../screen/banner.js";
 import type { Recover } from "./interceptors.js";
 
 /** What iOS and the hardware do by themselves. */
@@ -8,6 +9,8 @@ export interface DeviceFaults {
   lock(options?: { passcode?: boolean }): Recover;
   /** SpringBoard shows an alert, which takes every touch and is not in the app's tree. */
   showSystemAlert(alert?: Partial<Alert>): void;
+  /** A notification's banner covers the top of the screen for `ms` of phone time, by default 6 s. */
+  showBanner(banner?: Partial<Banner> & { ms?: number }): void;
   /** `state` is 1 unplugged, which is the default, 2 charging or 3 full. */
   setBattery(level: number, state?: number): void;
   /** From 0, nominal, to 3, critical. */
@@ -27,6 +30,9 @@ export function createDeviceFaults(device: Device): DeviceFaults {
         buttons: ["Later", "Install Now"],
         ...alert,
       };
+    },
+    showBanner({ title = "Messages", text = "See you at six", ms = 6000 } = {}) {
+      device.showBanner({ title, text }, ms);
     },
     setBattery(level, state = 1) {
       device.battery = { level, state };

@@ -2,6 +2,7 @@ import { type ReceivedRequest, type RequestMatcher, matches } from "../request-l
 import { type Interceptor, type Turn, unhandledEndpoint } from "../wda/dispatcher.js";
 import { WdaError, type WdaErrorCode } from "../wda/error.js";
 import type { WdaServer } from "../wda/http-server.js";
+import { valueReply } from "../wda/reply.js";
 import { type Interceptors, type Recover, createSignal } from "./interceptors.js";
 
 export interface Hold {
@@ -23,6 +24,8 @@ export interface RequestFaults {
   dropRequest(matcher: RequestMatcher): Strike;
   /** Answers the next match with an error, without carrying it out. */
   fail(matcher: RequestMatcher, code: WdaErrorCode, message: string): Strike;
+  /** Answers the next match with success and this value, without carrying it out. */
+  answer(matcher: RequestMatcher, value: unknown): Strike;
   /** WDA dies during the next match, and is back at once unless it `staysDown`. */
   crashDuring(matcher: RequestMatcher, options: { applied: boolean; staysDown?: boolean }): Strike;
   /** Makes every match occupy the queue for longer: `delay("GET /source", 60_000)`. */
@@ -60,6 +63,8 @@ export function createRequestFaults(server: WdaServer, interceptors: Interceptor
     dropRequest: (matcher) => strike(matcher, async () => "hang up"),
     fail: (matcher, code, message) =>
       strike(matcher, () => Promise.reject(new WdaError(code, message))),
+    answer: (matcher, value) =>
+      strike(matcher, async ({ runner }) => valueReply(value, runner.sessionId)),
     crashDuring: (matcher, { applied, staysDown = false }) =>
       strike(matcher, async (_turn, proceed) => {
         if (applied) await proceed();

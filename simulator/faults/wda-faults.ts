@@ -24,15 +24,6 @@ export interface WdaFaults {
 }
 
 export function createWdaFaults(server: WdaServer, interceptors: Interceptors): WdaFaults {
-  function spoilTyping(spoil: (text: string, send: (text: string) => void) => void): void {
-    const { runner } = server;
-    const send = runner.sendKeys;
-    runner.sendKeys = (text) => {
-      runner.sendKeys = send;
-      spoil(text, send);
-    };
-  }
-
   return {
     wedge() {
       const released = createSignal();
@@ -61,12 +52,14 @@ export function createWdaFaults(server: WdaServer, interceptors: Interceptors): 
         },
       );
     },
-    dropCharacter: (index = 1) =>
-      spoilTyping((text, send) => send(Array.from(text).toSpliced(index, 1).join(""))),
-    interruptTyping: (count) =>
-      spoilTyping((text, send) => {
-        send(Array.from(text).slice(0, count).join(""));
-        throw wrappedError("invalid element state", "Timed out waiting for key event to complete");
-      }),
+    dropCharacter(index = 1) {
+      server.runner.typingFault = { spoil: (keys) => keys.toSpliced(index, 1) };
+    },
+    interruptTyping(count) {
+      server.runner.typingFault = {
+        spoil: (keys) => keys.slice(0, count),
+        error: wrappedError("invalid element state", "Timed out waiting for key event to complete"),
+      };
+    },
   };
 }

@@ -1,4 +1,4 @@
-import { attributesOf } from "../screen/attributes.js";
+import { attributesOf, computeAttribute } from "../screen/attributes.js";
 import type { Element } from "../screen/snapshot.js";
 import { WdaError } from "../wda/error.js";
 
@@ -46,6 +46,12 @@ export function attributeReader(spelling: string): AttributeReader {
       return (element, idOf) => idOf(element);
     case "frame":
       return (element) => attributesOf(element).rect;
+    case "visible":
+    case "accessible":
+    case "hittable":
+      return (element) => computeAttribute(element, name);
+    case "accessibilityContainer":
+      return ({ children }) => children.some((child) => computeAttribute(child, "accessible"));
     default:
       return (element) => attributesOf(element)[name];
   }

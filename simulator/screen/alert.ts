@@ -1,4 +1,4 @@
-import { page, text, windowOf } from "./controls.js";
+import { text, windowOf } from "./controls.js";
 import { type Size, rect } from "./geometry.js";
 import { type View, layers } from "./view.js";
 
@@ -12,10 +12,12 @@ export interface Alert {
 const width = 270;
 const buttonHeight = 44;
 
-/** A modal alert. Its backdrop takes every touch that misses the buttons. */
+/** A modal alert. It takes every touch that misses the buttons. */
 export function alertWindow(alert: Alert, screen: Size, close: () => void): View {
+  // Two buttons lie side by side, and more lie one above another.
+  const columns = alert.buttons.length === 2 ? 2 : 1;
   const textHeight = alert.message ? 112 : 72;
-  const height = textHeight + buttonHeight;
+  const height = textHeight + (buttonHeight * alert.buttons.length) / columns;
   const frame = rect((screen.width - width) / 2, (screen.height - height) / 2, width, height);
 
   const lines = [alert.title, ...(alert.message ? [alert.message] : [])].map((line, index) =>
@@ -23,11 +25,16 @@ export function alertWindow(alert: Alert, screen: Size, close: () => void): View
       style: { centered: true, fontSize: index === 0 ? 15 : 12 },
     }),
   );
-  const buttonWidth = width / alert.buttons.length;
+  const buttonWidth = width / columns;
   const buttons = alert.buttons.map((label, index): View => ({
     type: "Button",
     label,
-    rect: rect(frame.x + index * buttonWidth, frame.y + textHeight, buttonWidth, buttonHeight),
+    rect: rect(
+      frame.x + (index % columns) * buttonWidth,
+      frame.y + textHeight + Math.floor(index / columns) * buttonHeight,
+      buttonWidth,
+      buttonHeight,
+    ),
     onTap: () => {
       close();
       alert.onAnswer?.(label);
@@ -35,10 +42,14 @@ export function alertWindow(alert: Alert, screen: Size, close: () => void): View
   }));
 
   const content: View = { type: "Other", rect: frame, children: [...lines, ...buttons] };
-  const box: View = { type: "Alert", label: alert.title, rect: frame, children: [content] };
-  const backdrop = page(alert.title, screen, [box], {
-    layer: layers.alert,
-    style: { fill: "#00000055" },
-  });
-  return windowOf("alert", screen, [backdrop]);
+  return windowOf("alert", screen, [
+    {
+      type: "Alert",
+      label: alert.title,
+      rect: frame,
+      layer: layers.alert,
+      isModal: true,
+      children: [content],
+    },
+  ]);
 }

@@ -1,4 +1,5 @@
 import { type Rect, roundOutward } from "./geometry.js";
+import { isExposed } from "./hit-test.js";
 import type { Element } from "./snapshot.js";
 
 export const typePrefix = "XCUIElementType";
@@ -22,19 +23,15 @@ const traitsByType: Record<string, string> = {
   Image: "Image",
 };
 
-/** An element as WDA describes it. */
+/** An element as WDA describes it, less the attributes that cost a further query each. */
 export interface Attributes {
   type: string;
   value: string | null;
   name: string | null;
   label: string | null;
   enabled: boolean;
-  visible: boolean;
-  accessible: boolean;
-  accessibilityContainer: boolean;
   selected: boolean;
   focused: boolean;
-  hittable: boolean;
   rect: Rect;
   index: number;
   placeholderValue: string | null;
@@ -54,13 +51,9 @@ export function attributesOf(element: Element): Attributes {
     // Text fields alone report an empty label as empty rather than as absent.
     label: view.label || (isTextField ? "" : null),
     enabled: view.enabled ?? true,
-    visible: element.visible,
-    accessible: isAccessible(element),
-    accessibilityContainer: element.children.some(isAccessible),
     selected: view.selected ?? false,
     focused: element.focused,
-    hittable: element.visible,
-    rect: roundOutward(view.rect),
+    rect: roundOutward(element.reportedFrame),
     index: element.index,
     placeholderValue: view.placeholder ?? null,
     traits: view.traits ?? traitsOf(element),
@@ -70,8 +63,16 @@ export function attributesOf(element: Element): Attributes {
   };
 }
 
-function isAccessible({ view }: Element): boolean {
-  return view.accessible ?? accessibleTypes.has(view.type);
+export const costlyAttributes = ["visible", "accessible", "hittable"] as const;
+
+export type CostlyAttribute = (typeof costlyAttributes)[number];
+
+/** Computes an attribute that WDA must ask the app for, and notes that in the snapshot. */
+export function computeAttribute(element: Element, name: CostlyAttribute): boolean {
+  const { view, snapshot } = element;
+  snapshot.computed[name].add(element);
+  if (name === "accessible") return view.accessible ?? accessibleTypes.has(view.type);
+  return view.visible ?? isExposed(element);
 }
 
 function fallbackValue({ view }: Element): string | undefined {

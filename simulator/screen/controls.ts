@@ -1,5 +1,6 @@
+import type { Scroller } from "../motion/scroller.js";
 import { type Rect, type Size, rect } from "./geometry.js";
-import { type TextInput, type View, layers } from "./view.js";
+import type { TextInput, View } from "./view.js";
 
 export const navigationBarHeight = 44;
 
@@ -10,7 +11,9 @@ export function text(label: string, frame: Rect, more: Partial<View> = {}): View
 /** A UIKit button repeats its title in a child. */
 export function button(label: string, frame: Rect, more: Partial<View> = {}): View {
   const title = rect(frame.x + 4, frame.y + (frame.height - 21) / 2, frame.width - 8, 21);
-  const children = [text(label, title, { accessible: false, enabled: more.enabled })];
+  const children = [
+    text(label, title, { accessible: false, enabled: more.enabled, visible: more.visible }),
+  ];
   return { type: "Button", label, rect: frame, children, ...more };
 }
 
@@ -26,12 +29,27 @@ export function secureField(input: TextInput, frame: Rect, more: Partial<View>):
 export function navigationBar(title: string, width: number, top: number, back?: View): View {
   const titleFrame = rect(width / 2 - 70, top + 11, 140, 21);
   const heading = text(title, titleFrame, { traits: "Header", style: { centered: true } });
+  // The bar's background reaches up behind the status bar.
+  const background: View = {
+    type: "Other",
+    rect: rect(0, 0, width, top),
+    style: { fill: "#f4f4f7" },
+  };
   return {
     type: "NavigationBar",
     id: title,
     rect: rect(0, top, width, navigationBarHeight),
-    layer: layers.bar,
-    children: back ? [back, heading] : [heading],
+    children: back ? [back, heading, background] : [heading, background],
+  };
+}
+
+export function backButton(top: number, onTap: () => void, label = "Back"): View {
+  return {
+    type: "Button",
+    id: "BackButton",
+    label,
+    rect: rect(8, top, 72, navigationBarHeight),
+    onTap,
   };
 }
 
@@ -46,7 +64,20 @@ export function windowOf(key: string, size: Size, content: View[]): View {
   return page(key, size, [wrapped], { type: "Window" });
 }
 
-/** Where content of the given height rests after a finger has dragged it. It has no momentum. */
-export function scrolled(offset: number, travel: number, content: number, frame: number): number {
-  return Math.max(0, Math.min(offset - travel, content - frame));
+/** A view whose content is laid out as if unscrolled, and ends at `contentEnd` along its axis. */
+export function scrollView(
+  scroller: Scroller,
+  frame: Rect,
+  contentEnd: number,
+  content: View[] | ((offset: number) => View[]),
+  more: Partial<View> = {},
+): View {
+  const { axis } = scroller;
+  const frameEnd = frame[axis] + (axis === "x" ? frame.width : frame.height);
+  scroller.maxOffset = Math.max(0, contentEnd - frameEnd);
+  const { offset, restsAtMs } = scroller;
+  const shift = { x: 0, y: 0, [axis]: -offset };
+  const views = Array.isArray(content) ? content : content(offset);
+  const children = views.map((view) => ({ ...view, shift }));
+  return { type: "ScrollView", rect: frame, scroller, movesUntilMs: restsAtMs, children, ...more };
 }

@@ -31,6 +31,10 @@ export function translate(point: Point, by: Point): Point {
   return { x: point.x + by.x, y: point.y + by.y };
 }
 
+export function moved(area: Rect, by: Point): Rect {
+  return rect(area.x + by.x, area.y + by.y, area.width, area.height);
+}
+
 /** The area that two rectangles share, if any. */
 export function overlap(a: Rect, b: Rect): Rect | undefined {
   const x = Math.max(a.x, b.x);

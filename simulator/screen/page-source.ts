@@ -1,4 +1,10 @@
-import { attributesOf, frameText, textInputTypes } from "./attributes.js";
+import {
+  type CostlyAttribute,
+  attributesOf,
+  computeAttribute,
+  frameText,
+  textInputTypes,
+} from "./attributes.js";
 import { escapeXml } from "./markup.js";
 import type { Element } from "./snapshot.js";
 
@@ -16,21 +22,22 @@ export function xmlSource(root: Element, options: XmlSourceOptions): string {
 
   function write(element: Element, indent: string): void {
     const own = attributesOf(element);
+    const costly = costlyReader(element, excluded);
     const inOrder = {
       type: own.type,
       value: own.value,
       name: own.name,
       label: own.label,
       enabled: own.enabled,
-      visible: own.visible,
-      accessible: own.accessible,
-      nativeAccessibilityElement: own.accessible,
+      visible: costly("visible"),
+      accessible: costly("accessible"),
+      nativeAccessibilityElement: costly("accessible", "nativeAccessibilityElement"),
       ...own.rect,
       index: own.index,
-      hittable: own.hittable,
+      hittable: costly("hittable"),
       placeholderValue: own.placeholderValue,
       traits: own.traits,
-      nativeFrame: frameText(element.view.rect),
+      nativeFrame: frameText(element.reportedFrame),
       ...(element.parent ? {} : application),
     };
     let tag = `${indent}<${own.type}`;
@@ -65,12 +72,17 @@ export function jsonSource(element: Element, excluded: ReadonlySet<string>): obj
     customActions: own.customActions,
   };
 
+  const costly = costlyReader(element, excluded);
   const flags = [
     ["enabled", "isEnabled", own.enabled],
-    ["visible", "isVisible", own.visible],
-    ["accessible", "isAccessible", own.accessible],
+    ["visible", "isVisible", costly("visible")],
+    ["accessible", "isAccessible", costly("accessible")],
     ["focused", "isFocused", own.focused],
-    ["nativeAccessibilityElement", "isNativeAccessibilityElement", own.accessible],
+    [
+      "nativeAccessibilityElement",
+      "isNativeAccessibilityElement",
+      costly("accessible", "nativeAccessibilityElement"),
+    ],
   ] as const;
   for (const [name, key, isSet] of flags) {
     if (!excluded.has(name)) node[key] = isSet ? "1" : "0";
@@ -78,7 +90,7 @@ export function jsonSource(element: Element, excluded: ReadonlySet<string>): obj
 
   const texts = {
     frame: frameText(own.rect),
-    nativeFrame: frameText(view.rect),
+    nativeFrame: frameText(element.reportedFrame),
     traits: own.traits,
     ...(textInputTypes.has(view.type) ? { placeholderValue: own.placeholderValue } : {}),
   };
@@ -92,8 +104,22 @@ export function jsonSource(element: Element, excluded: ReadonlySet<string>): obj
 
 /** An outline for people, in the manner of XCTest's debug description. */
 export function descriptionSource(element: Element, indent = ""): string {
-  const { type, rect, id, label } = element.view;
-  const parts = [type, frameText(rect), id && `identifier: '${id}'`, label && `label: '${label}'`];
+  const { type, id, label } = element.view;
+  const parts = [
+    type,
+    frameText(element.reportedFrame),
+    id && `identifier: '${id}'`,
+    label && `label: '${label}'`,
+  ];
   const children = element.children.map((child) => descriptionSource(child, `${indent}  `));
   return [indent + parts.filter(Boolean).join(", "), ...children].join("\n");
+}
+
+/** Computes a costly attribute unless the name that it is written under is excluded. */
+function costlyReader(
+  element: Element,
+  excluded: ReadonlySet<string>,
+): (attribute: CostlyAttribute, writtenAs?: string) => boolean | null {
+  return (attribute, writtenAs = attribute) =>
+    excluded.has(writtenAs) ? null : computeAttribute(element, attribute);
 }

@@ -1,16 +1,25 @@
-import { type Point, type Rect, centerOf, contains, overlap } from "./geometry.js";
-import { type TextInput, type View, layers } from "./view.js";
+import { type Point, type Rect, moved, overlap, translate } from "./geometry.js";
+import { type TextInput, type View, barTypes, layers, scrollingTypes } from "./view.js";
 
 /** A view with what follows from its place in the tree. */
 export interface Element {
   view: View;
+  snapshot: Snapshot;
   /** The same for the same view in every snapshot of one run of an app. */
   identity: string;
   parent: Element | undefined;
+  /** Those within the snapshot's limits, which are all that WDA knows of. */
   children: Element[];
   index: number;
+  /** Where it really is. */
+  frame: Rect;
+  /** Where WDA is told that it is. */
+  reportedFrame: Rect;
+  /** The part of its frame that is drawn, though something may be drawn over it. */
+  drawnArea: Rect | undefined;
   layer: number;
-  visible: boolean;
+  /** An element with a higher number is drawn later. */
+  order: number;
   focused: boolean;
 }
 
@@ -22,52 +31,101 @@ export interface SnapshotOptions {
   maxChildren?: number;
 }
 
-export function takeSnapshot(application: View, options: SnapshotOptions = {}): Element {
-  const { focus, maxDepth = Infinity, maxChildren = Infinity } = options;
-  const covers = coversIn(application);
+/** What a view inherits from its ancestors. */
+interface Setting {
+  parent: Element | undefined;
+  depth: number;
+  isReported: boolean;
+  shift: Point;
+  /** The point that reported frames count from, inside content from another process. */
+  remoteOrigin: Point | undefined;
+  clip: Rect | undefined;
+}
 
-  function isExposed(frame: Rect, layer: number): boolean {
-    const onScreen = overlap(frame, application.rect);
-    if (!onScreen) return false;
-    const center = centerOf(onScreen);
-    return !covers.some((cover) => cover.layer > layer && contains(cover.rect, center));
+/** One app's views at one instant: both what WDA is told, and what is really on the screen. */
+export class Snapshot {
+  readonly root: Element;
+  /** Every element, whatever the limits, from back to front. */
+  readonly elements: Element[] = [];
+  /** How many elements are within the limits. */
+  nodeCount = 0;
+  /** The elements for which each costly attribute has been computed. */
+  readonly computed = {
+    visible: new Set<Element>(),
+    accessible: new Set<Element>(),
+    hittable: new Set<Element>(),
+  };
+
+  constructor(
+    application: View,
+    private readonly options: SnapshotOptions = {},
+  ) {
+    this.root = this.#build(application, "", 0, {
+      parent: undefined,
+      depth: 0,
+      isReported: true,
+      shift: { x: 0, y: 0 },
+      remoteOrigin: undefined,
+      clip: application.rect,
+    });
+    this.elements.sort((a, b) => a.layer - b.layer);
+    for (const [order, element] of this.elements.entries()) element.order = order;
   }
 
-  function build(view: View, step: string, index: number, depth: number, parent?: Element) {
+  #build(view: View, step: string, index: number, setting: Setting): Element {
+    const { parent, remoteOrigin, clip } = setting;
+    const shift = view.shift ? translate(setting.shift, view.shift) : setting.shift;
+    const frame = moved(view.rect, shift);
+    const relative = remoteOrigin && moved(frame, { x: -remoteOrigin.x, y: -remoteOrigin.y });
+    const area = clip && overlap(frame, clip);
     const element: Element = {
       view,
+      snapshot: this,
       identity: `${parent?.identity ?? ""}/${step}`,
       parent,
       children: [],
       index,
+      frame,
+      reportedFrame: view.reportedRect ?? relative ?? frame,
+      drawnArea: view.isDrawn === false ? undefined : area,
       layer: view.layer ?? parent?.layer ?? layers.content,
-      visible: false,
-      focused: focus !== undefined && view.input === focus,
+      order: 0,
+      focused: view.input !== undefined && view.input === this.options.focus,
     };
-    if (view.children && depth < maxDepth) {
-      const seen = new Map<string, number>();
-      element.children = view.children.slice(0, maxChildren).map((child, position) => {
-        const name = `${child.type}:${child.key ?? child.id ?? ""}`;
-        const ordinal = seen.get(name) ?? 0;
-        seen.set(name, ordinal + 1);
-        return build(child, `${name}:${ordinal}`, position, depth + 1, element);
+    this.elements.push(element);
+    if (setting.isReported) this.nodeCount++;
+    if (view.children) {
+      this.#buildChildren(element, view.children, {
+        parent: element,
+        depth: setting.depth + 1,
+        isReported: setting.isReported && setting.depth < (this.options.maxDepth ?? Infinity),
+        shift,
+        remoteOrigin: view.hostsRemoteContent ? frame : remoteOrigin,
+        clip: scrollingTypes.has(view.type) ? area : clip,
       });
     }
-    element.visible =
-      view.visible ??
-      (isExposed(view.rect, element.layer) || element.children.some((child) => child.visible));
     return element;
   }
 
-  return build(application, "", 0, 0);
+  /** Builds them in drawing order, which has bars last, and lists them in tree order. */
+  #buildChildren(parent: Element, views: View[], setting: Setting): void {
+    const { maxChildren = Infinity } = this.options;
+    const seen = new Map<string, number>();
+    for (const buildsBars of [false, true]) {
+      for (const [index, view] of views.entries()) {
+        if (barTypes.has(view.type) !== buildsBars) continue;
+        const name = `${view.type}:${view.key ?? view.id ?? ""}`;
+        const ordinal = seen.get(name) ?? 0;
+        seen.set(name, ordinal + 1);
+        const own = index < maxChildren ? setting : { ...setting, isReported: false };
+        const child = this.#build(view, `${name}:${ordinal}`, index, own);
+        if (own.isReported) parent.children[index] = child;
+      }
+    }
+  }
 }
 
-function coversIn(view: View): { rect: Rect; layer: number }[] {
-  if (view.layer !== undefined) return [{ rect: view.rect, layer: view.layer }];
-  return view.children?.flatMap(coversIn) ?? [];
-}
-
-/** An element and everything under it, in document order. */
+/** An element and everything under it that WDA knows of, in document order. */
 export function flatten(element: Element, into: Element[] = []): Element[] {
   into.push(element);
   for (const child of element.children) flatten(child, into);
@@ -76,25 +134,7 @@ export function flatten(element: Element, into: Element[] = []): Element[] {
 
 /** An element and its ancestors, innermost first. */
 export function lineage(element: Element | undefined): Element[] {
-  return element ? [element, ...lineage(element.parent)] : [];
-}
-
-/** What a finger at this point touches: the smallest thing on the top layer there. */
-export function elementAt(root: Element, point: Point): Element | undefined {
-  if (!contains(root.view.rect, point)) return undefined;
-  const under = flatten(root).filter(
-    ({ view }) => view.visible !== false && contains(view.rect, point),
-  );
-  const topLayer = Math.max(...under.map((element) => element.layer));
-  const onTop = under.filter((element) => element.layer === topLayer);
-  // Real trees lay empty wrappers over their controls, and touches pass through them.
-  const solid = onTop.filter(({ view }) => view.type !== "Other" || view.label || view.onDrag);
-  return (solid.length > 0 ? solid : onTop).reduce<Element | undefined>(
-    (best, element) => (best && areaOf(best) < areaOf(element) ? best : element),
-    undefined,
-  );
-}
-
-function areaOf({ view }: Element): number {
-  return view.rect.width * view.rect.height;
+  const line: Element[] = [];
+  for (let next = element; next; next = next.parent) line.push(next);
+  return line;
 }

@@ -1,5 +1,6 @@
-import type { CallKind } from "../latency.js";
 import type { ReceivedRequest } from "../request-log.js";
+import type { CallKind } from "../time/latency.js";
+import { paidAfter, paidBefore } from "./costs.js";
 import { WdaError, toWdaError } from "./error.js";
 import { type Outcome, Reply, errorReply, valueReply } from "./reply.js";
 import type { Route } from "./route.js";
@@ -84,14 +85,27 @@ export class Dispatcher {
     }
 
     const handle = async (): Promise<Outcome> => {
-      await runner.wait(runner.options.latency().callMs[route.kind] ?? 0);
-      const value = await route.handle({
-        runner,
-        device: runner.device,
-        session,
-        params: { ...request.query, ...params },
-        body: request.body,
-      });
+      const { device } = runner;
+      const { latency, timing } = device.clock;
+      await runner.wait(latency.callMs?.[route.kind] ?? 0);
+      const timer = runner.startTimer();
+      const [before, after] = [paidBefore[route.kind], paidAfter[route.kind]];
+      if (before) await timer.spend(timing[before]);
+      if (after) timer.owe(() => timing[after]);
+      let value: unknown;
+      try {
+        const allParams = { ...request.query, ...params };
+        value = await route.handle({
+          runner,
+          device,
+          timer,
+          session,
+          params: allParams,
+          body: request.body,
+        });
+      } finally {
+        await timer.spendWhatIsOwed();
+      }
       return value instanceof Reply ? value : valueReply(value, runner.sessionId);
     };
     const turn = { request, kind: route.kind, runner };

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, type Socket, createServer } from "node:net";
-import { videoFrame } from "../device/display.js";
+import { setTimeout } from "node:timers/promises";
+import { videoFrame } from "../device/capture.js";
 import type { Runner } from "./runner.js";
 
 export interface MjpegCounts {
@@ -25,6 +26,8 @@ const head = [
 
 const maxFramerate = 60;
 const maxFramesBehind = 4;
+/** While this many frames are still being drawn, no more are captured. */
+const maxFramesDrawing = 3;
 
 /** WDA's video port. It needs no session and never waits in the main queue. */
 export class MjpegServer {
@@ -33,6 +36,8 @@ export class MjpegServer {
   /** Those that have sent something, each with the number of frames it has yet to take. */
   readonly #clients = new Map<Socket, number>();
   #framesCaptured = 0;
+  #framesDrawing = 0;
+  #lastFrameSent = Promise.resolve();
   #isCapturing = false;
 
   constructor(private readonly currentRunner: () => Runner) {}
@@ -75,22 +80,34 @@ export class MjpegServer {
 
   async #captureWhileWatched(): Promise<void> {
     this.#isCapturing = true;
-    while (this.#clients.size > 0) {
-      const { device, settings } = this.currentRunner();
-      const startedAt = performance.now();
-      const jpeg = await videoFrame(device, {
-        scalePercent: percent(settings.mjpegScalingFactor),
-        quality: percent(settings.mjpegServerScreenshotQuality),
-      });
-      this.#framesCaptured++;
-      this.#broadcast(jpeg);
-
-      const wanted = settings.mjpegServerFramerate;
+    for (let dueAtMs = performance.now(); this.#clients.size > 0;) {
+      if (this.#framesDrawing < maxFramesDrawing) this.#capture();
+      const wanted = this.currentRunner().settings.mjpegServerFramerate;
       const intervalMs = 1000 / (wanted > 0 && wanted <= maxFramerate ? wanted : maxFramerate);
-      const restMs = Math.max(0, startedAt + intervalMs - performance.now());
-      await new Promise((resolve) => setTimeout(resolve, restMs).unref());
+      dueAtMs = Math.max(dueAtMs + intervalMs, performance.now());
+      await sleepUntil(dueAtMs);
     }
     this.#isCapturing = false;
+  }
+
+  /** Draws the screen as it is now, and sends the frame once it is as old as the model says. */
+  #capture(): void {
+    const { device, settings } = this.currentRunner();
+    const sendAtMs = performance.now() + device.clock.timing.videoDelayMs;
+    this.#framesCaptured++;
+    this.#framesDrawing++;
+    const drawn = videoFrame(device, {
+      scalePercent: percent(settings.mjpegScalingFactor),
+      quality: percent(settings.mjpegServerScreenshotQuality),
+    })
+      // As in WDA, a capture that fails leaves a gap in the stream.
+      .catch(() => undefined)
+      .finally(() => this.#framesDrawing--);
+    this.#lastFrameSent = this.#lastFrameSent.then(async () => {
+      const jpeg = await drawn;
+      await sleepUntil(sendAtMs);
+      if (jpeg) this.#broadcast(jpeg);
+    });
   }
 
   #broadcast(jpeg: Buffer): void {
@@ -105,6 +122,10 @@ export class MjpegServer {
       });
     }
   }
+}
+
+function sleepUntil(atMs: number): Promise<void> {
+  return setTimeout(Math.max(0, Math.ceil(atMs - performance.now())), undefined, { ref: false });
 }
 
 function percent(value: number): number {

@@ -1,12 +1,16 @@
+import type { AppProcess } from "../device/app-process.js";
 import type { Device } from "../device/device.js";
-import type { CallKind } from "../latency.js";
+import type { CallKind } from "../time/latency.js";
+import type { Timer } from "../time/timer.js";
 import type { Body } from "./body.js";
+import { attributeCostMs, snapshotCostMs } from "./costs.js";
 import type { Located, Runner } from "./runner.js";
 import type { Session } from "./session.js";
 
 export interface Call<S extends Session | undefined = Session | undefined> {
   runner: Runner;
   device: Device;
+  timer: Timer;
   /** The session that the path names. */
   session: S;
   /** The path's variables and the query. */
@@ -53,9 +57,27 @@ export function offQueue(route: Route): Route {
   return { ...route, skipsQueue: true };
 }
 
-/** The element that the path names, else the application. */
-export function targetOf({ runner, session, params }: SessionCall): Located {
-  return params.uuid ? runner.locate(session, params.uuid) : runner.application(session);
+/** The app that shows the element that the path names, else the active app. */
+export function processOf({ runner, session, params }: SessionCall): AppProcess {
+  return params.uuid ? session.cachedElement(params.uuid).process : runner.activeApp(session);
+}
+
+/** The element that the path names, else the application. Costly attributes add to the call's cost. */
+export function targetOf(call: SessionCall): Located {
+  const { runner, session, params } = call;
+  const target = params.uuid
+    ? runner.locate(session, params.uuid)
+    : runner.application(processOf(call));
+  call.timer.owe(() => attributeCostMs(target.element.snapshot, call.device.clock.timing));
+  return target;
+}
+
+/** Adds to the call's cost a whole snapshot, and the costly attributes that it goes on to compute. */
+export function chargeForSnapshot({ device, timer }: Call, root: Located): Located {
+  const { snapshot } = root.element;
+  const { timing } = device.clock;
+  timer.owe(() => snapshotCostMs(snapshot, timing) + attributeCostMs(snapshot, timing));
+  return root;
 }
 
 const sessionPrefix = "/session/(?<sessionId>[^/]+)";

@@ -3,11 +3,13 @@ import { setTimeout } from "node:timers/promises";
 import { remember } from "../bounded.js";
 import type { AppProcess } from "../device/app-process.js";
 import type { Device } from "../device/device.js";
-import { topProcess, treeOf } from "../device/display.js";
-import { defaultButton, findAlert, pressAlertButton } from "../device/open-alert.js";
-import type { Latency } from "../latency.js";
+import { snapshotOf } from "../device/display.js";
+import { defaultButton, findAlert } from "../device/open-alert.js";
 import { type Element, flatten } from "../screen/snapshot.js";
+import { Timer } from "../time/timer.js";
+import { detectedApp, namedApp } from "./active-app.js";
 import { WdaError } from "./error.js";
+import { pressAlertButton } from "./input.js";
 import { Session, type TestedApp } from "./session.js";
 import { type Settings, defaultSettings } from "./settings.js";
 
@@ -17,7 +19,6 @@ export type WdaVersion = "16.12.7" | "16.7.2";
 export interface RunnerOptions {
   device: Device;
   version: WdaVersion;
-  latency: () => Latency;
 }
 
 /** An element, as it is now, and the app that shows it. */
@@ -26,7 +27,16 @@ export interface Located {
   element: Element;
 }
 
+/** What goes wrong with one typing: the keys that arrive, and the error that follows them. */
+export interface TypingFault {
+  spoil: (keys: string[]) => string[];
+  error?: WdaError;
+}
+
 const alertPollMs = 2000;
+
+/** XCTest gives no deeper snapshot, whatever `snapshotMaxDepth` asks for. */
+const depthCeiling = 62;
 
 /** One run of WebDriverAgent. Its session, settings and queue die with it. */
 export class Runner extends EventEmitter<{ sessionEnded: [id: string]; exit: [] }> {
@@ -34,8 +44,7 @@ export class Runner extends EventEmitter<{ sessionEnded: [id: string]; exit: [] 
   readonly settings: Settings = defaultSettings();
   readonly endedSessionIds: string[] = [];
   session: Session | undefined;
-  /** Stands between the keys sent and the keys that arrive, for faults to replace. */
-  sendKeys = (text: string): void => topProcess(this.device).type(text);
+  typingFault: TypingFault | undefined;
   readonly #life = new AbortController();
   readonly #lockChangesAtStart: number;
   #queue: Promise<unknown> = Promise.resolve();
@@ -81,23 +90,16 @@ export class Runner extends EventEmitter<{ sessionEnded: [id: string]; exit: [] 
     return result;
   }
 
-  /** Waits, and throws if WDA has died by the end, so that a dead runner does nothing more. */
+  /** Waits in real time, and throws if WDA has died by the end, so that a dead runner does nothing more. */
   async wait(ms: number): Promise<void> {
     const { signal } = this.#life;
     if (ms > 0) await setTimeout(ms, undefined, { signal });
     signal.throwIfAborted();
   }
 
-  /** Time that a phone would spend, which passes only if the latency model says so. */
-  spend(ms: number): Promise<void> {
-    return this.wait(this.options.latency().realTime ? ms : 0);
-  }
-
-  /** Waits for the app's animations to end, for at most the time that a setting allows. */
-  settle(limit: "animationCoolOffTimeout" | "waitForIdleTimeout"): Promise<void> {
-    const remainingMs = this.device.animatingForMs;
-    // Timers may fire a little early, which would leave the last frame unplayed.
-    return this.wait(Math.min(remainingMs > 0 ? remainingMs + 2 : 0, this.settings[limit] * 1000));
+  /** A timer for the phone's own time, whose waits throw once WDA has died. */
+  startTimer(): Timer {
+    return new Timer(this.device.clock, this.#life.signal);
   }
 
   startSession(testedApp?: TestedApp): Session {
@@ -117,37 +119,32 @@ export class Runner extends EventEmitter<{ sessionEnded: [id: string]; exit: [] 
     if (session.testedApp?.terminatesWithSession) this.device.terminate(session.testedApp.bundleId);
   }
 
-  /** The app that commands address. Routes outside a session always get the one in front. */
+  /** The app that commands address. */
   activeApp(session: Session | undefined): AppProcess {
     const { device, settings } = this;
-    const { springboard, foreground } = device;
-    if (session && settings.defaultActiveApplication === springboard.app.bundleId) {
-      return topProcess(device);
-    }
-    const tested = session?.testedApp;
-    if (!tested) return foreground;
-
-    const process = device.processOf(tested.bundleId);
-    if (!process && tested.isExpectedToRun) {
-      throw new WdaError(
-        "invalid element state",
-        `The application under test with bundle id '${tested.bundleId}' is not running, possibly crashed`,
-      );
-    }
-    return process === foreground && settings.respectSystemAlerts ? topProcess(device) : foreground;
+    return namedApp(device, settings, session) ?? detectedApp(device, settings);
   }
 
-  /** The root of the active app's tree, within the limits that the settings put on snapshots. */
-  application(session: Session | undefined): Located {
-    const process = this.activeApp(session);
-    const { snapshotMaxDepth: maxDepth, snapshotMaxChildren: maxChildren } = this.settings;
-    return { process, element: treeOf(this.device, process, { maxDepth, maxChildren }) };
+  /** The app whose tree a snapshot gets. While an app opens, detection still finds the last one. */
+  snapshotApp(session: Session | undefined): AppProcess {
+    const { device, settings } = this;
+    const named = namedApp(device, settings, session);
+    if (named) return named;
+    const detected = detectedApp(device, settings);
+    return (detected === device.foreground && device.appSwitch?.from) || detected;
+  }
+
+  /** The root of an app's tree, within the limits that the settings put on snapshots. */
+  application(process: AppProcess): Located {
+    const { snapshotMaxDepth, snapshotMaxChildren: maxChildren } = this.settings;
+    const maxDepth = Math.min(snapshotMaxDepth, depthCeiling);
+    return { process, element: snapshotOf(this.device, process, { maxDepth, maxChildren }).root };
   }
 
   /** Looks again for an element that the session found earlier. */
   locate(session: Session, id: string): Located {
     const { process, identity, description } = session.cachedElement(id);
-    const elements = flatten(treeOf(this.device, process));
+    const elements = flatten(this.application(process).element);
     const element = elements.find((candidate) => candidate.identity === identity);
     const isRunning = this.device.processOf(process.app.bundleId) === process;
     if (element && isRunning && process.elementId(identity) === id) return { process, element };
@@ -157,18 +154,16 @@ export class Runner extends EventEmitter<{ sessionEnded: [id: string]; exit: [] 
     );
   }
 
-  async type(text: string): Promise<void> {
-    await this.spend((text.length * 1000) / (this.settings.maxTypingFrequency || 60));
-    this.sendKeys(text);
-  }
-
   #pollAlerts(): void {
     const action = this.settings.defaultAlertAction.toLowerCase();
     if (action !== "accept" && action !== "dismiss") return;
-    void this.enqueue(() => {
+    this.enqueue(async () => {
+      const timer = this.startTimer();
       const alert = this.session && findAlert(this.device);
       const button = alert && defaultButton(alert, action);
-      if (button) pressAlertButton(this.device, button);
-    });
+      await timer.spend(this.device.clock.timing.alertMs);
+      if (button) await pressAlertButton({ runner: this, timer }, alert, button);
+      // This fails only when WDA has died, and then nobody is left to tell.
+    }).catch(() => undefined);
   }
 }

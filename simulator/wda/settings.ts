@@ -1,4 +1,6 @@
+import type { Point } from "../screen/geometry.js";
 import { type Body, optionalText, toBoolean, toNumber } from "./body.js";
+import { WdaError } from "./error.js";
 
 /** Each new session puts these back. */
 const sessionDefaults = {
@@ -57,10 +59,23 @@ export function applySettings(settings: Body, changes: Body): void {
   for (const [key, current] of Object.entries(settings)) {
     const value = changes[key];
     if (value === undefined || value === null) continue;
-    if (typeof current === "number") settings[key] = toNumber(value);
+    if (key === "activeAppDetectionPoint") {
+      const { x, y } = parsePoint(optionalText(value) ?? "");
+      settings[key] = `${x.toFixed(2)},${y.toFixed(2)}`;
+    } else if (typeof current === "number") settings[key] = toNumber(value);
     else if (typeof current === "boolean") settings[key] = toBoolean(value);
     else settings[key] = optionalText(value);
   }
+}
+
+export function parsePoint(text: string): Point {
+  const parts = text.split(",").map((part) => part.trim());
+  if (parts.length === 2 && !parts.includes(""))
+    return { x: toNumber(parts[0]), y: toNumber(parts[1]) };
+  throw new WdaError(
+    "invalid argument",
+    `The screen point coordinates should be separated by a single comma character. Got '${text}' instead`,
+  );
 }
 
 /** The XML attributes that stay out of the page source until a setting asks for them. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { connect, drag, finger, press } from "./wda-client.js";
+import { connect, drag, finger, press, slowDrag } from "./wda-client.js";
 
 test("an icon on the home screen opens its app", async () => {
   const { phone, tap } = await connect();
@@ -79,7 +79,7 @@ test("the list holds off-screen rows, which a tap reaches only after scrolling",
   await tap("Row 25");
   expect(phone.taps.at(-1)?.hit).toBeUndefined();
 
-  await value("POST /actions", drag({ x: 200, y: 700 }, { x: 200, y: 200 }));
+  await value("POST /actions", slowDrag({ x: 200, y: 700 }, { x: 200, y: 190 }));
   expect(phone.state.list.scrollOffset).toBe(500);
   expect((await node("Row 11")).isVisible, "under the navigation bar").toBe("0");
   await tap("Row 25");
@@ -91,6 +91,7 @@ test("a link opens in the app that claims its scheme", async () => {
   await value("POST /url", { url: "https://example.com/a" });
   expect(phone.visibleTexts()).toEqual(["https://example.com/a"]);
   await value("POST /url", { url: "tapfleet-list://row/7" });
+  await phone.whenAtRest();
   expect(phone.visibleTexts()).toContain("Details for Row 7");
   expect((await send("POST /url", { url: "nobody://home" })).status).toBe(500);
 });
@@ -103,15 +104,12 @@ describe("the lab", () => {
   }
 
   test("one button moves and another comes late", async () => {
-    let nowMs = 0;
-    const { phone, launch, centerOf, node, tap, value } = await connect({ now: () => nowMs });
-    await value("POST /appium/settings", { settings: { animationCoolOffTimeout: 0 } });
-    await launch("lab");
+    const { phone, centerOf, tap, value } = await connect({ now: () => 0 });
+    phone.openApp("dev.tapfleet.lab");
     const early = await centerOf("moving");
     expect(await centerOf("moving")).not.toEqual(early);
-    expect(await node("late")).toBeUndefined();
+    expect(phone.locate({ id: "late" })).toBeUndefined();
 
-    nowMs = 1500;
     await value("POST /actions", finger(...press(early)));
     expect(phone.state.lab.events).toEqual([]);
     await tap("moving");
@@ -120,8 +118,8 @@ describe("the lab", () => {
   });
 
   test("XML source waits for the animation to end", async () => {
-    const { launch, value } = await connect({ labTiming: { movingMs: 80 } });
-    await launch("lab");
+    const { phone, value } = await connect();
+    phone.openApp("dev.tapfleet.lab");
     expect(await value("GET /source")).toMatch(/name="moving".* x="306"/);
   });
 

@@ -68,7 +68,7 @@ describe("element commands", () => {
   test("value appends, key codes land as glyphs, and clear brings back the placeholder", async () => {
     const { phone, find, value } = await openLab();
     const note = await find("note");
-    await value(`POST /element/${note}/value`, { text: "ab" });
+    await value(`POST /element/${note}/value`, { text: "ab", frequency: 2 });
     await value(`POST /element/${note}/value`, { value: ["c", "\uE007"], text: "ignored" });
     expect(phone.state.lab.note).toBe("abc\uE007");
     expect(phone.taps).toHaveLength(1);

@@ -102,7 +102,8 @@ test("scrolling goes by drag, direction or name", async () => {
   await launch("list");
   await value("POST /wda/dragfromtoforduration", { fromX: 9, fromY: 500, toX: 9, toY: 400 });
   await value("POST /wda/scroll", { direction: "down", distance: 0.5 });
-  expect(phone.state.list.scrollOffset).toBe(100 + 437);
+  // Each drag loses 10 points to the slop, and coasts for 235 more.
+  expect(phone.state.list.scrollOffset).toBe(100 + 437 + 2 * (235 - 10));
   await value("POST /wda/scroll", { name: "Row 200" });
-  expect(phone.visibleTexts().at(-1)).toBe("Row 200");
+  expect(phone.visibleTexts()).toContain("Row 200");
 });

@@ -92,7 +92,7 @@ describe("replay", () => {
     await value("POST /wda/tap", { x: 200, y: 500 });
     expect(phone.taps.map(({ hit }) => hit?.label ?? hit?.type)).toEqual([
       "Edit",
-      "Crème",
+      "Hidden",
       "Salt & pepper",
       "XCUIElementTypeTable",
     ]);

@@ -49,8 +49,11 @@ export async function connect(options: SimulatedPhoneOptions = {}, capabilities 
     value,
     node,
     centerOf,
-    launch: (app: string, more = {}) =>
-      value("POST /wda/apps/launch", { bundleId: `dev.tapfleet.${app}`, ...more }),
+    /** Launches an app and lets it come to rest. */
+    launch: async (app: string, more = {}) => {
+      await value("POST /wda/apps/launch", { bundleId: `dev.tapfleet.${app}`, ...more });
+      await phone.whenAtRest();
+    },
     tap: async (name: string) => value("POST /actions", finger(...press(await centerOf(name)))),
     type: (text: string) => value("POST /wda/keys", { value: [text] }),
     find: async (name: string): Promise<string> =>
@@ -76,6 +79,17 @@ export function drag(from: object, to: object) {
     { type: "pointerMove", ...from },
     { type: "pointerDown" },
     { type: "pointerMove", duration: 300, ...to },
+    { type: "pointerUp" },
+  );
+}
+
+/** A drag that ends with a slow last point, so that the content does not coast. */
+export function slowDrag(from: object, to: { x: number; y: number }) {
+  return finger(
+    { type: "pointerMove", ...from },
+    { type: "pointerDown" },
+    { type: "pointerMove", duration: 300, x: to.x, y: to.y + 1 },
+    { type: "pointerMove", duration: 100, ...to },
     { type: "pointerUp" },
   );
 }

@@ -1,4 +1,4 @@
-import type { Stroke } from "../../device/touch.js";
+import type { Stroke } from "../../device/stroke.js";
 import { type Body, isRecord, toList } from "../body.js";
 import { durationOf, malformed, show } from "./items.js";
 import { parseKeys } from "./keys.js";
@@ -44,7 +44,7 @@ export function parseActions(sources: unknown, context: PointerContext): Gesture
     const durationMs = items.reduce((sum, item) => sum + durationOf(item), 0);
     gesture.durationMs = Math.max(gesture.durationMs, durationMs);
   }
-  gesture.strokes.sort((a, b) => a.downMs - b.downMs);
+  gesture.strokes.sort((a, b) => a[0].atMs - b[0].atMs);
   return gesture;
 }
 

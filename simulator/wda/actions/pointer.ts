@@ -1,4 +1,4 @@
-import type { Stroke } from "../../device/touch.js";
+import type { Stroke } from "../../device/stroke.js";
 import { type Point, type Rect, centerOf, translate } from "../../screen/geometry.js";
 import { type Body, isRecord, toNumber, w3cElementKey } from "../body.js";
 import { WdaError } from "../error.js";
@@ -22,7 +22,7 @@ export function parsePointer(items: Body[], context: PointerContext): Stroke[] {
   const strokes: Stroke[] = [];
   const firstIndex = items.findIndex((item) => item.type !== "pause");
   let position: Point | undefined;
-  let finger: { from: Point; downMs: number } | undefined;
+  let finger: Stroke | undefined;
   let timeMs = 0;
 
   for (const [index, item] of items.entries()) {
@@ -35,12 +35,14 @@ export function parsePointer(items: Body[], context: PointerContext): Stroke[] {
     }
     if (index === firstIndex) {
       // The first move already puts the finger down, so there is no hovering.
-      finger = { from: position, downMs: timeMs };
+      finger = [{ ...position, atMs: timeMs }];
     } else if (item.type === "pointerDown" && index !== firstIndex + 1) {
-      finger = { from: position, downMs: startMs };
+      finger = [{ ...position, atMs: startMs }];
     } else if (item.type === "pointerUp" && finger) {
-      strokes.push({ ...finger, to: position, upMs: startMs });
+      strokes.push([...finger, { ...position, atMs: startMs }]);
       finger = undefined;
+    } else {
+      finger?.push({ ...position, atMs: timeMs });
     }
   }
   return strokes;

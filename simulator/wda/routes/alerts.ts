@@ -1,11 +1,7 @@
-import {
-  type OpenAlert,
-  defaultButton,
-  findAlert,
-  pressAlertButton,
-} from "../../device/open-alert.js";
+import { type OpenAlert, defaultButton, findAlert } from "../../device/open-alert.js";
 import { optionalText } from "../body.js";
 import { WdaError } from "../error.js";
+import { pressAlertButton } from "../input.js";
 import { type Call, type Route, sessionRoute, sharedRoute } from "../route.js";
 
 const nothingToRead = "An attempt was made to operate on a modal dialog when one was not open";
@@ -18,7 +14,7 @@ export const alertRoutes: Route[] = [
   ),
   sharedRoute("POST /alert/accept", "gesture", (call) => answer(call, "accept")),
   sharedRoute("POST /alert/dismiss", "gesture", (call) => answer(call, "dismiss")),
-  sessionRoute("POST /alert/text", "typing", (call) => {
+  sessionRoute("POST /alert/text", "alert", (call) => {
     if (call.body.value === undefined) {
       throw new WdaError("invalid argument", "Missing 'value' parameter");
     }
@@ -35,7 +31,8 @@ function alertOf({ runner, device, session }: Call, messageIfNone: string): Open
   return alert;
 }
 
-function answer(call: Call, action: "accept" | "dismiss"): void {
+async function answer(call: Call, action: "accept" | "dismiss"): Promise<void> {
+  call.timer.owe(() => call.device.clock.timing.alertMs);
   const alert = alertOf(call, nothingToAnswer);
   const name = optionalText(call.body.name);
   const button =
@@ -46,5 +43,6 @@ function answer(call: Call, action: "accept" | "dismiss"): void {
     const wanted = name === undefined ? `${action} button` : `button with label '${name}'`;
     throw new WdaError("invalid element state", `Failed to find ${wanted} for alert: Alert`);
   }
-  pressAlertButton(call.device, button);
+  await call.timer.spendWhatIsOwed();
+  await pressAlertButton(call, alert, button);
 }

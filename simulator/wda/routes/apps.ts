@@ -1,5 +1,6 @@
 import type { Launch } from "../../apps/app.js";
 import type { Device } from "../../device/device.js";
+import { activeApps, isInForeground } from "../active-app.js";
 import { type Body, isRecord, optionalText, toList, toNumber } from "../body.js";
 import { WdaError, wrappedError } from "../error.js";
 import { type Route, type SessionCall, rootRoute, sessionRoute, sharedRoute } from "../route.js";
@@ -14,18 +15,19 @@ export const appRoutes: Route[] = [
   sessionRoute("POST /wda/apps/activate", "launch", ({ device, body }) => {
     device.open(bundleIdOf(body));
   }),
-  sessionRoute("POST /wda/apps/terminate", "gesture", (call) => {
+  sessionRoute("POST /wda/apps/terminate", "terminate", (call) => {
     expectToRun(call, false);
     return call.device.terminate(bundleIdOf(call.body));
   }),
-  sessionRoute("POST /wda/apps/state", "simple", ({ device, body }) => {
+  sessionRoute("POST /wda/apps/state", "appState", ({ device, body }) => {
     const process = device.processOf(bundleIdOf(body));
     if (!process) return appStates.notRunning;
-    return process === device.foreground ? appStates.foreground : appStates.background;
+    return isInForeground(device, process) ? appStates.foreground : appStates.background;
   }),
-  sessionRoute("GET /wda/apps/list", "inspect", ({ device: { foreground } }) => [
-    { pid: foreground.pid, bundleId: foreground.app.bundleId },
-  ]),
+  sessionRoute("GET /wda/apps/list", "activeApp", ({ device }) =>
+    activeApps(device).map(({ pid, app }) => ({ pid, bundleId: app.bundleId })),
+  ),
+  sessionRoute("POST /wda/resetAppAuth", "terminate", resetPermission),
   rootRoute("POST /wda/apps/launchUnattached", "launch", ({ device, body }) => {
     try {
       device.open(bundleIdOf(body));
@@ -33,7 +35,7 @@ export const appRoutes: Route[] = [
       throw new WdaError("unknown error", "LSApplicationWorkspace failed to launch app");
     }
   }),
-  sharedRoute("GET /wda/activeAppInfo", "inspect", ({ runner, session }) => {
+  sharedRoute("GET /wda/activeAppInfo", "activeApp", ({ runner, session }) => {
     const { pid, launch } = runner.activeApp(session);
     // WDA remembers how it launched the session's own app, and no other.
     const isKnown = launch.bundleId === session?.testedApp?.bundleId;
@@ -47,19 +49,36 @@ export const appRoutes: Route[] = [
     };
   }),
 
-  rootRoute("POST /wda/homescreen", "gesture", ({ device }) => device.goHome()),
-  sessionRoute("POST /wda/deactivateApp", "launch", async ({ runner, device, session, body }) => {
-    const { bundleId } = runner.activeApp(session).app;
-    device.goHome();
-    await runner.spend(toNumber(body.duration ?? 3) * 1000);
-    device.open(bundleId);
-  }),
+  rootRoute("POST /wda/homescreen", "button", ({ device }) => device.goHome()),
+  sessionRoute(
+    "POST /wda/deactivateApp",
+    "button",
+    async ({ runner, device, timer, session, body }) => {
+      const { bundleId } = runner.activeApp(session).app;
+      device.goHome();
+      await timer.spend(toNumber(body.duration ?? 3) * 1000 + device.clock.timing.launchMs);
+      device.open(bundleId);
+    },
+  ),
   sessionRoute("POST /url", "launch", ({ device, body }) => {
     const url = optionalText(body.url);
     if (url === undefined) throw new WdaError("invalid argument", "URL is required");
     openUrl(device, url, optionalText(body.bundleId));
   }),
 ];
+
+/** iOS ends an app whose permissions change under it. */
+function resetPermission({ runner, device, session, body }: SessionCall): void {
+  if (body.resource === undefined) {
+    throw new WdaError(
+      "invalid argument",
+      "The 'resource' argument must be set to a valid resource identifier (numeric value). See https://developer.apple.com/documentation/xctest/xcuiprotectedresource?language=objc",
+    );
+  }
+  const { bundleId } = runner.activeApp(session).app;
+  device.permissions.forgetResource(bundleId, toNumber(body.resource));
+  device.terminate(bundleId);
+}
 
 export function launchOf({ arguments: given, environment }: Body): Partial<Launch> {
   const variables = Object.entries(isRecord(environment) ? environment : {});
@@ -71,9 +90,7 @@ export function launchOf({ arguments: given, environment }: Body): Partial<Launc
 
 export function openUrl(device: Device, url: string, bundleId: string | undefined): void {
   requireIos16_4(device, `Cannot open '${url}' with the default application assigned for it.`);
-  const scheme = url.split(":")[0]?.toLowerCase() ?? "";
-  const handler =
-    bundleId ?? device.options.apps.find((app) => app.schemes?.includes(scheme))?.bundleId;
+  const handler = bundleId ?? device.handlerOf(url);
   if (handler === undefined) {
     throw wrappedError("unknown error", `No application is registered to open '${url}'`);
   }

@@ -10,9 +10,9 @@ const pasteboardTypes = ["plaintext", "url", "image"];
 
 export const deviceRoutes: Route[] = [
   sharedRoute("GET /wda/locked", "simple", ({ runner }) => runner.believesLocked),
-  sharedRoute("POST /wda/lock", "gesture", ({ device }) => device.setLocked(true)),
-  sharedRoute("POST /wda/unlock", "gesture", unlock),
-  sessionRoute("POST /wda/pressButton", "gesture", pressButton),
+  sharedRoute("POST /wda/lock", "button", ({ device }) => device.setLocked(true)),
+  sharedRoute("POST /wda/unlock", "button", unlock),
+  sessionRoute("POST /wda/pressButton", "button", pressButton),
 
   sessionRoute("GET /wda/batteryInfo", "simple", ({ device }) => device.battery),
   sharedRoute("GET /wda/device/info", "simple", ({ device }) => ({
@@ -67,9 +67,9 @@ function locationRoute(method: string, handle: (call: Call) => unknown): Route {
 }
 
 /** WDA presses Home twice and waits. It cannot enter a passcode. */
-async function unlock({ runner, device }: Call): Promise<void> {
+async function unlock({ runner, device, timer }: Call): Promise<void> {
   if (!runner.believesLocked) return;
-  await runner.spend(device.hasPasscode ? 7000 : 2000);
+  await timer.spend(device.hasPasscode ? 7000 : 2000);
   if (device.hasPasscode && device.isLocked) {
     throw wrappedError("unknown error", "Timed out while waiting until the screen gets unlocked");
   }

@@ -1,16 +1,16 @@
-import { screenshot } from "../../device/display.js";
-import { tapStroke } from "../../device/touch.js";
+import { screenshot } from "../../device/capture.js";
+import { tapStroke } from "../../device/stroke.js";
 import { attributeReader } from "../../locators/attribute-lookup.js";
-import { type Attributes, attributesOf } from "../../screen/attributes.js";
+import { attributesOf } from "../../screen/attributes.js";
 import { centerOf, overlap } from "../../screen/geometry.js";
 import { type Element, flatten } from "../../screen/snapshot.js";
-import { optionalText } from "../body.js";
+import { optionalText, toNumber } from "../body.js";
 import { WdaError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
-import { play } from "./gestures.js";
+import { performGesture, sendKeys } from "../input.js";
+import { type Route, type SessionCall, processOf, sessionRoute, targetOf } from "../route.js";
 import { scrollIntoView } from "./scroll.js";
 
-const attributeByPath: Record<string, keyof Attributes> = {
+const attributeByPath: Record<string, string> = {
   "/element/:uuid/enabled": "enabled",
   "/element/:uuid/displayed": "visible",
   "/element/:uuid/selected": "selected",
@@ -23,18 +23,16 @@ const attributeByPath: Record<string, keyof Attributes> = {
 
 export const elementRoutes: Route[] = [
   ...Object.entries(attributeByPath).map(([path, name]) =>
-    sessionRoute(`GET ${path}`, "inspect", (call) => attributesOf(targetOf(call).element)[name]),
+    sessionRoute(`GET ${path}`, "inspect", (call) => readAttribute(call, name)),
   ),
   sessionRoute(
     "GET /element/:uuid/text",
     "inspect",
     (call) => textOf(targetOf(call).element) ?? "",
   ),
-  sessionRoute("GET /element/:uuid/attribute/:name", "inspect", (call) => {
-    const { element } = targetOf(call);
-    const { name = "", uuid = "" } = call.params;
-    return attributeReader(name)(element, () => uuid);
-  }),
+  sessionRoute("GET /element/:uuid/attribute/:name", "inspect", (call) =>
+    readAttribute(call, call.params.name ?? ""),
+  ),
   sessionRoute("GET /element/:uuid/screenshot", "screenshot", elementScreenshot),
   sessionRoute("GET /screenshot/:uuid", "screenshot", elementScreenshot),
 
@@ -43,17 +41,21 @@ export const elementRoutes: Route[] = [
   sessionRoute("POST /element/:uuid/clear", "typing", clear),
 ];
 
+function readAttribute(call: SessionCall, name: string): unknown {
+  const { element } = targetOf(call);
+  return attributeReader(name)(element, () => call.params.uuid ?? "");
+}
+
 export function textOf(element: Element): string | null {
   const { value, label } = attributesOf(element);
   return value || label || null;
 }
 
 /** XCTest scrolls to an element first, then taps its center, whatever lies on top of it. */
-async function click(call: SessionCall): Promise<void> {
-  await call.runner.settle("waitForIdleTimeout");
-  const target = targetOf(call);
-  const { element } = target.element.visible ? target : scrollIntoView(call, target);
-  await play(call, [tapStroke(centerOf(element.view.rect))]);
+function click(call: SessionCall): Promise<void> {
+  return performGesture(call, processOf(call), () => [
+    tapStroke(centerOf(scrollIntoView(call, targetOf(call)).element.frame)),
+  ]);
 }
 
 async function focus(call: SessionCall): Promise<void> {
@@ -69,14 +71,17 @@ async function setValue(call: SessionCall): Promise<void> {
     throw new WdaError("invalid argument", "Neither 'value' nor 'text' parameter is provided");
   }
   await focus(call);
-  await call.runner.type(text);
+  await call.timer.spend(call.device.clock.timing.typingMs);
+  await sendKeys(call, text, toNumber(call.body.frequency));
 }
 
 async function clear(call: SessionCall): Promise<void> {
   const { process, element } = targetOf(call);
   const { input } = element.view;
-  if (!input?.text) return;
+  const { timing } = call.device.clock;
+  if (!input?.text) return call.timer.spend(timing.attributeMs);
   await focus(call);
+  await call.timer.spend(timing.typingMs);
   if (process.focus === input) input.text = "";
 }
 

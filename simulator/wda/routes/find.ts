@@ -1,10 +1,18 @@
 import { attributeReader } from "../../locators/attribute-lookup.js";
 import { findElements } from "../../locators/find.js";
-import { attributesOf } from "../../screen/attributes.js";
+import { attributesOf, computeAttribute, costlyAttributes } from "../../screen/attributes.js";
 import { type Element, flatten } from "../../screen/snapshot.js";
 import { type Body, optionalText, w3cElementKey } from "../body.js";
 import { WdaError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
+import { settle } from "../input.js";
+import {
+  type Route,
+  type SessionCall,
+  chargeForSnapshot,
+  processOf,
+  sessionRoute,
+  targetOf,
+} from "../route.js";
 import type { Located } from "../runner.js";
 import { textOf } from "./elements.js";
 import { xmlOf } from "./screen.js";
@@ -14,17 +22,17 @@ export const findRoutes: Route[] = [
   sessionRoute("POST /element/:uuid/element", "find", findOne),
   sessionRoute("POST /elements", "find", findAll),
   sessionRoute("POST /element/:uuid/elements", "find", findAll),
-  sessionRoute("GET /element/active", "find", (call) =>
+  sessionRoute("GET /element/active", "inspect", (call) =>
     firstOf(
       call,
-      filter(call, (element) => element.focused),
+      filter(targetOf(call), (element) => element.focused),
     ),
   ),
-  sessionRoute("GET /wda/element/:uuid/getVisibleCells", "find", (call) =>
-    filter(call, ({ view, visible }) => view.type === "Cell" && visible).map((cell) =>
-      reference(call, cell),
-    ),
-  ),
+  sessionRoute("GET /wda/element/:uuid/getVisibleCells", "find", (call) => {
+    const isVisibleCell = (element: Element): boolean =>
+      element.view.type === "Cell" && computeAttribute(element, "visible");
+    return filter(searchRoot(call), isVisibleCell).map((cell) => reference(call, cell));
+  }),
 ];
 
 async function findOne(call: SessionCall): Promise<Body> {
@@ -37,20 +45,39 @@ async function findAll(call: SessionCall): Promise<Body[]> {
 
 async function search(call: SessionCall): Promise<Located[]> {
   const using = optionalText(call.body.using) ?? "(null)";
-  if (using === "xpath") await call.runner.settle("animationCoolOffTimeout");
-  const root = targetOf(call);
+  const value = optionalText(call.body.value) ?? "";
+  if (using === "xpath") await settle(call, processOf(call), "animationCoolOffTimeout");
+  const root = searchRoot(call);
   const { process } = root;
   const scope = {
     root: root.element,
     idOf: (element: Element) => process.elementId(element.identity),
-    xml: () => xmlOf(call.runner, root),
+    xml: () => xmlOf(call, root, attributesUnusedBy(value)),
   };
-  const found = findElements(scope, using, optionalText(call.body.value) ?? "");
+  const found = findElements(scope, using, value);
   return found.map((element) => ({ process, element }));
 }
 
-function filter(call: SessionCall, test: (element: Element) => boolean): Located[] {
-  const { process, element: root } = targetOf(call);
+function searchRoot(call: SessionCall): Located {
+  const { runner, session, params } = call;
+  const root = params.uuid
+    ? runner.locate(session, params.uuid)
+    : runner.application(runner.snapshotApp(session));
+  return chargeForSnapshot(call, root);
+}
+
+/** For an XPath query, WDA computes only the attributes that the query names. */
+function attributesUnusedBy(query: string): string[] {
+  if (query.includes("@*")) return [];
+  return [...costlyAttributes, "nativeAccessibilityElement"].filter(
+    (name) => !query.includes(`@${name}`),
+  );
+}
+
+function filter(
+  { process, element: root }: Located,
+  test: (element: Element) => boolean,
+): Located[] {
   return flatten(root).flatMap((element) => (test(element) ? { process, element } : []));
 }
 
@@ -63,26 +90,21 @@ function firstOf(call: SessionCall, [first]: Located[]): Body {
   );
 }
 
-function reference({ runner, session }: SessionCall, { process, element }: Located): Body {
+function reference(
+  { runner, device, timer, session }: SessionCall,
+  { process, element }: Located,
+): Body {
   const id = session.cacheElement(process, element);
   const reply: Body = { ELEMENT: id, [w3cElementKey]: id };
   if (runner.settings.shouldUseCompactResponses) return reply;
 
-  const { type, label, rect, enabled, visible, selected } = attributesOf(element);
-  const text = textOf(element);
-  const fields: Body = {
-    type,
-    name: type,
-    label,
-    text,
-    rect,
-    enabled,
-    displayed: visible,
-    selected,
-  };
+  timer.owe(() => device.clock.timing.findResultMs);
+  const { type, label, rect, enabled, selected } = attributesOf(element);
+  const fields: Body = { type, name: type, label, text: textOf(element), rect, enabled, selected };
   for (const field of runner.settings.elementResponseAttributes.split(",")) {
     const attribute = /^attribute\/(.+)/.exec(field)?.[1];
     if (attribute) reply[field] = attributeReader(attribute)(element, () => id);
+    else if (field === "displayed") reply[field] = computeAttribute(element, "visible");
     else if (Object.hasOwn(fields, field)) reply[field] = fields[field];
   }
   return reply;

@@ -1,9 +1,11 @@
-import { type Stroke, tapStroke, touch } from "../../device/touch.js";
+import { type Stroke, liftOf, tapStroke } from "../../device/stroke.js";
+import { touch } from "../../device/touch.js";
 import { type Point, centerOf, distance, translate } from "../../screen/geometry.js";
 import { parseActions } from "../actions/parse.js";
 import { optionalText, toNumber } from "../body.js";
 import { WdaError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
+import { performGesture, sendKeys, settle } from "../input.js";
+import { type Route, type SessionCall, processOf, sessionRoute, targetOf } from "../route.js";
 
 /** The way the finger goes. */
 export const directions = new Map<string, Point>([
@@ -12,6 +14,13 @@ export const directions = new Map<string, Point>([
   ["left", { x: -1, y: 0 }],
   ["right", { x: 1, y: 0 }],
 ]);
+
+/** How long a finger rests before and after a drag, and how fast it goes between. */
+interface Pace {
+  pressMs?: number;
+  holdMs?: number;
+  pointsPerSecond?: number;
+}
 
 const swipeLengthPoints = 200;
 const defaultPointsPerSecond = 500;
@@ -25,39 +34,42 @@ export const gestureRoutes: Route[] = [
   }),
   ...gesture("touchAndHold", (call) => [tapStroke(pointOf(call), 0, toMs(call.body.duration))]),
   ...gesture("swipe", swipe),
-  ...gesture("dragfromtoforduration", (call) => drag(call, toMs(call.body.duration))),
+  ...gesture("dragfromtoforduration", (call) => drag(call, { pressMs: toMs(call.body.duration) })),
   sessionRoute("POST /wda/pressAndDragWithVelocity", "gesture", (call) => {
     const { pressDuration, holdDuration, velocity } = call.body;
-    return play(call, drag(call, toMs(pressDuration) + toMs(holdDuration), toNumber(velocity)));
+    const pace = {
+      pressMs: toMs(pressDuration),
+      holdMs: toMs(holdDuration),
+      pointsPerSecond: toNumber(velocity),
+    };
+    return performGesture(call, processOf(call), () => drag(call, pace));
   }),
 ];
 
 /** A gesture that exists both for the whole app and for one element. */
 function gesture(name: string, strokesOf: (call: SessionCall) => Stroke[]): Route[] {
   return [`POST /wda/${name}`, `POST /wda/element/:uuid/${name}`].map((endpoint) =>
-    sessionRoute(endpoint, "gesture", async (call) => {
-      await call.runner.settle("waitForIdleTimeout");
-      await play(call, strokesOf(call));
-    }),
+    sessionRoute(endpoint, "gesture", (call) =>
+      performGesture(call, processOf(call), () => strokesOf(call)),
+    ),
   );
 }
 
-export async function play({ runner, device }: SessionCall, strokes: Stroke[]): Promise<void> {
-  touch(device, strokes);
-  await runner.spend(strokes.at(-1)?.upMs ?? 0);
-}
-
-async function performActions({ runner, device, session, body }: SessionCall): Promise<void> {
+async function performActions(call: SessionCall): Promise<void> {
+  const { runner, device, timer, session, body } = call;
   // The gesture is aimed at the active app, so a crashed one is reported first.
-  runner.activeApp(session);
+  const process = runner.activeApp(session);
   const { strokes, text, durationMs } = parseActions(body.actions, {
-    frameOf: (id) => runner.locate(session, id).element.view.rect,
+    frameOf: (id) => runner.locate(session, id).element.reportedFrame,
     allowsLeadingPause: runner.isCurrentVersion,
   });
-  touch(device, strokes);
-  if (text) await runner.type(text);
-  await runner.spend(durationMs);
-  await runner.settle("animationCoolOffTimeout");
+  await timer.spend(device.clock.timing.actionsMs);
+  await touch(device, strokes, timer);
+  if (text) await sendKeys(call, text);
+  await timer.spend(
+    durationMs - strokes.reduce((ms, stroke) => Math.max(ms, liftOf(stroke).atMs), 0),
+  );
+  await settle(call, process, "animationCoolOffTimeout");
 }
 
 /** Offsets count from the target's top left corner. With none, its center is meant. */
@@ -66,7 +78,7 @@ function pointOf(call: SessionCall): Point {
   if ((x === undefined) !== (y === undefined)) {
     throw new WdaError("invalid argument", "Both x and y coordinates must be provided");
   }
-  const { rect } = targetOf(call).element.view;
+  const rect = targetOf(call).element.reportedFrame;
   return x === undefined ? centerOf(rect) : translate(rect, { x: toNumber(x), y: toNumber(y) });
 }
 
@@ -82,20 +94,28 @@ function swipe(call: SessionCall): Stroke[] {
   }
   const travel = { x: direction.x * swipeLengthPoints, y: direction.y * swipeLengthPoints };
   const from = pointOf(call);
-  return [dragStroke(from, translate(from, travel), 0, toNumber(call.body.velocity))];
+  return [
+    dragStroke(from, translate(from, travel), { pointsPerSecond: toNumber(call.body.velocity) }),
+  ];
 }
 
-function drag(call: SessionCall, holdMs: number, pointsPerSecond?: number): Stroke[] {
+function drag(call: SessionCall, pace: Pace): Stroke[] {
   const { fromX, fromY, toX, toY } = call.body;
-  const { rect } = targetOf(call).element.view;
+  const rect = targetOf(call).element.reportedFrame;
   const from = translate(rect, { x: toNumber(fromX), y: toNumber(fromY) });
   const to = translate(rect, { x: toNumber(toX), y: toNumber(toY) });
-  return [dragStroke(from, to, holdMs, pointsPerSecond)];
+  return [dragStroke(from, to, pace)];
 }
 
-export function dragStroke(from: Point, to: Point, holdMs = 0, pointsPerSecond = 0): Stroke {
+export function dragStroke(from: Point, to: Point, pace: Pace = {}): Stroke {
+  const { pressMs = 0, holdMs = 0, pointsPerSecond } = pace;
   const travelMs = (distance(from, to) * 1000) / (pointsPerSecond || defaultPointsPerSecond);
-  return { from, to, downMs: 0, upMs: holdMs + travelMs };
+  return [
+    { ...from, atMs: 0 },
+    { ...from, atMs: pressMs },
+    { ...to, atMs: pressMs + travelMs },
+    { ...to, atMs: pressMs + travelMs + holdMs },
+  ];
 }
 
 function toMs(seconds: unknown): number {

@@ -1,33 +1,41 @@
-import { tapStroke, touch } from "../../device/touch.js";
+import { tapStroke } from "../../device/stroke.js";
 import { centerOf } from "../../screen/geometry.js";
-import { type Element, flatten } from "../../screen/snapshot.js";
-import { toList } from "../body.js";
+import { flatten } from "../../screen/snapshot.js";
+import { toList, toNumber } from "../body.js";
 import { wrappedError } from "../error.js";
-import { type Route, type SessionCall, sessionRoute } from "../route.js";
+import { performGesture, sendKeys } from "../input.js";
+import { type Route, type SessionCall, chargeForSnapshot, sessionRoute } from "../route.js";
 
 const dismissTimeoutMs = 3000;
 
 export const keyboardRoutes: Route[] = [
-  sessionRoute("POST /wda/keys", "typing", ({ runner, body }) =>
-    runner.type(toList(body.value, "componentsJoinedByString:").join("")),
-  ),
+  sessionRoute("POST /wda/keys", "typing", async (call) => {
+    const text = toList(call.body.value, "componentsJoinedByString:").join("");
+    await call.timer.spend(call.device.clock.timing.typingMs);
+    await sendKeys(call, text, toNumber(call.body.frequency));
+  }),
   sessionRoute("POST /wda/keyboard/dismiss", "gesture", dismissKeyboard),
 ];
 
 /** An iPhone keyboard has no key that hides it, so WDA can only try those that the client names. */
-async function dismissKeyboard({ runner, device, session, body }: SessionCall): Promise<void> {
-  const findKeyboard = (): Element | undefined =>
-    flatten(runner.application(session).element).find(({ view }) => view.type === "Keyboard");
-  const keyboard = findKeyboard();
+async function dismissKeyboard(call: SessionCall): Promise<void> {
+  const { runner, device, timer, session, body } = call;
+  const { process, element: root } = chargeForSnapshot(
+    call,
+    runner.application(runner.activeApp(session)),
+  );
+  await timer.spendWhatIsOwed();
+  const keyboard = flatten(root).find(({ view }) => view.type === "Keyboard");
   if (!keyboard) return;
 
   const names = toList(body.keyNames);
-  for (const { view } of flatten(keyboard)) {
-    if (!names.includes(view.id) && !names.includes(view.label)) continue;
-    touch(device, [tapStroke(centerOf(view.rect))]);
-    if (!findKeyboard()) return;
-  }
-  await runner.spend(dismissTimeoutMs);
+  const key = flatten(keyboard).find(
+    ({ view }) => names.includes(view.id) || names.includes(view.label),
+  );
+  if (key) await performGesture(call, process, () => [tapStroke(centerOf(key.frame))]);
+  const isLeaving = process.lastFocus !== undefined && !process.focus;
+  if (isLeaving) return timer.wait(process.keyboard.endsAtMs - device.clock.now());
+  await timer.spend(dismissTimeoutMs);
   throw wrappedError(
     "invalid element state",
     "Did not know how to dismiss the keyboard. Try to dismiss it in the way supported by your application under test.",

@@ -12,7 +12,6 @@ const underSession = [
   "POST /wda/performIoHidEvent",
   "POST /wda/expectNotification",
   "POST /wda/siri/activate",
-  "POST /wda/resetAppAuth",
   "POST /wda/touch_id",
 ];
 

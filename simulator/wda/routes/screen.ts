@@ -1,11 +1,20 @@
 import type { Orientation } from "../../device/device.js";
-import { screenshot } from "../../device/display.js";
+import { screenshot } from "../../device/capture.js";
 import type { Size } from "../../screen/geometry.js";
 import { descriptionSource, jsonSource, xmlSource } from "../../screen/page-source.js";
+import type { Element } from "../../screen/snapshot.js";
 import { optionalText } from "../body.js";
 import { WdaError } from "../error.js";
-import { type Call, type Route, offQueue, sessionRoute, sharedRoute } from "../route.js";
-import type { Located, Runner } from "../runner.js";
+import { settle } from "../input.js";
+import {
+  type Call,
+  type Route,
+  chargeForSnapshot,
+  offQueue,
+  sessionRoute,
+  sharedRoute,
+} from "../route.js";
+import type { Located } from "../runner.js";
 import { disabledXmlAttributes } from "../settings.js";
 
 const orientations = new Map<string, Orientation>([
@@ -19,9 +28,9 @@ export const screenRoutes: Route[] = [
   sharedRoute("GET /source", "source", source),
   offQueue(sharedRoute("GET /screenshot", "screenshot", ({ device }) => screenshot(device))),
 
-  sharedRoute("GET /window/size", "inspect", windowSize),
-  sessionRoute("GET /window/rect", "inspect", (call) => ({ x: 0, y: 0, ...windowSize(call) })),
-  sharedRoute("GET /wda/screen", "inspect", ({ device }) => {
+  sharedRoute("GET /window/size", "window", windowSize),
+  sessionRoute("GET /window/rect", "window", (call) => ({ x: 0, y: 0, ...windowSize(call) })),
+  sharedRoute("GET /wda/screen", "window", ({ device }) => {
     const screenSize = device.screenSize();
     const height = device.statusBarHeight();
     return {
@@ -35,20 +44,30 @@ export const screenRoutes: Route[] = [
   sharedRoute("GET /orientation", "inspect", ({ runner, device, session }) =>
     device.isLandscape(runner.activeApp(session)) ? "LANDSCAPE" : "PORTRAIT",
   ),
-  sharedRoute("POST /orientation", "gesture", rotate),
+  sharedRoute("POST /orientation", "button", rotate),
 ];
 
-async function source({ runner, session, params }: Call): Promise<unknown> {
+async function source(call: Call): Promise<unknown> {
+  const { runner, session, params } = call;
   const { format = "xml", scope } = params;
   const excluded = params.excluded_attributes?.split(",") ?? [];
   switch (format.toLowerCase()) {
-    case "xml":
-      await runner.settle("animationCoolOffTimeout");
-      return xmlOf(runner, runner.application(session), excluded, scope);
+    case "xml": {
+      // WDA chooses the app before it waits, so the wait does not cure a wrong choice.
+      const process = runner.snapshotApp(session);
+      const leaving = process === runner.device.appSwitch?.from && runner.application(process);
+      await settle(call, process, "animationCoolOffTimeout");
+      return xmlOf(
+        call,
+        chargeForSnapshot(call, leaving || runner.application(process)),
+        excluded,
+        scope,
+      );
+    }
     case "json":
-      return jsonSource(runner.application(session).element, new Set(excluded));
+      return jsonSource(rootToWrite(call), new Set(excluded));
     case "description":
-      return descriptionSource(runner.application(session).element);
+      return descriptionSource(rootToWrite(call));
     default:
       throw new WdaError(
         "invalid argument",
@@ -57,14 +76,21 @@ async function source({ runner, session, params }: Call): Promise<unknown> {
   }
 }
 
-export function xmlOf(
-  runner: Runner,
-  root: Located,
-  excluded: string[] = [],
-  scope?: string,
-): string {
+function rootToWrite(call: Call): Element {
+  const { runner, session } = call;
+  const root = chargeForSnapshot(call, runner.application(runner.snapshotApp(session)));
+  chargeForWriting(call, root);
+  return root.element;
+}
+
+function chargeForWriting({ device, timer }: Call, { element }: Located): void {
+  timer.owe(() => device.clock.timing.sourcePerNodeMs * element.snapshot.nodeCount);
+}
+
+export function xmlOf(call: Call, root: Located, excluded: string[] = [], scope?: string): string {
+  chargeForWriting(call, root);
   return xmlSource(root.element, {
-    excluded: new Set([...excluded, ...disabledXmlAttributes(runner.settings)]),
+    excluded: new Set([...excluded, ...disabledXmlAttributes(call.runner.settings)]),
     scope,
     application: { processId: root.process.pid, bundleId: root.process.app.bundleId },
   });

@@ -1,11 +1,13 @@
 import { parsePredicate } from "../../locators/predicate.js";
 import { centerOf, translate } from "../../screen/geometry.js";
+import { elementAt, isExposed } from "../../screen/hit-test.js";
 import { type Element, flatten, lineage } from "../../screen/snapshot.js";
 import { optionalText, toNumber } from "../body.js";
 import { WdaError, wrappedError } from "../error.js";
+import { performGesture } from "../input.js";
 import { type Route, type SessionCall, sessionRoute, targetOf } from "../route.js";
 import type { Located } from "../runner.js";
-import { directions, dragStroke, play } from "./gestures.js";
+import { directions, dragStroke } from "./gestures.js";
 
 export const scrollRoutes: Route[] = [
   sessionRoute("POST /wda/scroll", "gesture", scroll),
@@ -24,30 +26,35 @@ async function scroll(call: SessionCall): Promise<void> {
 
   if (name !== undefined) {
     const isNamed = ({ view }: Element): boolean => view.id === name || view.label === name;
-    reveal(call, lastMatch(target, isNamed, `'${name}' identifier`));
+    await reveal(call, lastMatch(target, isNamed, `'${name}' identifier`));
   } else if (direction !== undefined) {
-    await scrollBy(call, target.element, direction);
+    await scrollBy(call, target, direction);
   } else if (predicate !== undefined) {
     const test = parsePredicate(predicate, ({ identity }) => target.process.elementId(identity));
-    reveal(call, lastMatch(target, test, `'${predicate}' predicate`));
+    await reveal(call, lastMatch(target, test, `'${predicate}' predicate`));
   } else if (call.body.toVisible !== undefined) {
-    reveal(call, target);
+    await reveal(call, target);
   } else {
     throw new WdaError("invalid argument", "Unsupported scroll type");
   }
 }
 
 /** The direction is where the view goes, so the finger goes the other way. */
-async function scrollBy(call: SessionCall, { view }: Element, name: string): Promise<void> {
+async function scrollBy(
+  call: SessionCall,
+  { process, element }: Located,
+  name: string,
+): Promise<void> {
   const direction = directions.get(name);
   if (!direction) return;
   const share = toNumber(call.body.distance ?? 1);
-  const from = centerOf(view.rect);
+  const { frame } = element;
+  const from = centerOf(frame);
   const to = translate(from, {
-    x: -direction.x * share * view.rect.width,
-    y: -direction.y * share * view.rect.height,
+    x: -direction.x * share * frame.width,
+    y: -direction.y * share * frame.height,
   });
-  await play(call, [dragStroke(from, to)]);
+  await performGesture(call, process, () => [dragStroke(from, to)]);
 }
 
 function lastMatch(under: Located, test: (element: Element) => boolean, what: string): Located {
@@ -56,21 +63,27 @@ function lastMatch(under: Located, test: (element: Element) => boolean, what: st
   return { process: under.process, element };
 }
 
-function reveal(call: SessionCall, target: Located): void {
-  if (target.element.visible || scrollIntoView(call, target).element.visible) return;
+async function reveal(call: SessionCall, target: Located): Promise<void> {
+  await call.timer.spend(call.device.clock.timing.clickMs);
+  if (isExposed(scrollIntoView(call, target).element)) return;
   throw wrappedError(
     "invalid element state",
     "Failed to perform scroll with visible cell due to max scroll count reached",
   );
 }
 
-/** Moves an element toward the middle of what scrolls it, and looks at it again. */
+/** Moves an element that cannot be touched toward the middle of what scrolls it, and looks at it again. */
 export function scrollIntoView({ runner, session }: SessionCall, target: Located): Located {
   const { process, element } = target;
-  const scroller = lineage(element.parent).find(({ view }) => view.onDrag?.y);
-  // Under an alert nothing is visible, and nothing scrolls.
-  if (scroller?.visible) {
-    scroller.view.onDrag?.y?.(centerOf(scroller.view.rect).y - centerOf(element.view.rect).y);
+  if (isExposed(element)) return target;
+  const center = centerOf(element.frame);
+  for (const container of lineage(element.parent)) {
+    const { scroller } = container.view;
+    const middle = centerOf(container.frame);
+    // Nothing scrolls under an alert or a sheet.
+    const cover = container.drawnArea && elementAt(element.snapshot, centerOf(container.drawnArea));
+    if (!scroller || (cover && !lineage(cover).includes(container))) continue;
+    scroller.moveTo(scroller.offset + center[scroller.axis] - middle[scroller.axis]);
   }
   return runner.locate(session, session.cacheElement(process, element));
 }

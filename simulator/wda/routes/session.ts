@@ -22,8 +22,9 @@ const settingCapabilities = [
 export const sessionRoutes: Route[] = [
   offQueue(rootRoute("GET /status", "status", status)),
   rootRoute("GET /health", "simple", () => new Reply(200, healthPage)),
-  rootRoute("GET /wda/healthcheck", "gesture", ({ device }) => device.goHome()),
-  rootRoute("GET /wda/shutdown", "simple", ({ runner }) => {
+  rootRoute("GET /wda/healthcheck", "button", ({ device }) => device.goHome()),
+  rootRoute("GET /wda/shutdown", "simple", async ({ runner, timer }) => {
+    await timer.spendWhatIsOwed();
     setImmediate(() => runner.exit());
     return new Reply(200, "Shutting down");
   }),
@@ -73,7 +74,7 @@ async function createSession(call: Call): Promise<object> {
   applySettings(runner.settings, Object.fromEntries(settings));
 
   const bundleId = optionalText(capabilities.bundleId);
-  if (bundleId !== undefined) await runner.wait(runner.options.latency().callMs.launch ?? 0);
+  if (bundleId !== undefined) await call.timer.spend(call.device.clock.timing.launchMs);
   try {
     launchForSession(call, bundleId, capabilities);
   } catch (error) {

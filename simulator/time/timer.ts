@@ -1,0 +1,47 @@
+import { setTimeout } from "node:timers/promises";
+import type { Clock } from "./clock.js";
+
+/** Node fires a timer at once if its delay does not fit in 32 bits. */
+const longestSleepMs = 2 ** 31 - 1;
+
+/**
+ * Lets the time of one call pass, by sleeping or by skipping the clock. Sleeps run to deadlines
+ * that count from the call's start, so the simulator's own work is inside the model's cost.
+ */
+export class Timer {
+  #dueAtMs = performance.now();
+  readonly #debts: (() => number)[] = [];
+
+  /** Once the signal is aborted, every wait throws. */
+  constructor(
+    private readonly clock: Clock,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Ends `ms` after the previous wait was due to end. */
+  async spend(ms: number): Promise<void> {
+    const { clock, signal } = this;
+    signal.throwIfAborted();
+    if (!clock.latency.realTime) return clock.skip(Math.max(0, ms));
+    this.#dueAtMs += Math.max(0, ms);
+    while (performance.now() < this.#dueAtMs) {
+      const restMs = Math.min(this.#dueAtMs - performance.now(), longestSleepMs);
+      await setTimeout(Math.max(0, restMs), undefined, { signal });
+    }
+  }
+
+  /** Ends `ms` from now. */
+  wait(ms: number): Promise<void> {
+    this.#dueAtMs = performance.now();
+    return this.spend(ms);
+  }
+
+  /** Adds a cost that is worked out and spent when the call has its result. */
+  owe(costMs: () => number): void {
+    this.#debts.push(costMs);
+  }
+
+  spendWhatIsOwed(): Promise<void> {
+    return this.spend(this.#debts.splice(0).reduce((sum, costMs) => sum + costMs(), 0));
+  }
+}
