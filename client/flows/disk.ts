@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import path from "node:path";
 import type { FileSystem } from "../../core/flow/reader/file-system.js";
@@ -7,6 +7,7 @@ import { type LoadSuiteOptions, readSuite, type Suite } from "../../core/flow/re
 export const disk: FileSystem = {
   path,
   exists: existsSync,
+  realPath: (file) => (existsSync(file) ? realpathSync(file) : file),
   stat,
   read: readFile,
   list: (folder) => readdir(folder, { withFileTypes: true }),

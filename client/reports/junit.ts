@@ -50,7 +50,8 @@ export function* junitReport(results: RunResults): Iterable<string> {
   const seen = new Map<string, number>();
   for (const result of tasks) {
     const { task } = result;
-    const classname = task.path.replace(/\.ya?ml$/i, "").replaceAll("/", ".") || "flows";
+    const classname =
+      task.path.replace(/^(\.\.\/)+|\.ya?ml$/gi, "").replaceAll("/", ".") || "flows";
     const name = nameOf(task);
     const key = `${classname}\n${name}`;
     addTo(seen, key);

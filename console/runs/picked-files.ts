@@ -29,6 +29,7 @@ function fileSystemOf(files: Map<string, File>): FileSystem {
   return {
     path,
     exists: (name) => files.has(name),
+    realPath: (name) => name,
     stat: async (name) => ({
       size: folders.has(name) ? 0 : fileAt(name).size,
       isFile: () => files.has(name),
@@ -39,6 +40,7 @@ function fileSystemOf(files: Map<string, File>): FileSystem {
       [...(folders.get(folder) ?? [])].map((name) => ({
         name,
         isDirectory: () => folders.has(path.join(folder, name)),
+        isSymbolicLink: () => false,
       })),
   };
 }

@@ -48,10 +48,19 @@ describe("a folder", () => {
       "excludeTag: [slow]",
       'config.yaml:1: there is no key "excludeTag". Did you mean "excludeTags"?',
     ],
-    ["flows: [other/*]", "no flow file matches other/*"],
-    ["includeTags: [none]", "leave no flow to run"],
+    ["includeTags: [smoke]\nexcludeTags: [smoke]", "leave no flow to run"],
+    [
+      "includeTags: [slow, smoek]",
+      'config.yaml:1: no flow has the tag "smoek". Did you mean "smoke"?',
+    ],
   ])("with the config %j is refused", async (config, problem) => {
     await expect(load({ ...flows, "config.yaml": config })).rejects.toThrow(problem);
+  });
+
+  test("a mistyped tag beside a good one is named", async () => {
+    await expect(load(flows, { includeTags: ["slow", "smok"] })).rejects.toThrow(
+      '--include-tags: no flow has the tag "smok". Did you mean "smoke"?',
+    );
   });
 
   test("every bad file is reported, a shared one once", async () => {

@@ -14,8 +14,9 @@ const otherMaestroKeys = [
 
 /** A folder's `config.yaml`. */
 export interface FolderConfig {
-  patterns: string[];
-  includeTags: string[];
+  /** Empty if it has no `flows`. */
+  patterns: YamlValue[];
+  includeTags: YamlValue[];
   excludeTags: string[];
   flowsOrder: YamlValue[];
   continueOnFailure: boolean;
@@ -26,13 +27,13 @@ export function readConfig([document, extra]: YamlValue[]): FolderConfig {
   const fields = document?.openFields(configKeys);
   const order = fields?.get("executionOrder")?.fields(["flowsOrder", "continueOnFailure"]);
   const flows = fields?.get("flows");
-  const patterns = flows === undefined || flows.kind === "empty" ? ["*"] : flows.texts();
-  if (flows && patterns.every((pattern) => pattern === "" || pattern.startsWith("!"))) {
+  const patterns = flows?.items() ?? [];
+  if (flows && flows.kind !== "empty" && patterns.every((item) => /^(!|$)/.test(item.text()))) {
     throw flows.problem('flows has no pattern that includes anything. Add one, such as "*".');
   }
   return {
     patterns,
-    includeTags: fields?.get("includeTags")?.texts() ?? [],
+    includeTags: fields?.get("includeTags")?.items() ?? [],
     excludeTags: fields?.get("excludeTags")?.texts() ?? [],
     flowsOrder: order?.get("flowsOrder")?.list() ?? [],
     continueOnFailure: order?.get("continueOnFailure")?.flag() ?? true,

@@ -11,8 +11,25 @@ export interface FileSystem {
     resolve(...paths: string[]): string;
   };
   exists(path: string): boolean;
+  /** With every link followed. A path that does not exist is given back as it is. */
+  realPath(path: string): string;
   /** These three throw an error with Node's `code`, such as `ENOENT`. */
   stat(path: string): Promise<{ size: number; isFile(): boolean; isDirectory(): boolean }>;
   read(path: string): Promise<Uint8Array>;
-  list(folder: string): Promise<{ name: string; isDirectory(): boolean }[]>;
+  list(folder: string): Promise<FolderEntry[]>;
+}
+
+export interface FolderEntry {
+  name: string;
+  isDirectory(): boolean;
+  isSymbolicLink(): boolean;
+}
+
+/** As the operating system reads it, a `..` out of a linked folder leads to its target's parent. */
+export function resolveFrom(files: FileSystem, folder: string, written: string): string {
+  const byName = files.path.resolve(folder, written);
+  if (!written.includes("..")) return byName;
+  const onDisk = files.path.resolve(files.realPath(folder), written);
+  const differs = files.exists(onDisk) && files.realPath(onDisk) !== files.realPath(byName);
+  return differs ? onDisk : byName;
 }

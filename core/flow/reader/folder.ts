@@ -1,13 +1,15 @@
 import { basename } from "pathe";
-import picomatch from "picomatch";
 import { invalid } from "../../error.js";
+import { quote } from "../excerpt.js";
 import { type FolderConfig, readConfig } from "./config.js";
+import { FilePattern } from "./file-pattern.js";
+import { findYamlFiles } from "./file-search.js";
 import type { FileSystem } from "./file-system.js";
-import { describeFileError } from "./suite-file.js";
+import { ProblemList } from "./problem-list.js";
 import type { Workspace } from "./workspace.js";
+import type { YamlValue } from "./yaml-value.js";
 
 const configNames = ["config.yaml", "config.yml"];
-const foldersLeftOut = [".git", "node_modules"];
 
 export interface FlowFolder {
   config: FolderConfig;
@@ -22,48 +24,73 @@ export function isConfigPath(path: string): boolean {
 /** Finds the flows that a folder's config picks: by default, those at its top level. */
 export async function readFolder(folder: string, workspace: Workspace): Promise<FlowFolder> {
   const { files } = workspace;
-  const location = workspace.pathOf(folder) || basename(folder);
-  const list = (recursive: boolean): Promise<string[]> =>
-    listYamlFiles(files, folder, recursive).catch((error: unknown) => {
-      throw invalid(location, `the folder, or one in it, ${describeFileError(error)}.`);
-    });
-  const pathOf = (name: string): string => workspace.pathOf(files.path.join(folder, name));
+  const topLevel = await findYamlFiles(workspace, new FilePattern(files, folder, "*"), []);
+  const [configFile, spare] = topLevel.filter(isConfigPath).map((file) => workspace.pathOf(file));
+  if (spare) throw invalid(spare, `${configFile} is this folder's config too. Remove one of them.`);
+  const config = readConfig(configFile ? await workspace.readYaml(configFile) : []);
 
-  const topLevel = await list(false);
-  const configName = configNames.find((name) => topLevel.includes(name));
-  const config = readConfig(configName ? await workspace.readYaml(pathOf(configName)) : []);
-
-  const include = config.patterns.filter((pattern) => /^[^!]/.test(pattern));
-  const ignore = config.patterns.filter((pattern) => /^!./.test(pattern));
-  const isPicked = picomatch(include, { dot: true, ignore: ignore.map((text) => text.slice(1)) });
-  const reachesDown = include.some((pattern) => /\/|\*\*/.test(pattern));
-  const names = (reachesDown ? await list(true) : topLevel).filter(
-    (name) => isPicked(name) && !isConfigPath(name),
-  );
-  if (names.length === 0) {
+  const hasPatterns = config.patterns.length > 0;
+  const found = hasPatterns
+    ? await findByPatterns(folder, config.patterns, workspace)
+    : topLevel.filter((file) => !isConfigPath(file));
+  if (found.length === 0) {
     throw invalid(
-      configName ? pathOf(configName) : location,
-      `no flow file matches ${include.join(", ")}. To include subfolders, put flows: ["**"] in config.yaml.`,
+      configFile ?? (workspace.pathOf(folder) || basename(folder)),
+      hasPatterns
+        ? 'the patterns that start with "!" leave out every flow. Remove one of them.'
+        : 'no flow file is at the top of the folder. To include subfolders, put flows: ["**"] in config.yaml.',
     );
   }
-  return { config, paths: names.sort().map(pathOf) };
+  const paths = withoutRepeats(files, found).map((file) => workspace.pathOf(file));
+  return { config, paths: paths.sort() };
 }
 
-async function listYamlFiles(
-  files: FileSystem,
+/** Each pattern has to find a flow, or a mistyped one would leave flows out of a run that passes. */
+async function findByPatterns(
   folder: string,
-  recursive: boolean,
+  items: YamlValue[],
+  workspace: Workspace,
 ): Promise<string[]> {
-  const names: string[] = [];
-  for (const entry of await files.list(folder)) {
-    if (!entry.isDirectory()) {
-      // macOS leaves a binary "._name" beside each file on other file systems.
-      if (/\.ya?ml$/i.test(entry.name) && !entry.name.startsWith("._")) names.push(entry.name);
-    } else if (recursive && !foldersLeftOut.includes(entry.name)) {
-      for (const name of await listYamlFiles(files, files.path.join(folder, entry.name), true)) {
-        names.push(`${entry.name}/${name}`);
+  const patternOf = (text: string): FilePattern => new FilePattern(workspace.files, folder, text);
+  const exclusions = items
+    .filter((item) => /^!./.test(item.text()))
+    .map((item) => patternOf(item.text().slice(1)));
+
+  const problems = new ProblemList();
+  const found: string[] = [];
+  for (const item of items.filter((each) => /^[^!]/.test(each.text()))) {
+    await problems.collect(async () => {
+      const pattern = patternOf(item.text());
+      if (pattern.goesUpAfterWildcard) {
+        throw item.problem(
+          `${quote(item.text())} has ".." after a wildcard or in braces. Give that folder a pattern of its own.`,
+        );
       }
-    }
+      const matches = await findYamlFiles(workspace, pattern, exclusions);
+      const flows = matches.filter((file) => !isConfigPath(file));
+      if (flows.length === 0) throw item.problem(describeMiss(item.text()));
+      found.push(...flows.filter((file) => !exclusions.some((each) => each.matches(file))));
+    });
   }
-  return names;
+  problems.throwIfAny();
+  return found;
+}
+
+function describeMiss(pattern: string): string {
+  const miss = `no flow file matches ${quote(pattern)}.`;
+  if (pattern.includes("\\")) return `${miss} Separate folders with "/".`;
+  if (/(\*|\.ya?ml)$/i.test(pattern)) return `${miss} Correct the pattern, or remove it.`;
+  return `${miss} For the flows in a folder, write ${quote(pattern.replace(/\/?$/, "/*"))}.`;
+}
+
+/** A file that two patterns or two links lead to is taken once, by its own path if that was found. */
+function withoutRepeats(files: FileSystem, found: string[]): string[] {
+  const { path } = files;
+  const byPlace = new Map<string, string>();
+  for (const file of found) {
+    // A link to a file is a flow of its own, with its own name and its own neighbours.
+    const place = path.join(files.realPath(path.dirname(file)), path.basename(file));
+    if (file === place || !byPlace.has(place)) byPlace.set(place, file);
+  }
+  return [...byPlace.values()];
 }

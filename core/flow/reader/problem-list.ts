@@ -1,6 +1,14 @@
 import { TapfleetError } from "../../error.js";
 import { plainText } from "../../plain-text.js";
 
+/** Several mistakes in one error, which an outer list takes apart again. */
+class Problems extends TapfleetError {
+  constructor(readonly byMessage: ReadonlyMap<string, TapfleetError>) {
+    const [first] = byMessage.values();
+    super("invalid_argument", [...byMessage.keys()].join("\n"), { field: first?.field });
+  }
+}
+
 /** Gathers the mistakes in many files, so that one run reports them all. */
 export class ProblemList {
   /** By message, since every flow that calls a bad subflow meets the same mistake. */
@@ -11,16 +19,15 @@ export class ProblemList {
       return await work();
     } catch (error) {
       if (!(error instanceof TapfleetError)) throw error;
-      this.problems.set(plainText(error.message), error);
+      if (error instanceof Problems) {
+        for (const [message, problem] of error.byMessage) this.problems.set(message, problem);
+      } else this.problems.set(plainText(error.message), error);
       return undefined;
     }
   }
 
   /** Throws one error, with a line for each mistake. */
   throwIfAny(): void {
-    const [first] = this.problems.values();
-    if (first === undefined) return;
-    const message = [...this.problems.keys()].join("\n");
-    throw new TapfleetError("invalid_argument", message, { field: first.field });
+    if (this.problems.size > 0) throw new Problems(this.problems);
   }
 }

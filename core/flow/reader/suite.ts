@@ -1,5 +1,7 @@
 import type { Flow } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { invalid } from "../../error.js";
+import { quote } from "../excerpt.js";
+import { nearestWord } from "../suggestion.js";
 import { type FolderConfig, isConfig, readConfig } from "./config.js";
 import { findOrderedFlows } from "./execution-order.js";
 import type { FileSystem } from "./file-system.js";
@@ -99,13 +101,22 @@ class SuiteBuilder {
   private readonly suite: Suite = { flows: [], sequences: [] };
   private readonly indexByPath = new Map<string, number>();
   private readonly inSequence = new Set<number>();
+  private readonly tagsSeen = new Set<string>();
   private flowsSeen = 0;
 
   constructor(private readonly options: LoadSuiteOptions) {}
 
   add(flows: Flow[], config: FolderConfig): void {
     this.flowsSeen += flows.length;
-    const include = [...(this.options.includeTags ?? []), ...config.includeTags];
+    const tagsHere = new Set(flows.flatMap(({ tags }) => tags));
+    for (const tag of tagsHere) this.tagsSeen.add(tag);
+    const unused = config.includeTags.find((tag) => !tagsHere.has(tag.text()));
+    if (unused) throw unused.problem(describeUnusedTag(unused.text(), tagsHere));
+
+    const include = [
+      ...(this.options.includeTags ?? []),
+      ...config.includeTags.map((tag) => tag.text()),
+    ];
     const exclude = [...(this.options.excludeTags ?? []), ...config.excludeTags];
     const isWanted = ({ tags }: Flow): boolean =>
       (include.length === 0 || tags.some((tag) => include.includes(tag))) &&
@@ -123,10 +134,15 @@ class SuiteBuilder {
   }
 
   finish(): Suite {
+    if (this.flowsSeen === 0)
+      throw invalid(
+        "flows",
+        "no flow was given. Name a flow file, or the folder that holds a config.",
+      );
+    const unused = this.options.includeTags?.find((tag) => tag !== "" && !this.tagsSeen.has(tag));
+    if (unused) throw invalid("--include-tags", describeUnusedTag(unused, this.tagsSeen));
     if (this.suite.flows.length > 0) return this.suite;
-    throw this.flowsSeen === 0
-      ? invalid("flows", "no flow was given. Name a flow file, or the folder that holds a config.")
-      : invalid("tags", "they leave no flow to run. Check the tag options and config.yaml.");
+    throw invalid("tags", "they leave no flow to run. Check the tag options and config.yaml.");
   }
 
   /** Adds the flow, unless another input has. */
@@ -135,4 +151,11 @@ class SuiteBuilder {
     this.indexByPath.set(flow.path, index);
     return index;
   }
+}
+
+/** Beside a good tag, a mistyped one would leave its flows out of a run that passes. */
+function describeUnusedTag(tag: string, known: Iterable<string>): string {
+  const nearest = nearestWord(tag, known);
+  const advice = nearest ? `Did you mean ${quote(nearest)}?` : "Correct it, or remove it.";
+  return `no flow has the tag ${quote(tag)}. ${advice}`;
 }

@@ -9,7 +9,7 @@ import { invalid } from "../../error.js";
 import { quote } from "../excerpt.js";
 import { flowLimits } from "../limits.js";
 import { validateFlowShape } from "../validity.js";
-import type { FileSystem } from "./file-system.js";
+import { type FileSystem, resolveFrom } from "./file-system.js";
 import { type FileReference, type ParsedFlowFile, readFlowFile } from "./flow-file.js";
 import { type FileRequest, readSuiteFile } from "./suite-file.js";
 import { parseYaml } from "./yaml-documents.js";
@@ -79,7 +79,7 @@ export class Workspace {
     const paths = this.files.path;
     const folder = paths.dirname(paths.resolve(this.root, path));
     const locate = (written: string): string =>
-      paths.resolve(folder, written.replaceAll("\\", "/"));
+      resolveFrom(this.files, folder, written.replaceAll("\\", "/"));
     return readFlowFile(parseYaml(text, path), path, {
       resolve: (written) => this.pathOf(locate(written)),
       exists: (written) => this.files.exists(locate(written)),

@@ -77,9 +77,13 @@ export class YamlValue {
     return content.map((item) => new YamlValue(item, this.name, this.file, item.line));
   }
 
-  /** A list of texts, or a single one written without the dash. */
+  /** A list, or a single text written without the dash. */
+  items(): YamlValue[] {
+    return this.kind === "text" ? [this] : this.list();
+  }
+
   texts(): string[] {
-    return this.kind === "text" ? [this.text()] : this.list().map((item) => item.text());
+    return this.items().map((item) => item.text());
   }
 
   entries(): YamlValue[] {

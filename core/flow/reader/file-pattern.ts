@@ -1,0 +1,41 @@
+import picomatch from "picomatch";
+import { type FileSystem, resolveFrom } from "./file-system.js";
+
+/** One pattern of a config's `flows`: the folder that its plain start names, and a glob below that. */
+export class FilePattern {
+  readonly base: string;
+  /** How many levels of folders below the base can hold a match. */
+  readonly depth: number;
+  readonly goesUpAfterWildcard: boolean;
+  private readonly glob: string;
+  private readonly isMatch: (path: string) => boolean;
+
+  constructor(
+    private readonly files: FileSystem,
+    folder: string,
+    private readonly written: string,
+  ) {
+    const parts = written.split("/");
+    const wildcard = parts.findIndex((part) => /[*?[{(\\]/.test(part));
+    // With no wildcard, the file's own name is the glob.
+    const start = parts.slice(0, wildcard);
+    this.base = resolveFrom(files, folder, start.map((part) => `${part}/`).join(""));
+    this.glob = parts.slice(wildcard).join("/");
+    this.depth = this.glob.includes("**") ? Infinity : this.glob.split("/").length - 1;
+    this.goesUpAfterWildcard = /(^|[/{,(|])\.\.\//.test(this.glob);
+    this.isMatch = this.glob ? picomatch(this.glob, { dot: true, nonegate: true }) : () => false;
+  }
+
+  matches(absolutePath: string): boolean {
+    const { path } = this.files;
+    const relative = path.relative(this.base, absolutePath).split(path.sep).join("/");
+    // An exclusion such as "!**/slow/*" also holds for the flows that "../" brought in.
+    return this.isMatch(
+      this.written.startsWith("**/") ? relative.replace(/^(\.\.\/)+/, "") : relative,
+    );
+  }
+
+  matchesAllIn(folder: string): boolean {
+    return /(^|\/)\*\*$/.test(this.glob) && this.matches(this.files.path.join(folder, "any"));
+  }
+}
