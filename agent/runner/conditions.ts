@@ -1,3 +1,4 @@
+import { isFalse } from "../../core/flow/condition.js";
 import { isForAnotherPlatform } from "../../core/flow/structure.js";
 import type { StepCondition } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { Scope } from "./scope.js";
@@ -45,9 +46,4 @@ async function findUnmet(
     if (element) return () => new StepFailure("The element is still on screen.");
   }
   return undefined;
-}
-
-function isFalse(written: string): boolean {
-  const text = written.trim();
-  return /^(|undefined|null|[+-]?(0+(\.0*)?|\.0+))$/.test(text) || text.toLowerCase() === "false";
 }

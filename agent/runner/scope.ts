@@ -4,17 +4,35 @@ import { parseTemplate } from "../../core/flow/template.js";
 import type { ValueRule } from "../../core/flow/values.js";
 import type { FlowVariable } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { Run } from "./run.js";
+import type { ScriptResult } from "./scripts/protocol.js";
 import { StepFailure } from "./step-failure.js";
 
 const maxExpandedCharacters = 1_000_000;
 const maxNotes = 20;
+const namePattern = /^[\p{L}_][\p{L}\p{N}_]*$/u;
+
+export interface Variables extends ReadonlyMap<string, string> {
+  /** For each variable that was made from something that is not set, what that was. */
+  readonly unset?: ReadonlyMap<string, string>;
+}
+
+export interface ExpandOptions {
+  /** Fail where the text would hold "undefined" for something that is not set. */
+  mustBeSet?: boolean;
+}
+
+interface Expansion {
+  text: string;
+  /** The first name or expression in it that had no value. */
+  unset: string | undefined;
+}
 
 /** Where a step runs. */
 export interface Place {
   file: FlowFile;
   depth: number;
   /** Never changed, so that leaving a subflow needs no undoing. */
-  variables: ReadonlyMap<string, string>;
+  variables: Variables;
   /** Whether an enclosing step will forgive a failure, which then needs no evidence. */
   forgiven: boolean;
 }
@@ -45,13 +63,16 @@ export class Scope {
     this.note(reason);
   }
 
-  async expand(template: string, variables = this.place.variables): Promise<string> {
-    await this.run.pacer.breathe();
-    let text = "";
-    for (const { kind, source } of parseTemplate(template)) {
-      text += kind === "text" ? source : await this.valueOf(source.trim(), variables);
-      requireSize(text.length);
+  async expand(template: string, { mustBeSet = false }: ExpandOptions = {}): Promise<string> {
+    const { text, unset } = await this.expandWith(template, this.place.variables);
+    if (unset === undefined) return text;
+    const isName = namePattern.test(unset);
+    const problem = isName ? `${unset} is not set.` : `${quote(unset)} has no value.`;
+    if (mustBeSet) {
+      const remedy = isName ? `Pass -e ${unset}=…, or give it` : "Set it first, or give it";
+      throw new StepFailure(`${problem} ${remedy} a default with || inside the \${...}.`);
     }
+    if (isName) this.note(problem);
     return text;
   }
 
@@ -62,27 +83,22 @@ export class Scope {
   }
 
   /** The variables with `env` added. Each may use those before it. */
-  async define(
-    env: readonly FlowVariable[],
-    outer = this.place.variables,
-  ): Promise<ReadonlyMap<string, string>> {
+  async define(env: readonly FlowVariable[], outer = this.place.variables): Promise<Variables> {
     if (env.length === 0) return outer;
-    const variables = new Map(outer);
+    const variables = Object.assign(new Map(outer), { unset: new Map(outer.unset) });
     let characters = 0;
     for (const { name, value } of env) {
-      const text = await this.expand(value, variables);
+      const { text, unset } = await this.expandWith(value, variables);
       requireSize((characters += text.length));
       variables.set(name, text);
+      if (unset === undefined) variables.unset.delete(name);
+      else variables.unset.set(name, unset);
     }
     return variables;
   }
 
   /** Runs the JavaScript of a `file`, or else an expression, whose value it gives as text. */
-  async evaluate(
-    source: string,
-    variables: ReadonlyMap<string, string>,
-    file = "",
-  ): Promise<string> {
+  async evaluate(source: string, variables: Variables, file = ""): Promise<ScriptResult> {
     const { sandbox, masker, copiedText } = this.run;
     const result = await sandbox.evaluate({
       source,
@@ -91,19 +107,36 @@ export class Scope {
       wantsValue: file === "",
     });
     for (const line of result.logs) this.note(`Log: ${masker.hideValues(line)}`);
-    if (result.error === undefined) return result.value;
+    if (result.error === undefined) return result;
     const where = file && ` at ${file}${result.line === undefined ? "" : `:${result.line}`}`;
     throw new StepFailure(`The script failed${where}: ${masker.hideValues(result.error)}`);
   }
 
+  private async expandWith(template: string, variables: Variables): Promise<Expansion> {
+    await this.run.pacer.breathe();
+    const whole: Expansion = { text: "", unset: undefined };
+    for (const { kind, source } of parseTemplate(template)) {
+      const part = kind === "text" ? undefined : await this.valueOf(source.trim(), variables);
+      whole.text += part?.text ?? source;
+      whole.unset ??= part?.unset;
+      requireSize(whole.text.length);
+    }
+    return whole;
+  }
+
   /** Most expressions are a variable's name, which needs no sandbox. */
-  private async valueOf(source: string, variables: ReadonlyMap<string, string>): Promise<string> {
-    if (source === "") return "";
-    const isName = /^[\p{L}_][\p{L}\p{N}_]*$/u.test(source);
-    const value =
-      (isName ? variables.get(source) : undefined) ?? (await this.evaluate(source, variables));
-    if (isName && value === "undefined") this.note(`${source} is not set.`);
-    return value;
+  private async valueOf(source: string, variables: Variables): Promise<Expansion> {
+    if (source === "") return { text: "", unset: undefined };
+    const known = namePattern.test(source) ? variables.get(source) : undefined;
+    if (known !== undefined) return { text: known, unset: variables.unset?.get(source) };
+    const { value, isMissing, unset } = await this.evaluate(source, variables);
+    // A script can compute a name from a secret, so only one that the flow spells out is repeated.
+    const name = unset !== undefined && source.includes(unset) ? unset : undefined;
+    const lacksValue = isMissing || unset !== undefined;
+    return {
+      text: value,
+      unset: name ?? (lacksValue ? this.run.masker.hideSecrets(source) : undefined),
+    };
   }
 }
 

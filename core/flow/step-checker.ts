@@ -5,6 +5,7 @@ import {
   type StepCondition,
 } from "../../gen/tapfleet/v1/flow_pb.js";
 import { invalid } from "../error.js";
+import { findConditionProblem } from "./condition.js";
 import { quote } from "./excerpt.js";
 import { flowLimits } from "./limits.js";
 import { findPatternProblem } from "./pattern-support.js";
@@ -58,6 +59,8 @@ export class StepChecker {
       platform === undefined || platforms.includes(platform.toLowerCase()),
       `platform must be iOS, Android or Web, not ${quote(platform ?? "")}.`,
     );
+    const problem = script === undefined ? undefined : findConditionProblem(script);
+    if (problem !== undefined) throw invalid(this.location, problem);
     if (visible) this.selector(visible);
     if (notVisible) this.selector(notVisible);
   }

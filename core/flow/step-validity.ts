@@ -7,11 +7,13 @@ import {
   type Step,
   type SwipeStep,
 } from "../../gen/tapfleet/v1/flow_pb.js";
+import { suggestExpression } from "./condition.js";
 import { quote } from "./excerpt.js";
 import { flowLimits } from "./limits.js";
 import { skipReasons } from "./skips.js";
 import { StepChecker } from "./step-checker.js";
 import { type FlowFile, locationOf } from "./structure.js";
+import { hasExpression } from "./template.js";
 import { valueRules } from "./values.js";
 
 export type BundledPaths = Record<"scripts" | "images", ReadonlySet<string>>;
@@ -113,7 +115,11 @@ export function validateStep(step: Step, file: FlowFile, bundled: BundledPaths):
       check.variables(value.env);
       return check.condition(value.when);
     case "evalScript":
-      return check.require(value.script, "the script is empty. Write it inside ${...}.");
+      check.require(value.script, "the script is empty. Write it inside ${...}.");
+      return check.require(
+        hasExpression(value.script),
+        `the script would never run, because only what is inside \${...} is evaluated. ${suggestExpression(value.script)}`,
+      );
     case "unsupported":
       return check.require(
         skipReasons.has(value.name),

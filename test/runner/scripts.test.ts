@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { startRig } from "./rig.js";
+import { impatient, startRig } from "./rig.js";
 
 async function serve(listener: RequestListener) {
   const paths: string[] = [];
@@ -63,6 +63,86 @@ test("what a script leaves waiting on a promise is run", async () => {
     "later.js": "(async () => { await 0; output.done = true; })(); Object.create(null)",
   };
   const { message } = await run("- runScript: later.js\n- assertTrue: ${output.done}", { files });
+  expect(message).toBe("");
+});
+
+test.each([
+  ["\nasync function main() {\n  null.field;\n}\nmain(); 1", "script.js:3: TypeError"],
+  ["[1].forEach(async (each) => ({ [each.a.b]: 1 }))", "TypeError"],
+  ["new (class { async check() { throw new Error('method'); } })().check(); 1", "Error: method"],
+  ["({ async *all() { throw new Error('generator'); } }).all().next(); 1", "Error: generator"],
+  ["Promise.resolve().then(() => { throw new Error('then'); }); 1", "Error: then"],
+  ["new Promise(() => { throw new Error('executor'); }).finally(() => {}); 1", "Error: executor"],
+  ["Promise.all([Promise.reject('plain')]); 1", "script.js: plain"],
+  ["(async () => { await new Promise(() => {}); })(); 1", "never finished"],
+  ["\nasync () => { let = = 1 }", "script.js:2: SyntaxError"],
+])("%j fails the flow, although it is asynchronous", async (source, problem) => {
+  const { state, message } = await runScript(source);
+  expect([state, message]).toEqual(["failed", expect.stringContaining(problem)]);
+});
+
+test("a rejection that the script handles is no failure, and async functions work as written", async () => {
+  const { steps, message } = await runScript(`
+    const fail = async (why = "default") => { throw why; }
+    ;[1].forEach(async () => {})
+    class Base { name() { return "base"; } }
+    class Kind extends Base {
+      field = 1
+      async ["na" + "me"](more)
+      { var more = more + arguments.length; return super.name() + this.field + more; }
+      static async async() { return "static"; }
+    }
+    const late = fail("late")
+    ;(async function main() {
+      const seen = [await new Kind().name("+"), await Kind.async(), await fail().catch(String)];
+      try { await late; } catch (error) { seen.push(error); }
+      try { for await (const _ of (async function* () { yield fail("loop"); })()); }
+      catch (error) { seen.push(error); }
+      seen.push((await Promise.allSettled([fail()]))[0].status, late instanceof Promise);
+      console.log(...seen);
+    })()`);
+  expect(message).toBe("");
+  expect(steps[0]?.message).toBe("Log: base1+1 static default late loop rejected true");
+});
+
+test.each(["${(async () => 1 > 2)()}", "${Promise.resolve(0)}", "${output.count - 5}"])(
+  "assertTrue: %s fails",
+  async (condition) => {
+    const { run } = await startRig("lab");
+    expect((await run(`- assertTrue: ${condition}`)).message).toContain("The condition is false");
+  },
+);
+
+test.each([
+  ["- assertNotVisible: ${UNSET}", "UNSET is not set. Pass -e UNSET="],
+  ["- assertNotVisible: { id: 'row-${UNSET}' }", "UNSET is not set"],
+  ["- assertNotVisible: { text: Note, below: '${\"Hello \" + UNSET}' }", "UNSET is not set"],
+  ["- assertNotVisible: ${output.nmae}", '"output.nmae" has no value'],
+  ["- assertNotVisible: ${EMPTY}", '"${EMPTY}" is empty'],
+  [
+    "- runFlow: { env: { A: 'a ${UNSET}' }, commands: [assertNotVisible: '${A}'] }",
+    "UNSET is not set",
+  ],
+  ["- runFlow: { when: { visible: '${UNSET}' }, commands: [scroll] }", "UNSET is not set"],
+  ["- tapOn: Note\n- inputText: ${UNSET}", "UNSET is not set"],
+  ["- openLink: tapfleet-list://row/${UNSET}", "UNSET is not set"],
+])("%j fails, and names what has no value", async (steps, problem) => {
+  const { run } = await startRig("lab");
+  const { state, message } = await run(steps, { variables: { EMPTY: "" }, ...impatient });
+  expect([state, message]).toEqual(["failed", expect.stringContaining(problem)]);
+});
+
+test("a flow may look for the word undefined, and give an unset name a default", async () => {
+  const { run } = await startRig("lab");
+  const { message } = await run(
+    `- assertNotVisible: \${WORD}
+- assertNotVisible: \${WORD.trim()}
+- assertNotVisible: \${UNSET || "Nothing"}
+- runFlow:
+    env: { A: "\${UNSET}" }
+    commands: [runFlow: { env: { A: set }, commands: [assertNotVisible: "\${A}"] }]`,
+    { variables: { WORD: "undefined" } },
+  );
   expect(message).toBe("");
 });
 
@@ -137,6 +217,12 @@ describe("http", () => {
       expect(message).toContain(`does not let scripts reach ${other.origin}`);
     }
     expect([direct.touchedPhone, other.paths]).toEqual([false, []]);
+  });
+
+  test("a call that is refused inside an async function fails the flow", async () => {
+    const { origin } = await serve((_request, response) => response.end());
+    const { message } = await runScript(`(async () => { await 0; http.get("${origin}"); })(); 1`);
+    expect(message).toContain(`does not let scripts reach ${origin}`);
   });
 
   test("gives up on a reply that is too large or too slow", async () => {

@@ -25,7 +25,7 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
     case "tap":
       return tap(value, scope);
     case "inputText":
-      return typeText(await scope.expand(value.text), scope);
+      return typeText(await scope.expand(value.text, { mustBeSet: true }), scope);
     case "inputRandom":
       return typeText(randomText(value), scope);
     case "eraseText":
@@ -45,7 +45,7 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
     case "waitForAnimation":
       return waitForAnimation(value, scope);
     case "openLink":
-      return scope.run.phone.openUrl(await scope.expand(value.link));
+      return scope.run.phone.openUrl(await scope.expand(value.link, { mustBeSet: true }));
     case "takeScreenshot":
       return takeScreenshot(value, scope);
     case "assertScreenshot":
@@ -53,7 +53,7 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
     case "copyText":
       return copyText(value, scope);
     case "setClipboard":
-      scope.run.copiedText = await scope.expand(value.text);
+      scope.run.copiedText = await scope.expand(value.text, { mustBeSet: true });
       return;
     case "pasteText":
       return pasteText(scope);

@@ -1,3 +1,5 @@
+import { quote } from "../../../core/flow/excerpt.js";
+import { hasExpression } from "../../../core/flow/template.js";
 import { valueRules } from "../../../core/flow/values.js";
 import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Scope } from "../scope.js";
@@ -28,7 +30,7 @@ export async function compileQuery(
 ): Promise<Query> {
   if (selector === undefined) throw new StepFailure("The step names no element.");
   const pattern = async (template: string | undefined): Promise<Pattern | undefined> =>
-    template === undefined ? undefined : new Pattern(await scope.expand(template));
+    template === undefined ? undefined : compilePattern(template, scope);
   const inner = async (part: ElementSelector | undefined): Promise<Query | undefined> =>
     part && compileQuery(part, scope);
 
@@ -49,4 +51,13 @@ export async function compileQuery(
     containsChild: await inner(selector.containsChild),
     containsDescendants,
   };
+}
+
+/** A pattern that lacks its value matches nothing, so an assertion of absence would always hold. */
+async function compilePattern(template: string, scope: Expander): Promise<Pattern> {
+  const source = await scope.expand(template, { mustBeSet: true });
+  if (source !== "" || !hasExpression(template)) return new Pattern(source);
+  throw new StepFailure(
+    `${quote(template)} is empty, so there is nothing to look for. Give it a value.`,
+  );
 }

@@ -1,13 +1,20 @@
+import { promiseWatcher } from "./promise-watcher.js";
+
+/** The global that a script's async functions hand their promises to. */
+export const watchName = "$watchAsyncCall";
+
 /**
  * Maestro's globals, as JavaScript for the sandbox. It is given the host's one function, for HTTP,
- * and gives back the function that runs a script. Only JSON text crosses in either direction.
+ * and gives back the function that starts a script. That one returns a function that gives the
+ * result, once the script's promises have run. Only JSON text crosses in either direction.
  */
 export const prelude = String.raw`
-(function (callHost, evaluate) {
+(function (callHost, evaluate, promises) {
   const { parse, stringify } = JSON;
   const maestro = { platform: "ios" };
   let logs = [];
   let variableNames = [];
+  let firstUnset;
 
   function request(url, options, method) {
     const { headers = {}, body, multipartForm } = options ?? {};
@@ -47,10 +54,29 @@ export const prelude = String.raw`
     }),
   };
   Object.assign(globalThis, builtIns);
+  Object.defineProperty(globalThis, "${watchName}", { value: promises.watchCall });
   // A name that was never set is undefined and no error, which X || "default" relies on.
-  Object.setPrototypeOf(globalThis, new Proxy(Object.prototype, { has: () => true }));
+  Object.setPrototypeOf(globalThis, new Proxy(Object.prototype, {
+    has: () => true,
+    get(inherited, name, receiver) {
+      if (typeof name === "string" && !(name in inherited)) firstUnset ??= name;
+      return Reflect.get(inherited, name, receiver);
+    },
+  }));
 
-  return function run(requestText) {
+  function failure(error) {
+    const line = /<input>:(\d+)/.exec(error?.stack ?? "")?.[1];
+    const message = String(error).slice(0, 10_000);
+    return stringify({ value: "", error: message, line: line && Number(line), logs });
+  }
+
+  function success(value) {
+    const text = String(value);
+    const unset = text.includes("undefined") ? firstUnset : undefined;
+    return stringify({ value: text, isMissing: value === undefined || value === null, unset, logs });
+  }
+
+  return function start(requestText) {
     const { source, variables, copiedText, wantsValue } = parse(requestText);
     for (const name of variableNames) delete globalThis[name];
     variableNames = [];
@@ -61,18 +87,27 @@ export const prelude = String.raw`
     }
     maestro.copiedText = copiedText;
     logs = [];
+    firstUnset = undefined;
+    promises.reset();
+    let outcome;
     try {
-      const value = evaluate(source);
-      return stringify({ value: wantsValue ? String(value) : "", logs });
+      outcome = promises.outcomeOf(evaluate(source));
     } catch (error) {
-      const line = /<input>:(\d+)/.exec(error?.stack ?? "")?.[1];
-      const message = String(error).slice(0, 10_000);
-      return stringify({ value: "", error: message, line: line && Number(line), logs });
+      return () => failure(error);
     }
+    return function finish() {
+      try {
+        promises.check(outcome);
+        return success(wantsValue ? outcome.value : "");
+      } catch (error) {
+        return failure(error);
+      }
+    };
   };
 })(
   globalThis.callHost,
   // Inside a function, what a script declares is its own, so it can run twice.
   function () { return eval(arguments[0]); },
+  ${promiseWatcher},
 )
 `;

@@ -2,6 +2,7 @@ import type { MessagePort } from "node:worker_threads";
 
 export interface WorkerSetup {
   prelude: string;
+  watchName: string;
   memoryBytes: number;
   timeLimitMs: number;
   maxResultCharacters: number;
@@ -20,6 +21,10 @@ export interface ScriptRequest {
 
 export interface ScriptResult {
   value: string;
+  /** The value was `undefined` or `null`, and not text that says so. */
+  isMissing?: boolean;
+  /** A name that was never set, and whose `undefined` shows in the value. */
+  unset?: string;
   error?: string;
   line?: number;
   logs: string[];

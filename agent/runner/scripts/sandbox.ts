@@ -4,8 +4,9 @@ import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 import { z } from "zod";
 import { messageOf, TapfleetError } from "../../../core/error.js";
 import type { RunTimings } from "../options.js";
+import { watchAsyncFunctions } from "./async-functions.js";
 import { ScriptHttp, type ScriptHttpOptions } from "./http.js";
-import { prelude } from "./prelude.js";
+import { prelude, watchName } from "./prelude.js";
 import type { ScriptRequest, ScriptResult, WorkerMessage, WorkerSetup } from "./protocol.js";
 import { hostQuickJs } from "./worker.js";
 
@@ -17,6 +18,8 @@ const killGraceMs = 1000;
 
 const resultShape = z.object({
   value: z.string(),
+  isMissing: z.boolean().optional(),
+  unset: z.string().optional(),
   error: z.string().optional(),
   line: z.number().optional(),
   logs: z.array(z.string()),
@@ -114,22 +117,26 @@ export class Sandbox {
 function startThread(timeLimitMs: number): Thread {
   const { resolve } = createRequire(import.meta.url);
   const load = (name: string): string => `require(${JSON.stringify(resolve(name))})`;
-  const modules = [
+  // Most runs have no async function, and never load it.
+  const loadParser = `require("node:module").createRequire(${JSON.stringify(import.meta.url)})("acorn")`;
+  const parts = [
     'require("node:worker_threads")',
     load("quickjs-emscripten-core"),
     `${load("@jitl/quickjs-wasmfile-release-sync")}.default`,
+    `(source, watch) => (${watchAsyncFunctions.toString()})(source, watch, ${loadParser})`,
   ];
   const { port1, port2 } = new MessageChannel();
   const answerFlag = new Int32Array(new SharedArrayBuffer(4));
   const setup: WorkerSetup = {
     prelude,
+    watchName,
     memoryBytes: memoryMib * 1024 * 1024,
     timeLimitMs,
     maxResultCharacters,
     answerPort: port2,
     answerFlag,
   };
-  const worker = new Worker(`(${hostQuickJs.toString()})(${modules.join(", ")})`, {
+  const worker = new Worker(`(${hostQuickJs.toString()})(${parts.join(", ")})`, {
     eval: true,
     env: {},
     execArgv: [],

@@ -12,6 +12,7 @@ export async function hostQuickJs(
   threads: typeof Threads,
   quickJs: typeof QuickJs,
   variant: QuickJs.QuickJSSyncVariant,
+  watchAsyncFunctions: (source: string, watchName: string) => string,
 ): Promise<void> {
   const setup = threads.workerData as WorkerSetup;
   const post = (message: WorkerMessage): void => threads.parentPort?.postMessage(message);
@@ -41,23 +42,41 @@ export async function hostQuickJs(
     return context.newString(threads.receiveMessageOnPort(setup.answerPort)?.message as string);
   });
   context.setProp(context.global, "callHost", callHost);
-  const run = context.unwrapResult(context.evalCode(setup.prelude, "prelude"));
+  const start = context.unwrapResult(context.evalCode(setup.prelude, "prelude"));
   context.unwrapResult(context.evalCode("delete globalThis.callHost")).dispose();
+
+  /** Only the interrupt, or a lack of memory to report an error with, leaves it without a result. */
+  function run(request: ScriptRequest): string | undefined {
+    return quickJs.Scope.withScope((scope) => {
+      const argument = scope.manage(context.newString(JSON.stringify(request)));
+      const started = scope.manage(context.callFunction(start, context.undefined, argument));
+      // Whatever the script left waiting on a promise.
+      const jobs = scope.manage(runtime.executePendingJobs());
+      if (started.error || jobs.error) return undefined;
+      const finished = scope.manage(context.callFunction(started.value, context.undefined));
+      return finished.error ? undefined : context.getString(finished.value);
+    });
+  }
+
+  function prepareAndRun(request: ScriptRequest): string | undefined {
+    let { source } = request;
+    try {
+      if (/\basync\b/.test(source)) source = watchAsyncFunctions(source, setup.watchName);
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+      const { line } = (error as SyntaxError & { loc: { line: number } }).loc;
+      return JSON.stringify({ value: "", error: String(error), line, logs: [] });
+    }
+    return run({ ...request, source });
+  }
 
   threads.parentPort?.on("message", (request: ScriptRequest) => {
     post({ kind: "started" });
     deadline = performance.now() + setup.timeLimitMs;
-    const argument = context.newString(JSON.stringify(request));
-    const outcome = context.callFunction(run, context.undefined, argument);
-    // Whatever the script left waiting on a promise.
-    runtime.executePendingJobs().dispose();
-    // Only the interrupt, or a lack of memory to report an error with, gets past the prelude.
-    const result = outcome.error ? undefined : context.getString(outcome.value);
+    const result = prepareAndRun(request);
     if (performance.now() > deadline) post({ kind: "limit", limit: "time" });
     else if (result === undefined) post({ kind: "limit", limit: "memory" });
     else if (result.length > setup.maxResultCharacters) post({ kind: "limit", limit: "result" });
     else post({ kind: "result", result });
-    outcome.dispose();
-    argument.dispose();
   });
 }

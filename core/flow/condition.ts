@@ -1,0 +1,35 @@
+import { quote } from "./excerpt.js";
+import { parseTemplate } from "./template.js";
+
+/** Whether the expanded text of a condition is false. Any other text is true. */
+export function isFalse(expanded: string): boolean {
+  const text = expanded.trim();
+  return (
+    /^(|undefined|null|NaN|[+-]?(0+(\.0*)?|\.0+))$/.test(text) || text.toLowerCase() === "false"
+  );
+}
+
+/**
+ * Says why a condition can never be false, if that is so. Only what is inside `${...}` is evaluated,
+ * so `${a} == ${b}` expands to text such as "1 == 2", which is true.
+ */
+export function findConditionProblem(template: string): string | undefined {
+  const written = template.trim();
+  const [first, second] = parseTemplate(written);
+  const isOneExpression = first?.kind === "expression" && second === undefined;
+  if (isOneExpression || isFalse(written) || written.toLowerCase() === "true") return undefined;
+  return `the condition ${quote(written)} is always true, because only what is inside \${...} is evaluated. ${suggestExpression(written)}`;
+}
+
+/** Shows how to write text, and any expressions in it, as one expression. */
+export function suggestExpression(template: string): string {
+  const parts = parseTemplate(template.trim().replace(/(["'])(\$\{[^{}]*\})\1/g, "$2"));
+  const source = parts
+    .map(({ kind, source: part }) =>
+      kind === "text" || /^[\w$.]+$/.test(part.trim()) ? part : `(${part})`,
+    )
+    .join("");
+  return source.includes("${") || source.length > 200 || source.includes("\n")
+    ? "Put all of it inside one ${...}."
+    : `Write \${${source}}`;
+}
