@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import type * as Commander from "commander";
 import { version } from "../core/version.js";
+import { exitWhenReaderLeaves } from "./broken-output.js";
 
 // To import a CommonJS package, Node first loads a parser, which is a tenth of the time of `--help`.
 const { Command, CommanderError } = createRequire(import.meta.url)("commander") as typeof Commander;
@@ -65,11 +66,7 @@ async function main(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: "user" });
 }
 
-// A reader such as `head` may leave early.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-  process.exit();
-});
+exitWhenReaderLeaves();
 
 try {
   await main(process.argv.slice(2));

@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import { referToApp } from "../../client/apps/upload.js";
 import { checkSkips, loadSuite, type LoadSuiteOptions } from "../../client/flows/index.js";
 import { invalid } from "../../core/error.js";
+import { findShellVariables } from "../../core/flow/shell-variables.js";
 import { limits } from "../../core/limits.js";
 import { checkSelector } from "../../core/selector.js";
 import {
@@ -23,7 +24,12 @@ import {
 import { addFlowOptions } from "../runs/flow-flags.js";
 import { type LaunchOptions, launchRun } from "../runs/launch.js";
 import { addDetachOption, addOutputOptions } from "../runs/outputs.js";
-import { addVariableOptions, readVariables, type VariableOptions } from "../runs/variables.js";
+import {
+  addVariableOptions,
+  readVariables,
+  type VariableOptions,
+  withShellVariables,
+} from "../runs/variables.js";
 
 interface RunOptions extends LaunchOptions, LoadSuiteOptions, VariableOptions {
   skip?: string[];
@@ -100,7 +106,7 @@ async function buildRequest(paths: string[], options: RunOptions): Promise<Submi
   const { name, tenant, wait, priority, retryLost, queueTimeout, idempotencyKey } = options;
   const request = create(SubmitRunRequestSchema, {
     ...suite,
-    ...values,
+    ...withShellVariables(values, findShellVariables(suite.flows)),
     selector,
     skips,
     name,

@@ -3,12 +3,15 @@ import type { Command } from "commander";
 import { Persistence } from "../../client/runs/index.js";
 import { type Run, RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
+import { surviveBrokenOutput } from "../broken-output.js";
 import { defineAction, defineCall, defineList } from "../calls.js";
 import { addConnectionOptions } from "../connection.js";
+import { exitCodes } from "../failure.js";
 import { relativeTime } from "../format.js";
 import { nonEmpty } from "../options.js";
 import { print, remark } from "../output.js";
 import { type Attendance, attendRun, reportRun } from "../runs/attend.js";
+import { interruptions } from "../runs/interruptions.js";
 import { type LaunchOptions, launchRun } from "../runs/launch.js";
 import {
   addDetachOption,
@@ -17,8 +20,12 @@ import {
   type OutputOptions,
 } from "../runs/outputs.js";
 import { suggesterFor } from "../runs/suggestion.js";
-import { addVariableOptions, readVariables, type VariableOptions } from "../runs/variables.js";
-import { stopSignals } from "../signals.js";
+import {
+  addVariableOptions,
+  readVariables,
+  type VariableOptions,
+  withShellVariables,
+} from "../runs/variables.js";
 
 const rpc = TaskService.method;
 
@@ -41,7 +48,7 @@ export function define(runs: Command): void {
   });
 
   const watch = onRun("watch", "follow a run to its end; Ctrl-C only stops watching");
-  defineOnRun(watch, (found) => attendRun({ ...found, leave: stopSignals().first }));
+  defineOnRun(watch, (found) => attendRun({ ...found, leave: interruptions().first }));
 
   defineCall(
     onRun("cancel", "cancel the tasks of a run that have not ended"),
@@ -55,6 +62,7 @@ export function define(runs: Command): void {
 
   const report = onRun("report", "summarize a run as it stands, and write its reports");
   defineOnRun(report, async (found) => {
+    surviveBrokenOutput(exitCodes.other);
     const onOutage = (): void => remark("Lost contact with the server; reconnecting.");
     process.exitCode = await reportRun(found, new Persistence({ onOutage }));
   });
@@ -67,8 +75,16 @@ export function define(runs: Command): void {
   );
   addConnectionOptions(addOutputOptions(addDetachOption(rerun))).action(
     (runId: string, options: LaunchOptions & VariableOptions) => {
-      const request = { runId, ...readVariables(options), idempotencyKey: options.idempotencyKey };
-      return launchRun(rerun, (client, call) => client.tasks.retryRun(request, call));
+      const { idempotencyKey } = options;
+      const given = readVariables(options);
+      return launchRun(rerun, async (client, call) => {
+        const { shellVariables } = await client.tasks.getRun(
+          { runId, withShellVariables: true },
+          call,
+        );
+        const values = withShellVariables(given, shellVariables);
+        return client.tasks.retryRun({ runId, ...values, idempotencyKey }, call);
+      });
     },
   );
 }

@@ -19,9 +19,11 @@ import {
 import { exitCodes } from "../failure.js";
 import { printPlainJson, remark } from "../output.js";
 import { whenAborted } from "../signals.js";
-import { type OutputOptions, writeOutputs } from "./outputs.js";
+import type { OutputOptions } from "./outputs.js";
 import { Progress } from "./progress.js";
+import { ReportWriter } from "./report-writer.js";
 import { Screen } from "./screen.js";
+import { SeenTasks } from "./seen-tasks.js";
 import { StepFeed } from "./step-feed.js";
 import type { Suggest } from "./suggestion.js";
 import { summarize } from "./summary.js";
@@ -33,7 +35,7 @@ export interface Attendance {
   suggest: Suggest;
   /** Cancels the run, which is still followed to its end. */
   cancel?: AbortSignal;
-  /** Stops following at once. */
+  /** Stops following at once. The reports then hold the run as it was last seen. */
   leave: AbortSignal;
 }
 
@@ -43,9 +45,10 @@ const cancelGraceMs = 1000;
 /** Follows a run to its end, prints its results, writes its reports and sets the exit code. */
 export async function attendRun(attendance: Attendance): Promise<void> {
   const { client, run, options, suggest, cancel, leave } = attendance;
-  // Also the code of a process that ends early, as when the reader of its output leaves.
   process.exitCode = exitCodes.other;
-  const total = Object.values(run.taskCounts).reduce((sum, count) => sum + count, 0);
+  const seen = new SeenTasks(run);
+  const { total } = seen;
+  const reports = new ReportWriter(client, options);
   const progress = new Progress(new Screen(options.json ? process.stderr : process.stdout), total);
   const done = new AbortController();
   const signal = AbortSignal.any([leave, done.signal]);
@@ -57,21 +60,28 @@ export async function attendRun(attendance: Attendance): Promise<void> {
   });
 
   let isCancelled = false;
+  let cancelling: Promise<void> | undefined;
+  const cancelRun = async (): Promise<void> => {
+    const request = { runId: run.id, reason: "interrupted" };
+    try {
+      await new Persistence({ signal: done.signal }).call((callOptions) =>
+        client.tasks.cancelRun(request, callOptions),
+      );
+      isCancelled = true;
+    } catch (error) {
+      if (!done.signal.aborted) progress.say([`The run was not cancelled: ${messageOf(error)}`]);
+    }
+  };
   const cancelWhenAsked = async (asked: AbortSignal): Promise<void> => {
     await whenAborted(asked);
     if (done.signal.aborted) return;
-    progress.say(["Cancelling the run. Press Ctrl-C again to leave without waiting."]);
-    const request = { runId: run.id, reason: "interrupted" };
-    await new Persistence({ signal: done.signal }).call((callOptions) =>
-      client.tasks.cancelRun(request, callOptions),
-    );
-    isCancelled = true;
+    cancelling ??= cancelRun();
+    // Whatever sent the signal may kill the process before the tasks have ended.
+    await reports.writeDraft(seen.results());
+    if (!signal.aborted)
+      progress.say(["Cancelling the run. Press Ctrl-C again to leave without waiting."]);
   };
-  const cancelling =
-    cancel &&
-    cancelWhenAsked(cancel).catch((error: unknown) => {
-      if (!done.signal.aborted) progress.say([`The run was not cancelled: ${messageOf(error)}`]);
-    });
+  if (cancel) void cancelWhenAsked(cancel);
 
   try {
     progress.say([`Run ${run.id}: ${run.name} (${total} ${total === 1 ? "task" : "tasks"})`]);
@@ -79,6 +89,7 @@ export async function attendRun(attendance: Attendance): Promise<void> {
     await followRun(client, run.id, {
       persistence,
       async onTasks(tasks) {
+        for (const task of tasks) seen.note(task);
         for (const task of tasks) {
           if (feed) progress.say(await feed.linesUpTo(task));
           progress.update(task);
@@ -86,15 +97,20 @@ export async function attendRun(attendance: Attendance): Promise<void> {
       },
     });
     progress.stop();
-    process.exitCode = await reportRun(attendance, persistence);
+    process.exitCode = await reportRun(attendance, persistence, reports);
   } catch (error) {
     progress.stop();
-    if (!leave.aborted) throw error;
+    // A command that can no longer follow its run does not leave it going either.
+    if (cancel) cancelling ??= cancelRun();
     await Promise.race([cancelling, pause(cancelGraceMs, done.signal)]);
+    await reports.writeDraft(seen.results(), (path) =>
+      remark(`Wrote ${path}, with the tasks as last seen and no steps`),
+    );
     remark(
       isCancelled ? "The run is being cancelled." : "The run was left as it is.",
       `To pick it up again: ${suggest(`runs watch ${run.id}`)}`,
     );
+    if (!leave.aborted) throw error;
   } finally {
     done.abort();
   }
@@ -104,10 +120,10 @@ export async function attendRun(attendance: Attendance): Promise<void> {
 export async function reportRun(
   { client, run, options, suggest }: Omit<Attendance, "leave">,
   persistence: Persistence,
+  reports = new ReportWriter(client, options),
 ): Promise<number> {
   const results = await collectResults(client, run.id, { persistence });
-  // The files come first: a reader of stdout that leaves ends the process.
-  const isWritten = await writeOutputs(client, results, options, persistence);
+  const isWritten = await reports.write(results, persistence);
   new Screen(options.json ? process.stderr : process.stdout).write(summarize(results, suggest));
   if (options.json) printResults(results);
 

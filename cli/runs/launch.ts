@@ -5,8 +5,8 @@ import { type Run, RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { SubmitRunResponseSchema } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { withClient } from "../connection.js";
 import { print, printJson, remark } from "../output.js";
-import { stopSignals } from "../signals.js";
 import { attendRun } from "./attend.js";
+import { interruptions } from "./interruptions.js";
 import { checkOutputs, type OutputOptions } from "./outputs.js";
 import { suggesterFor } from "./suggestion.js";
 
@@ -27,7 +27,7 @@ export async function launchRun(command: Command, submit: Submit): Promise<void>
   await checkOutputs(options);
   await withClient(command, async (client) => {
     // Listening before the submit, so that no Ctrl-C can leave a run behind unawares.
-    const signals = options.detach ? undefined : stopSignals();
+    const signals = options.detach ? undefined : interruptions();
     const { run = create(RunSchema), taskIds } = await submit(client, { signal: signals?.second });
     if (signals) {
       const { first: cancel, second: leave } = signals;

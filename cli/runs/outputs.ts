@@ -1,14 +1,9 @@
 import { mkdtemp, rmdir, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { TapfleetClient } from "../../client/client.js";
-import { htmlReport, junitReport } from "../../client/reports/index.js";
-import { readArtifact, saveArtifacts } from "../../client/runs/downloads.js";
-import type { Persistence, RunResults } from "../../client/runs/index.js";
-import { writeWhole } from "../../client/runs/whole-file.js";
-import { invalid, messageOf } from "../../core/error.js";
+import { invalid } from "../../core/error.js";
 import { nonEmpty } from "../options.js";
-import { remark } from "../output.js";
+import { findReportPathProblem, removeEarlierReports } from "./earlier-reports.js";
 
 export interface OutputOptions {
   junit?: string;
@@ -18,6 +13,7 @@ export interface OutputOptions {
 }
 
 export function addOutputOptions(command: Command): Command {
+  removeEarlierReports(command);
   return command
     .optionsGroup("Results:")
     .option("--junit <file>", "write JUnit XML", nonEmpty("--junit"))
@@ -58,46 +54,7 @@ export async function checkFolder(flag: string, folder: string): Promise<void> {
 }
 
 async function checkFile(flag: string, path: string): Promise<void> {
-  // As in `--junit flows/*.yaml`, with the report's own name forgotten.
-  if (/\.ya?ml$/i.test(path)) throw invalid(flag, `${path} looks like a flow; name the report`);
-  const existing = await stat(path).catch(() => undefined);
-  if (path.endsWith("/") || existing?.isFile() === false) {
-    throw invalid(flag, `${path} is not a regular file; name one`);
-  }
+  const problem = findReportPathProblem(path);
+  if (problem) throw invalid(flag, problem);
   await checkFolder(flag, dirname(path));
-}
-
-/** Writes what was asked for, each whether or not another failed. Gives whether all of it was. */
-export async function writeOutputs(
-  client: TapfleetClient,
-  results: RunResults,
-  options: OutputOptions,
-  persistence: Persistence,
-): Promise<boolean> {
-  const writers = {
-    junit: (path: string) => writeWhole(path, junitReport(results)),
-    html: (path: string) =>
-      writeWhole(
-        path,
-        htmlReport(results, { readArtifact: (file) => readArtifact(client, file, persistence) }),
-      ),
-    async artifacts(folder: string) {
-      const { problems } = await saveArtifacts(client, results.tasks, folder, persistence);
-      if (problems.length > 0) throw new Error(problems.join("\n"));
-    },
-  };
-  let isComplete = true;
-  for (const kind of ["junit", "html", "artifacts"] as const) {
-    const path = options[kind];
-    if (!path) continue;
-    try {
-      await writers[kind](path);
-      remark(`Wrote ${path}`);
-    } catch (error) {
-      persistence.signal.throwIfAborted();
-      remark(...`error: --${kind}: ${messageOf(error)}`.split("\n"));
-      isComplete = false;
-    }
-  }
-  return isComplete;
 }

@@ -7,29 +7,31 @@ export interface VariableOptions {
   secret?: string[];
 }
 
-/** Maestro sets these itself, and takes neither from the shell. */
-const reserved = ["MAESTRO_SHARD_ID", "MAESTRO_SHARD_INDEX"];
+export type Values = Record<"variables" | "secrets", Record<string, string>>;
 
 export function addVariableOptions(command: Command): Command {
   return command
-    .option("-e, --env <KEY=VALUE>", "a variable; the shell's MAESTRO_* are sent too", collect)
+    .option(
+      "-e, --env <KEY=VALUE>",
+      "a variable; each MAESTRO_* that a flow names is read from the shell",
+      collect,
+    )
     .option("--secret <KEY>", "a variable to read from the environment, mask and erase", collect);
 }
 
-export function readVariables(
-  options: VariableOptions,
-): Record<"variables" | "secrets", Record<string, string>> {
-  const { secret: names = [] } = options;
+export function readVariables({ env, secret: names = [] }: VariableOptions): Values {
   const secrets = Object.fromEntries(names.map((name) => [name, readSecret(name)]));
-  const forwarded = Object.entries(process.env).flatMap(([name, value]) =>
-    name.startsWith("MAESTRO_") && value && !reserved.includes(name) && !names.includes(name)
-      ? [[name, value] as const]
-      : [],
-  );
-  return {
-    variables: { ...Object.fromEntries(forwarded), ...parsePairs("-e", options.env) },
-    secrets,
-  };
+  return { variables: parsePairs("-e", env), secrets };
+}
+
+/** Adds the shell's value for each of these names that was not given. No other is read. */
+export function withShellVariables({ variables, secrets }: Values, names: string[]): Values {
+  const fromShell = names.flatMap((name) => {
+    // For a rerun the names come from the server, which may not ask for just any variable.
+    const value = name.startsWith("MAESTRO_") ? process.env[name] : undefined;
+    return value && !Object.hasOwn(secrets, name) ? [[name, value] as const] : [];
+  });
+  return { variables: { ...Object.fromEntries(fromShell), ...variables }, secrets };
 }
 
 function readSecret(name: string): string {

@@ -3,13 +3,19 @@ import { text as readAll } from "node:stream/consumers";
 import type { Command } from "commander";
 import { screenLines } from "../../client/sessions/screen-text.js";
 import { compileSteps } from "../../client/sessions/steps.js";
+import { findShellVariables } from "../../core/flow/shell-variables.js";
 import type { ActionResult } from "../../gen/tapfleet/v1/session_pb.js";
 import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { defineCall } from "../calls.js";
 import { exitCodes } from "../failure.js";
 import { print, remark } from "../output.js";
-import { addVariableOptions, readVariables, type VariableOptions } from "../runs/variables.js";
+import {
+  addVariableOptions,
+  readVariables,
+  type VariableOptions,
+  withShellVariables,
+} from "../runs/variables.js";
 
 const rpc = SessionService.method;
 
@@ -32,9 +38,10 @@ export function defineDriving(session: Command): void {
         steps.join() === "-"
           ? await readAll(process.stdin)
           : steps.map((step) => `- ${step.replaceAll("\n", "\n  ")}`).join("\n");
+      const flow = compileSteps(yaml);
       const action = {
-        flow: compileSteps(yaml),
-        ...readVariables(given),
+        flow,
+        ...withShellVariables(readVariables(given), findShellVariables([flow])),
         thenRead: { elements: true },
       };
       const reply = await sessions.act({ sessionId, action }, patiently);

@@ -16,18 +16,19 @@ import {
 } from "../runs/verdict.js";
 import { type Markup, markup } from "./markup.js";
 
-type Element = "failure" | "error" | "skipped";
+type Element = "failure" | "error";
 
+/** A flow that did not run is an error, since CI takes a report of passes and skips for a pass. */
 const elements: Record<Verdict, Element | undefined> = {
   passed: undefined,
   flaky: undefined,
   failed: "failure",
   errored: "error",
   lost: "error",
-  cancelled: "skipped",
-  "not run": "skipped",
-  running: "skipped",
-  waiting: "skipped",
+  cancelled: "error",
+  "not run": "error",
+  running: "error",
+  waiting: "error",
 };
 
 /**
@@ -40,7 +41,7 @@ export function* junitReport(results: RunResults): Iterable<string> {
     tasks.filter(({ task }) => elements[verdictOf(task)] === element).length;
   // CI systems key a test's history on the suite's name too, so that never changes.
   yield markup`<?xml version="1.0" encoding="UTF-8"?>
-<testsuite name="tapfleet" tests="${tasks.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}" time="${seconds(elapsedMsOf(results))}">
+<testsuite name="tapfleet" tests="${tasks.length}" failures="${count("failure")}" errors="${count("error")}" skipped="0" time="${seconds(elapsedMsOf(results))}">
   <properties>
     <property name="run.id" value="${run.id}"/>
     <property name="run.name" value="${run.name}"/>
@@ -74,7 +75,7 @@ function childrenOf(result: TaskResult): Markup[] {
   const { task, attempts } = result;
   const verdict = verdictOf(task);
   const element = elements[verdict];
-  const message = reasonOf(task);
+  const message = reasonOf(task) || verdict;
   const prefix = verdict === "flaky" ? "flaky" : "rerun";
   const retried = (kind: "Failure" | "Error"): Markup[] =>
     retriedAttemptsOf(result)
@@ -85,13 +86,11 @@ function childrenOf(result: TaskResult): Markup[] {
     element === name
       ? [markup`<${name} message="${message}" type="${verdict}">${message}</${name}>`]
       : [];
-  const why = `${verdict}: ${message}`;
   const last = attempts.at(-1);
   const output = [`task ${task.id}`, ...(last ? logOf(last) : [])].join("\n");
   return [
     ...fault("failure"),
     ...retried("Failure"),
-    ...(element === "skipped" ? [markup`<skipped message="${why}">${why}</skipped>`] : []),
     ...fault("error"),
     ...retried("Error"),
     markup`<system-out>${output}</system-out>`,

@@ -1,4 +1,6 @@
-import { create } from "@bufbuild/protobuf";
+import { create, fromBinary } from "@bufbuild/protobuf";
+import { findShellVariables } from "../../core/flow/shell-variables.js";
+import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { type Run, RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { inTenant, notFound, type Principal } from "../access/scope.js";
 import { type PageRequest, readPage } from "../storage/paging.js";
@@ -21,10 +23,14 @@ export async function findRun(db: Reader, caller: Principal, id: string): Promis
 export async function getRun(
   db: Reader,
   caller: Principal,
-  request: { runId: string },
-): Promise<{ run?: Run }> {
-  const [run] = await toRuns(db, caller, [await findRun(db, caller, request.runId)]);
-  return { run };
+  request: { runId: string; withShellVariables?: boolean },
+): Promise<{ run?: Run; shellVariables?: string[] }> {
+  const row = await findRun(db, caller, request.runId);
+  const [run] = await toRuns(db, caller, [row]);
+  if (!request.withShellVariables) return { run };
+  const flows = await db.from("flows").where("run_id", row.id);
+  const shellVariables = findShellVariables(flows.map(({ body }) => fromBinary(FlowSchema, body)));
+  return { run, shellVariables };
 }
 
 export async function listRuns(

@@ -64,7 +64,7 @@ test("--all runs on every phone, and reports an offline one as not run", async (
   expect(phones.map((phone) => phone.state.counter.total)).toEqual([1, 1]);
   expect(stdout).toContain("Not run (1)\n  a on gone/phone-1: the device is offline");
   const xml = await readFile(join(cwd, "out/junit.xml"), "utf8");
-  expect(xml).toContain('tests="3" failures="0" errors="0" skipped="1"');
+  expect(xml).toContain('tests="3" failures="0" errors="1" skipped="0"');
   expect(xml.match(/a \[.*?]/g)?.sort()).toEqual([
     "a [gone/phone-1]",
     "a [mini/phone-1]",

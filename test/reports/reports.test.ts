@@ -52,8 +52,8 @@ test.for([
   [[FAILED], ["failure"]],
   [[ERRORED], ["error"]],
   [[LOST], ["error"]],
-  [[CANCELLED], ["skipped"]],
-  [[EXPIRED], ["skipped"]],
+  [[CANCELLED], ["error"]],
+  [[EXPIRED], ["error"]],
   [
     [ERRORED, FAILED, SUCCEEDED],
     ["flakyFailure", "flakyError"],

@@ -41,6 +41,11 @@ export function spawnTapfleet(args: string[], options: ProcessOptions = {}) {
     /** Resolves when the process has exited. */
     kill,
     signal: (signal: NodeJS.Signals) => void child.kill(signal),
+    /** Closes the pipes of its output, as a reader that leaves does. */
+    stopReading() {
+      child.stdout.destroy();
+      child.stderr.destroy();
+    },
     printed: (pattern: RegExp) => expect.poll(() => output.stdout + output.stderr).toMatch(pattern),
   };
 }

@@ -1,0 +1,18 @@
+import { surviveBrokenOutput } from "../broken-output.js";
+import { exitCodes } from "../failure.js";
+import { stopSignals } from "../signals.js";
+
+/**
+ * `first` aborts however the command is interrupted, and `second` at a second Ctrl-C or SIGTERM.
+ * The other ways never count as a second, since they come together: a Ctrl-C also ends the `tee`
+ * that reads the output, and a closed terminal sends SIGHUP twice.
+ */
+export function interruptions(): { first: AbortSignal; second: AbortSignal } {
+  const { first, second } = stopSignals();
+  const interrupted = new AbortController();
+  const interrupt = (): void => interrupted.abort();
+  process.on("SIGHUP", interrupt).on("SIGQUIT", interrupt);
+  for (const signal of [first, surviveBrokenOutput(exitCodes.other)])
+    signal.addEventListener("abort", interrupt);
+  return { first: interrupted.signal, second };
+}
