@@ -1,4 +1,5 @@
 export { PageSourceError } from "./apps/replay.js";
+export type { ShopState } from "./apps/shop/state.js";
 export { profiles } from "./device/profiles.js";
 export type { ElementQuery, Place } from "./device/truth.js";
 export {

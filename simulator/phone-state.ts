@@ -4,6 +4,8 @@ import type { CounterState } from "./apps/counter.js";
 import type { LabState } from "./apps/lab.js";
 import type { ListState } from "./apps/list.js";
 import type { SafariState } from "./apps/safari.js";
+import type { SettingsAppState } from "./apps/settings.js";
+import type { ShopState } from "./apps/shop/state.js";
 import type { SignInState } from "./apps/sign-in.js";
 import type { Orientation } from "./device/device.js";
 import { topProcess } from "./device/display.js";
@@ -38,6 +40,9 @@ export interface PhoneState {
   counter: CounterState;
   safari: SafariState;
   lab: LabState;
+  shop: ShopState;
+  /** The Settings app's. `settings` holds WDA's. */
+  settingsApp: SettingsAppState;
 }
 
 export function readState({ device, sessionId, settings }: Runner, apps: BuiltInApps): PhoneState {
@@ -62,5 +67,7 @@ export function readState({ device, sessionId, settings }: Runner, apps: BuiltIn
     counter: apps.counter.state,
     safari: apps.safari.state,
     lab: apps.lab.state,
+    shop: apps.shop.state,
+    settingsApp: apps.settings.state,
   });
 }

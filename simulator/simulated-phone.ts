@@ -94,7 +94,11 @@ export async function startSimulatedPhone(
   const clock = new Clock(options.now ?? (() => performance.now()));
   clock.setLatency(options.latency ?? "none");
   const apps = createBuiltInApps(clock, options.labTiming);
-  const [device, model] = createDevice(options, clock, Object.values({ ...apps }));
+  // A capture stands in for any app that is not installed, and many captures are of Settings.
+  const installed = Object.values({ ...apps }).filter(
+    (app) => app !== apps.settings || options.screenXml === undefined,
+  );
+  const [device, model] = createDevice(options, clock, installed);
   const log = new RequestLog();
   const interceptors = new Interceptors();
   const life = new AbortController();

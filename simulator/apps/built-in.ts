@@ -3,6 +3,8 @@ import { CounterApp } from "./counter.js";
 import { LabApp, type LabTiming } from "./lab.js";
 import { ListApp } from "./list.js";
 import { SafariApp } from "./safari.js";
+import { SettingsApp } from "./settings.js";
+import { ShopApp } from "./shop/shop.js";
 import { SignInApp } from "./sign-in.js";
 
 export interface BuiltInApps {
@@ -11,6 +13,8 @@ export interface BuiltInApps {
   counter: CounterApp;
   safari: SafariApp;
   lab: LabApp;
+  shop: ShopApp;
+  settings: SettingsApp;
 }
 
 export function createBuiltInApps(clock: Clock, labTiming?: LabTiming): BuiltInApps {
@@ -20,5 +24,7 @@ export function createBuiltInApps(clock: Clock, labTiming?: LabTiming): BuiltInA
     counter: new CounterApp(),
     safari: new SafariApp(),
     lab: new LabApp(clock, labTiming),
+    shop: new ShopApp(clock),
+    settings: new SettingsApp(clock),
   };
 }

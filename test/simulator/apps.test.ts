@@ -3,7 +3,15 @@ import { connect, drag, finger, press, slowDrag } from "./wda-client.js";
 
 test("an icon on the home screen opens its app", async () => {
   const { phone, tap } = await connect();
-  expect(phone.visibleTexts()).toEqual(["Sign In", "List", "Counter", "Safari", "Lab"]);
+  expect(phone.visibleTexts()).toEqual([
+    "Sign In",
+    "List",
+    "Counter",
+    "Safari",
+    "Lab",
+    "Shop",
+    "Settings",
+  ]);
   await tap("Counter");
   expect(phone.state.foregroundApp).toBe("dev.tapfleet.counter");
 });
