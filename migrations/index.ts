@@ -7,6 +7,7 @@ import * as apps from "./006-apps.js";
 import * as receipts from "./007-receipts.js";
 import * as appUse from "./008-app-use.js";
 import * as sealedSecrets from "./009-sealed-secrets.js";
+import * as auditAndReach from "./010-audit-and-reach.js";
 import type { Migration } from "./context.js";
 
 /** In order. A name is stored in the database once it has run, so it never changes. */
@@ -20,4 +21,5 @@ export const migrations: Record<string, Migration> = {
   "007-receipts": receipts,
   "008-app-use": appUse,
   "009-sealed-secrets": sealedSecrets,
+  "010-audit-and-reach": auditAndReach,
 };

@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
+import { describeActor, describeChange } from "../../core/event-text.js";
 import { type Event, ListEventsResponseSchema } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { defineAction } from "../calls.js";
 import { addFilterOptions, type FilterFlags, filterOf } from "../events/filter.js";
 import { followEvents, jsonLine, readEvents, writeCsv, writeLines } from "../events/stream.js";
-import { utcTime } from "../format.js";
+import { named, utcTime } from "../format.js";
 import { addListOptions, type ListOptions, printList } from "../listing.js";
 import type { Columns } from "../output.js";
 
@@ -13,12 +14,10 @@ type ListFlags = FilterFlags & ListOptions & { follow?: boolean };
 const columns: Columns<Event> = {
   TIME: (event) => utcTime(event.occurredAt),
   TYPE: (event) => event.type,
-  SUBJECT: (event) => event.subjectId,
-  ACTOR: (event) => event.actor?.name,
-  DETAIL: ({ oldState, newState, reason }) => {
-    const change = [oldState, newState].filter(Boolean).join(" -> ");
-    return [change, reason].filter(Boolean).join(": ");
-  },
+  SUBJECT: ({ subjectId: id, subjectName: name }) => (name ? named({ id, name }) : id),
+  SITE: (event) => event.siteName,
+  ACTOR: describeActor,
+  DETAIL: (event) => [describeChange(event, "->"), event.reason].filter(Boolean).join(": "),
 };
 
 export function define(event: Command): void {

@@ -5,10 +5,16 @@ import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { stringify } from "csv-stringify";
 import type { TapfleetClient } from "../../client/client.js";
 import { backoffMs } from "../../core/backoff.js";
+import { enumName } from "../../core/enum-names.js";
 import { isPassing } from "../../core/error.js";
+import { describeChange } from "../../core/event-text.js";
 import { pages } from "../../core/pages.js";
 import { plainText } from "../../core/plain-text.js";
-import { type Event, EventSchema } from "../../gen/tapfleet/v1/event_service_pb.js";
+import {
+  ActorKindSchema,
+  type Event,
+  EventSchema,
+} from "../../gen/tapfleet/v1/event_service_pb.js";
 import { remark } from "../output.js";
 import type { Filter } from "./filter.js";
 
@@ -37,6 +43,13 @@ const csvColumns: Record<string, (event: Event) => string | undefined> = {
   new_state: (event) => event.newState,
   reason: (event) => event.reason,
   correlation_id: (event) => event.correlationId,
+  actor_kind: (event) => enumName(ActorKindSchema, event.actorKind),
+  tenant_name: (event) => event.tenantName,
+  site_name: (event) => event.siteName,
+  host_name: (event) => event.hostName,
+  device_name: (event) => event.deviceName,
+  subject_name: (event) => event.subjectName,
+  transfer: (event) => event.transfer && describeChange(event, "->"),
 };
 
 export async function* readEvents(client: TapfleetClient, range: EventRange): AsyncIterable<Event> {

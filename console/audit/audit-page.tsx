@@ -26,7 +26,7 @@ const typed = [
   { name: "actor", label: "By", placeholder: "Name or id" },
   { name: "host", label: "Host", placeholder: "Name or id" },
   { name: "device", label: "Phone", placeholder: "Name or id" },
-  { name: "subject", label: "Subject", placeholder: "Id" },
+  { name: "subject", label: "Subject", placeholder: "Name or id" },
   { name: "call", label: "Call", placeholder: "Correlation id" },
   { name: "since", label: "From", type: "date" },
   { name: "until", label: "To", type: "date" },

@@ -1,7 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { describeActor, describeChange } from "../../core/event-text.js";
 import type { Event, EventFilterSchema } from "../../gen/tapfleet/v1/event_service_pb.js";
 import { api } from "../api/clients.js";
 import { useListing } from "../api/queries.js";
@@ -38,41 +38,44 @@ export function EventTable({ filter, limit }: EventTableProps): ReactNode {
             {type}
           </Link>
         ),
-        Change: (event) => <Stacked detail={event.reason}>{changeOf(event)}</Stacked>,
+        Change: (event) => <Stacked detail={event.reason}>{describeChange(event, "→")}</Stacked>,
         ...(!filter.device && { Subject: (event: Event) => <Subject event={event} /> }),
-        By: (event) => <Stacked>{event.actor?.name}</Stacked>,
+        ...(!filter.device && !filter.host && { Site: (event: Event) => event.siteName }),
+        By: (event) => (
+          <Stacked>
+            <Actor event={event} />
+          </Stacked>
+        ),
         When: (event) => <time className="muted">{exactTime(event.occurredAt)}</time>,
       }}
     />
   );
 }
 
-function changeOf({ oldState, newState }: Event): string {
-  return [oldState, newState].filter(Boolean).join(" → ");
-}
-
-function Subject({ event: { subjectId, deviceId, hostId } }: { event: Event }): ReactNode {
-  if (subjectId === deviceId) return <Named kind="device" id={deviceId} />;
-  if (subjectId === hostId) return <Named kind="host" id={hostId} />;
+function Subject({ event }: { event: Event }): ReactNode {
+  const { subjectId, subjectName, deviceId, hostId } = event;
+  const device = <LinkTo kind="device" of={{ id: deviceId, name: event.deviceName }} />;
+  if (subjectId === deviceId) return device;
+  if (subjectId === hostId) return <LinkTo kind="host" of={{ id: hostId, name: event.hostName }} />;
   return (
-    <Stacked detail={deviceId && <Named kind="device" id={deviceId} />}>
-      <Link href={`/audit?subject=${encodeURIComponent(subjectId)}`} className="id">
-        {subjectId}
+    <Stacked detail={deviceId && device}>
+      <Link
+        href={`/audit?subject=${encodeURIComponent(subjectId)}`}
+        className={subjectName ? undefined : "id"}
+        title={subjectId}
+      >
+        {subjectName || subjectId}
       </Link>
     </Stacked>
   );
 }
 
-/** An event holds only ids. One that has since left the caller's scope stays an id. */
-function Named({ kind, id }: { kind: "device" | "host"; id: string }): ReactNode {
-  const read = async (): Promise<string> =>
-    kind === "host"
-      ? ((await api.fleet.getHost({ host: id })).host?.name ?? "")
-      : ((await api.fleet.getDevice({ device: id })).device?.name ?? "");
-  const { data: name = "" } = useQuery({
-    queryKey: ["name", id],
-    queryFn: read,
-    staleTime: "static",
-  });
-  return <LinkTo kind={kind} of={{ id, name }} />;
+function Actor({ event }: { event: Event }): ReactNode {
+  const id = event.actor?.id;
+  if (!id) return describeActor(event);
+  return (
+    <Link href={`/audit?actor=${encodeURIComponent(id)}`} title={id}>
+      {describeActor(event)}
+    </Link>
+  );
 }

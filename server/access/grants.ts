@@ -38,7 +38,9 @@ export async function checkAccess(
   return { ...grants, site_ids: JSON.stringify([...ids]) };
 }
 
-export function describeGrants(grants: Grants): string {
-  const sites = (JSON.parse(grants.site_ids ?? "null") as string[] | null)?.join(", ");
+export async function describeGrants(db: Reader, grants: Grants): Promise<string> {
+  const ids = JSON.parse(grants.site_ids ?? "null") as string[] | null;
+  const sites =
+    ids && (await db.from("sites").whereIn("id", ids).orderBy("id").pluck("name")).join(", ");
   return `${grants.role}${grants.manage_lifecycle ? " with lifecycle" : ""} in ${sites ?? "all sites"}`;
 }

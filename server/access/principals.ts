@@ -42,7 +42,7 @@ export async function insertPrincipal(
     }
   }
   await tx.insert("principals", [row]);
-  record(tx, `${kind}.created`, row, { to: describeGrants(row), reason: name });
+  record(tx, `${kind}.created`, row, { to: await describeGrants(tx, row), reason: name });
   return row;
 }
 

@@ -12,6 +12,8 @@ export interface ReferenceOptions<Row> {
   kind: string;
   /** Lets `parent/name` stand for a row: the column that points at the parent, and its table. */
   parent?: [column: string, table: string];
+  /** Leaves out the rows that the caller may not see, where SQL cannot tell. */
+  sees?: (row: Row) => boolean;
   /** Among rows that share a name, each test in turn narrows the choice, if any row passes it. */
   prefer?: ((row: Row) => boolean)[];
 }
@@ -22,21 +24,11 @@ export async function findByReference<Row extends Named>(
   written: string,
   options: ReferenceOptions<Row>,
 ): Promise<Row> {
-  const { kind, parent, prefer = [] } = options;
+  const { kind, parent, sees = () => true, prefer = [] } = options;
   const reference = checkLine(kind, written, 2 * maxNameLength + 1);
   if (!reference) throw invalid(kind, `give the ${kind}'s name or id`);
 
-  const [, parentReference, name] = /^(.+)\/(.+)$/.exec(reference) ?? [];
-  if (parent && parentReference && name) {
-    query.where("name", name).whereIn(parent[0], (parents) => {
-      parents.select("id").from(parent[1]);
-      parents.where("id", parentReference).orWhere("name", parentReference);
-    });
-  } else {
-    query.where((by) => by.where("id", reference).orWhere("name", reference));
-  }
-
-  let rows = (await query.orderBy("id")) as Row[];
+  let rows = ((await whereReference(query, reference, parent).orderBy("id")) as Row[]).filter(sees);
   for (const passes of [(row: Row) => row.id === reference, ...prefer]) {
     if (rows.some(passes)) rows = rows.filter(passes);
   }
@@ -46,7 +38,7 @@ export async function findByReference<Row extends Named>(
     const ids = rows.slice(0, 5).map(({ id }) => id);
     const parents = new Set(rows.map((namesake) => parent && namesake[parent[0] as keyof Row]));
     const qualified =
-      parent && !parentReference && parents.size > 1
+      parent && !reference.includes("/") && parents.size > 1
         ? ` or write ${parent[0].replace("_id", "").toUpperCase()}/NAME`
         : "";
     throw invalid(
@@ -55,4 +47,22 @@ export async function findByReference<Row extends Named>(
     );
   }
   return row;
+}
+
+/** Narrows a query to the rows that have this id or name, or this `parent/name`. */
+export function whereReference<Row extends Named>(
+  query: Query<Row>,
+  reference: string,
+  parent?: ReferenceOptions<Row>["parent"],
+): Query<Row> {
+  const [, parentReference, name] = /^(.+)\/(.+)$/.exec(reference) ?? [];
+  if (parent && parentReference && name) {
+    query.where("name", name).whereIn(parent[0], (parents) => {
+      parents.select("id").from(parent[1]);
+      parents.where("id", parentReference).orWhere("name", parentReference);
+    });
+  } else {
+    query.where((by) => by.where("id", reference).orWhere("name", reference));
+  }
+  return query;
 }

@@ -12,6 +12,8 @@ export interface Scope {
   allTenants: boolean;
   /** Null for every site. */
   siteIds: string[] | null;
+  /** A key's selector, which narrows it further: see `reach.ts`. */
+  selector?: SelectorFields | null;
 }
 
 /** A user or an API key. */
@@ -74,6 +76,15 @@ export function inTenant<Row extends object>(
   return query;
 }
 
+/** `inScope`, for a row that is already at hand. */
+export function isInScope(
+  scope: Scope,
+  row: { tenant_id: string; site_id: string | null },
+): boolean {
+  const isInTenant = scope.allTenants || row.tenant_id === scope.tenantId;
+  return isInTenant && (scope.siteIds?.includes(row.site_id ?? "") ?? true);
+}
+
 /** For tasks and sessions: those in the caller's sites, and their own that have no site yet. */
 export function inWorkScope<Row extends object>(
   query: Query<Row>,
@@ -96,18 +107,18 @@ export function seesWork(
   caller: Principal,
   work: { tenant_id: string; site_id: string | null; caller_id: string },
 ): boolean {
-  const { allTenants, tenantId, siteIds } = caller;
-  if (!allTenants && work.tenant_id !== tenantId) return false;
-  return (
-    !siteIds ||
-    (work.site_id === null ? work.caller_id === caller.id : siteIds.includes(work.site_id))
-  );
+  const isOwnWithNoSite = work.site_id === null && work.caller_id === caller.id;
+  return isInScope(isOwnWithNoSite ? { ...caller, siteIds: null } : caller, work);
+}
+
+/** A key with a selector, or a limit on the devices that it holds. */
+export function isLimited(caller: Principal): boolean {
+  return caller.selector !== null || caller.maxDevices > 0;
 }
 
 export function requirePermission(caller: Principal, permission: Permission): void {
   if (caller.permissions.includes(permission)) return;
-  const limited = caller.selector !== null || caller.maxDevices > 0;
-  const role = `${limited ? "a limited key with the role " : ""}${caller.role.replace("_", " ")}`;
+  const role = `${isLimited(caller) ? "a limited key with the role " : ""}${caller.role.replace("_", " ")}`;
   throw new TapfleetError(
     "permission_denied",
     `${caller.name} (${role}) may not ${permissions[permission]}; ask an administrator`,

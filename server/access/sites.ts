@@ -10,6 +10,7 @@ import { flag, type Owned, type SiteRow } from "../storage/rows.js";
 import { timestampOf } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import { ownerNames } from "./owner-names.js";
+import { among, reachOf } from "./reach.js";
 import { findByReference } from "./references.js";
 import { inTenant, notFound, type Scope } from "./scope.js";
 import { defaultName, narrowToTenant } from "./tenants.js";
@@ -37,13 +38,14 @@ export async function insertSite(
 }
 
 /** With `history`, a removed site is found too. */
-export function findSite(
+export async function findSite(
   db: Reader,
   scope: Scope,
   reference: string,
-  among: "present" | "history" = "present",
+  span: "present" | "history" = "present",
 ): Promise<SiteRow> {
-  return findByReference(visibleSites(db, scope, among), reference, {
+  const reach = await reachOf(db, scope);
+  return findByReference(among(visibleSites(db, scope, span), "id", reach?.siteIds), reference, {
     kind: "site",
     parent: ["tenant_id", "tenants"],
     prefer: [(site) => site.removed_at === null, (site) => site.tenant_id === scope.tenantId],
@@ -104,6 +106,7 @@ export async function listSites(
   request: PageRequest & { tenant: string },
 ): Promise<{ sites: Site[]; nextCursor: string }> {
   const query = visibleSites(db, await narrowToTenant(db, scope, request.tenant), "present");
+  among(query, "id", (await reachOf(db, scope))?.siteIds);
   const { rows, nextCursor } = await readPage(query, request, "asc");
   return { sites: await toSites(db, rows), nextCursor };
 }
@@ -121,10 +124,10 @@ export async function toSites(db: Reader, rows: SiteRow[]): Promise<Site[]> {
   );
 }
 
-function visibleSites(db: Reader, scope: Scope, among: "present" | "history"): Query<SiteRow> {
+function visibleSites(db: Reader, scope: Scope, span: "present" | "history"): Query<SiteRow> {
   const query = inTenant(db.from("sites"), scope);
   if (scope.siteIds) query.whereIn("id", scope.siteIds);
-  return among === "present" ? query.whereNull("removed_at") : query;
+  return span === "present" ? query.whereNull("removed_at") : query;
 }
 
 export function ownerOf(site: { id: string; tenant_id: string }): Owned {

@@ -49,8 +49,8 @@ export async function updateUser(
     }
     const grants = await checkAccess(tx, caller, user.tenant_id, request.access);
     record(tx, "user.access_changed", user, {
-      from: describeGrants(user),
-      to: describeGrants(grants),
+      from: await describeGrants(tx, user),
+      to: await describeGrants(tx, grants),
     });
     await tx.from("principals").where("id", user.id).update(grants);
     const before = toPrincipal(user);

@@ -18,6 +18,7 @@ export async function listApps(
   request: ListAppsRequest,
 ): Promise<{ apps: App[]; nextCursor: string }> {
   const query = inTenant(db.from("apps"), await narrowToTenant(db, caller, request.tenant));
+  if (caller.selector) query.where("caller_id", caller.id);
   if (request.bundleId) query.where("bundle_id", request.bundleId);
   const { rows, nextCursor } = await readPage(query, request, "desc");
   return { apps: rows.map(toApp), nextCursor };

@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import type { ListArtifactsRequest } from "../../gen/tapfleet/v1/artifact_service_pb.js";
 import { type Artifact, ArtifactSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { inScope, notFound, type Principal } from "../access/scope.js";
+import { narrowArtifacts } from "../access/work-reach.js";
 import { readPage } from "../storage/paging.js";
 import type { Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
@@ -17,6 +18,7 @@ export async function listArtifacts(
   const query = inScope(db.from("artifacts"), caller);
   if (request.runId) query.where("run_id", (await findRun(db, caller, request.runId)).id);
   if (request.taskId) query.where("task_id", (await findTask(db, caller, request.taskId)).id);
+  await narrowArtifacts(db, caller, { query, isNarrow: Boolean(request.runId || request.taskId) });
   const { rows, nextCursor } = await readPage(query, request, "desc");
   return { artifacts: rows.map(toArtifact), nextCursor };
 }
@@ -26,7 +28,9 @@ export async function findArtifact(
   caller: Principal,
   id: string,
 ): Promise<ArtifactRow> {
-  const row = await inScope(db.from("artifacts"), caller).where({ id }).first();
+  const query = inScope(db.from("artifacts"), caller).where({ id });
+  await narrowArtifacts(db, caller, { query, isNarrow: true });
+  const row = await query.first();
   if (!row) throw notFound("artifact", id);
   return row;
 }

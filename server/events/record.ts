@@ -84,6 +84,7 @@ export interface Subject {
   host_id?: string | null;
   device_id?: string | null;
   epoch_id?: string | null;
+  caller_id?: string;
 }
 
 export interface Change {
@@ -110,6 +111,7 @@ export function record(
       device_id: type.startsWith("device.") ? subject.id : (subject.device_id ?? null),
       epoch_id: subject.epoch_id ?? null,
       subject_id: subject.id,
+      caller_id: subject.caller_id ?? null,
       actor_id: tx.origin.actor.id,
       actor_name: tx.origin.actor.name,
       source: sources.get(type) ?? "",

@@ -1,5 +1,6 @@
 import { enumName } from "../../core/enum-names.js";
 import { AvailabilitySchema, ConnectivitySchema } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { among, reachesDevice, reachOf } from "../access/reach.js";
 import { inScope, type Scope } from "../access/scope.js";
 import type { Reader } from "../storage/reader.js";
 import { hostViews } from "./hosts.js";
@@ -18,6 +19,7 @@ export async function getFleetCounts(
   const hosts: Counts = {};
   const devices: Counts = {};
   const query = inScope(hostViews(db), scope).whereNotIn("lifecycle", goneLifecycles);
+  among(query, "hosts.id", (await reachOf(db, scope))?.hostIds);
   for (const view of await query.where(selector.site ? { site_id: selector.site } : {})) {
     const { connectivity } = hostStatus(db, view);
     const key =
@@ -25,6 +27,7 @@ export async function getFleetCounts(
     hosts[key] = (hosts[key] ?? 0) + 1;
   }
   for await (const view of walkLikelyMatches(db, scope, selector)) {
+    if (!reachesDevice(scope, view)) continue;
     const key = enumName(AvailabilitySchema, availabilityOf(db, view));
     devices[key] = (devices[key] ?? 0) + 1;
   }

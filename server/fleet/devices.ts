@@ -16,6 +16,7 @@ import type {
 } from "../../gen/tapfleet/v1/fleet_service_pb.js";
 import { endWorkOfKeysThatLost } from "../access/lost-rights.js";
 import { ownerNames } from "../access/owner-names.js";
+import { among, reachOf } from "../access/reach.js";
 import type { Scope } from "../access/scope.js";
 import { record } from "../events/record.js";
 import { readPage } from "../storage/paging.js";
@@ -42,6 +43,7 @@ export async function listDevices(
 ): Promise<{ devices: Device[]; nextCursor: string }> {
   const { selector } = await resolveSelector(db, scope, request.selector);
   const query = likelyMatches(db, scope, selector);
+  among(query, "devices.id", (await reachOf(db, scope))?.deviceIds);
   if (!request.includeGone) query.whereNotNull("devices.epoch_id");
   const { rows, nextCursor } = await readPage(query, request, "asc", "devices.id");
   const matching = rows.filter((view) => matchesSelector(selector, toCandidate(view)));

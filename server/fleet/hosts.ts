@@ -15,6 +15,7 @@ import type {
 } from "../../gen/tapfleet/v1/fleet_service_pb.js";
 import { toCredential } from "../access/credentials.js";
 import { ownerNames } from "../access/owner-names.js";
+import { among, type Reach, reachOf } from "../access/reach.js";
 import { inScope, type Scope } from "../access/scope.js";
 import { findSite } from "../access/sites.js";
 import { newestTokenOf, toTokens } from "../enrollment/tokens.js";
@@ -40,11 +41,12 @@ export async function listHosts(
   scope: Scope,
   request: ListHostsRequest,
 ): Promise<{ hosts: Host[]; nextCursor: string }> {
-  const query = inScope(hostViews(db), scope);
+  const reach = await reachOf(db, scope);
+  const query = among(inScope(hostViews(db), scope), "hosts.id", reach?.hostIds);
   if (request.site) query.where("site_id", (await findSite(db, scope, request.site)).id);
   if (!request.includeGone) query.whereNotIn("lifecycle", goneLifecycles);
   const { rows, nextCursor } = await readPage(query, request, "asc", "hosts.id");
-  return { hosts: await toHosts(db, rows), nextCursor };
+  return { hosts: await toHosts(db, rows, reach), nextCursor };
 }
 
 export async function getHost(
@@ -53,6 +55,9 @@ export async function getHost(
   request: { host: string },
 ): Promise<MessageInitShape<typeof GetHostResponseSchema>> {
   const { id, lifecycle } = await findHost(db, scope, request.host);
+  const reach = await reachOf(db, scope);
+  // A key with a selector learns how the host of its devices stands, and nothing of its enrollment.
+  if (reach) return { host: await readHost(db, id, reach) };
   const epochs = await listEpochs(db, scope, { host_id: id, device_id: null });
   const credentials = await db.from("credentials").where("host_id", id).orderBy("id");
   const token = lifecycle === "pending" ? await newestTokenOf(db, id) : undefined;
@@ -87,14 +92,13 @@ export async function renameHost(tx: Transaction, host: HostRow, written: string
 }
 
 /** For a host that the caller has already been found to own. */
-export async function readHost(db: Reader, id: string): Promise<Host | undefined> {
-  return (await toHosts(db, await hostViews(db).where("hosts.id", id)))[0];
+export async function readHost(db: Reader, id: string, reach?: Reach): Promise<Host | undefined> {
+  return (await toHosts(db, await hostViews(db).where("hosts.id", id), reach))[0];
 }
 
-async function toHosts(db: Reader, views: HostView[]): Promise<Host[]> {
+async function toHosts(db: Reader, views: HostView[], reach?: Reach): Promise<Host[]> {
   const refOf = await ownerNames(db, views);
-  const counted = (await db
-    .from("devices")
+  const counted = (await among(db.from("devices"), "id", reach?.deviceIds)
     .whereIn(
       "host_id",
       views.map((view) => view.id),

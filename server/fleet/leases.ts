@@ -4,7 +4,9 @@ import type {
   ListLeasesRequest,
   ReleaseLeaseRequest,
 } from "../../gen/tapfleet/v1/fleet_service_pb.js";
-import { inScope, notFound, type Principal, requireOwnWork, type Scope } from "../access/scope.js";
+import { among, reachOf } from "../access/reach.js";
+import { inScope, notFound, type Principal, requireOwnWork } from "../access/scope.js";
+import { inWorkReach, reachesWork } from "../access/work-reach.js";
 import { loseLeases, openLeases } from "../dispatch/leases.js";
 import { record } from "../events/record.js";
 import { readPage } from "../storage/paging.js";
@@ -17,22 +19,25 @@ import { deviceIdInHistory } from "./look-up.js";
 
 export async function listLeases(
   db: Reader,
-  scope: Scope,
+  caller: Principal,
   request: ListLeasesRequest,
 ): Promise<{ leases: Lease[]; nextCursor: string }> {
-  const query = inScope(db.from("leases"), scope);
-  if (request.device) query.where("device_id", await deviceIdInHistory(db, scope, request.device));
-  if (!request.includeEnded) query.whereNull("ended_at");
+  const query = inScope(db.from("leases"), caller);
+  if (request.device) query.where("device_id", await deviceIdInHistory(db, caller, request.device));
+  const reach = await reachOf(db, caller);
+  // Past leases are the history of a device, so they go where the device goes.
+  if (request.includeEnded) among(query, "device_id", reach?.deviceIds);
+  else inWorkReach(query.whereNull("ended_at"), caller, reach);
   const { rows, nextCursor } = await readPage(query, request, "desc");
   return { leases: rows.map((row) => toLease(db, row)), nextCursor };
 }
 
 export async function getLease(
   db: Reader,
-  scope: Scope,
+  caller: Principal,
   request: { leaseId: string },
 ): Promise<{ lease: Lease }> {
-  return { lease: toLease(db, await findLease(db, scope, request.leaseId)) };
+  return { lease: toLease(db, await findLease(db, caller, request.leaseId)) };
 }
 
 export async function releaseLease(
@@ -51,9 +56,9 @@ export async function releaseLease(
   return getLease(tx, caller, request);
 }
 
-async function findLease(db: Reader, scope: Scope, id: string): Promise<LeaseRow> {
-  const row = await inScope(db.from("leases"), scope).where({ id }).first();
-  if (!row) throw notFound("lease", id);
+async function findLease(db: Reader, caller: Principal, id: string): Promise<LeaseRow> {
+  const row = await inScope(db.from("leases"), caller).where({ id }).first();
+  if (!row || !(await reachesWork(db, caller, row))) throw notFound("lease", id);
   return row;
 }
 

@@ -1,3 +1,6 @@
+import { TapfleetError } from "../../core/error.js";
+import { tidyName } from "../../core/names.js";
+import { among, reachesDevice, reachOf } from "../access/reach.js";
 import { findByReference } from "../access/references.js";
 import { inScope, type Scope } from "../access/scope.js";
 import type { Reader } from "../storage/reader.js";
@@ -16,8 +19,10 @@ function preferences(scope: Scope): ((row: HostRow | DeviceRow) => boolean)[] {
   ];
 }
 
-export function findHost(db: Reader, scope: Scope, reference: string): Promise<HostRow> {
-  return findByReference<HostRow>(inScope(db.from("hosts"), scope), reference, {
+export async function findHost(db: Reader, scope: Scope, reference: string): Promise<HostRow> {
+  const reach = await reachOf(db, scope);
+  const hosts = among(inScope(db.from("hosts"), scope), "id", reach?.hostIds);
+  return findByReference<HostRow>(hosts, reference, {
     kind: "host",
     parent: ["site_id", "sites"],
     prefer: preferences(scope),
@@ -28,25 +33,51 @@ export function findDevice(db: Reader, scope: Scope, reference: string): Promise
   return findByReference<DeviceRow>(inScope(db.from("devices"), scope), reference, {
     kind: "device",
     parent: ["host_id", "hosts"],
+    sees: (device) => reachesDevice(scope, device),
     prefer: preferences(scope),
   });
 }
 
-/** Also takes the id of a host that has been transferred away, whose past is still its old owner's. */
-export async function hostIdInHistory(
-  db: Reader,
-  scope: Scope,
-  reference: string,
-): Promise<string> {
-  const owned = await inScope(db.from("epochs"), scope).where("host_id", reference).first();
-  return owned ? reference : (await findHost(db, scope, reference)).id;
+/** Also takes a host that has been transferred away, whose past is still its old owner's. */
+export function hostIdInHistory(db: Reader, scope: Scope, reference: string): Promise<string> {
+  return idInHistory(db, scope, "host", reference);
 }
 
-export async function deviceIdInHistory(
+export function deviceIdInHistory(db: Reader, scope: Scope, reference: string): Promise<string> {
+  return idInHistory(db, scope, "device", reference);
+}
+
+/** The hosts or devices that had this id or name when an epoch in the caller's scope ended, newest first. */
+export async function formerIdsCalled(
   db: Reader,
   scope: Scope,
+  kind: "host" | "device",
+  reference: string,
+): Promise<string[]> {
+  // A key with a selector reaches only what matches it now.
+  if (scope.selector) return [];
+  const column = `${kind}_id` as const;
+  const epochs = await inScope(db.from("epochs"), scope)
+    .where((by) => by.where(column, reference).orWhere("name", reference))
+    .whereNotNull("ended_at");
+  return epochs
+    .filter((epoch) => (epoch.device_id === null) === (kind === "host"))
+    .toSorted((a, b) => (a.id < b.id ? 1 : -1))
+    .flatMap((epoch) => epoch[column] ?? []);
+}
+
+async function idInHistory(
+  db: Reader,
+  scope: Scope,
+  kind: "host" | "device",
   reference: string,
 ): Promise<string> {
-  const owned = await inScope(db.from("epochs"), scope).where("device_id", reference).first();
-  return owned ? reference : (await findDevice(db, scope, reference)).id;
+  try {
+    return (await (kind === "host" ? findHost : findDevice)(db, scope, reference)).id;
+  } catch (error) {
+    if (!(error instanceof TapfleetError && error.code === "not_found")) throw error;
+    const [id] = await formerIdsCalled(db, scope, kind, tidyName(reference));
+    if (!id) throw error;
+    return id;
+  }
 }

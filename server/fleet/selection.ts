@@ -4,7 +4,7 @@ import { checkSelector, type SelectorFields } from "../../core/selector.js";
 import { inScope, type Scope } from "../access/scope.js";
 import { findSite } from "../access/sites.js";
 import type { Query, Reader } from "../storage/reader.js";
-import { type DeviceView, deviceViews } from "./device-view.js";
+import { type DeviceView, deviceViews, narrowBySelector } from "./device-view.js";
 import { findDevice, findHost } from "./look-up.js";
 
 export interface ResolvedSelector {
@@ -56,25 +56,13 @@ export async function resolveSelector(
   return resolved;
 }
 
-/** Narrows to the devices that may match. `matchesSelector` gives the verdict. */
+/** The devices in scope that may match. `matchesSelector` gives the verdict. */
 export function likelyMatches(
   db: Reader,
   scope: Scope,
   selector: SelectorFields,
 ): Query<DeviceView> {
-  const query = inScope(deviceViews(db), scope, "devices");
-  if (selector.device) {
-    query.where(looksLikeId(selector.device) ? "devices.id" : "devices.name", selector.device);
-  }
-  if (selector.host) query.where("devices.host_id", selector.host);
-  if (selector.site) query.where("devices.site_id", selector.site);
-  const find = db.isPostgres ? "strpos" : "instr";
-  for (const [key, value] of Object.entries(selector.labels)) {
-    query.whereRaw(`${find}(devices.labels, ?) > 0`, [
-      JSON.stringify({ [key]: value }).slice(1, -1),
-    ]);
-  }
-  return query;
+  return narrowBySelector(inScope(deviceViews(db), scope, "devices"), selector);
 }
 
 /** Walks the enrolled devices that may match, in pages that grow, since most walks end early. */

@@ -1,5 +1,6 @@
 import { pause, Wakeup } from "../../core/wakeup.js";
 import type { Device } from "../../gen/tapfleet/v1/fleet_pb.js";
+import { reachesDevice } from "../access/reach.js";
 import { inScope, type Scope } from "../access/scope.js";
 import type { Database } from "../storage/database.js";
 import type { Reader } from "../storage/reader.js";
@@ -41,14 +42,20 @@ export async function* watchDevices(
       const missing = new Set(isSweep ? sent.keys() : []);
       for await (const views of pagesOfViews(database.read(), scope, hostIds)) {
         const db = database.read();
+        const removedIds: string[] = [];
         const changed = views.filter((view) => {
+          if (!reachesDevice(scope, view)) {
+            if (sent.delete(view.id)) removedIds.push(view.id);
+            missing.delete(view.id);
+            return false;
+          }
           const [before, now] = [sent.get(view.id), fingerprintOf(db, view)];
           missing.delete(view.id);
           sent.set(view.id, now);
           return before !== now;
         });
-        if (changed.length === 0) continue;
-        yield { devices: await toDevices(db, changed), removedIds: [], complete: false };
+        if (changed.length + removedIds.length === 0) continue;
+        yield { devices: await toDevices(db, changed), removedIds, complete: false };
       }
       if (isSweep) {
         for (const id of missing) sent.delete(id);

@@ -59,7 +59,7 @@ export async function transition<R extends Row>(
     await tx
       .from("epochs")
       .where("id", closed)
-      .update({ ended_at: tx.nowMs, ended_by: move.event });
+      .update({ ended_at: tx.nowMs, ended_by: move.event, name: before.name });
   }
   if (opened) {
     await tx.insert("epochs", [
@@ -73,6 +73,7 @@ export async function transition<R extends Row>(
         started_at: tx.nowMs,
         ended_at: null,
         ended_by: null,
+        name: null,
       },
     ]);
   }

@@ -11,11 +11,12 @@ import {
   SessionStateSchema,
 } from "../../gen/tapfleet/v1/session_pb.js";
 import type { ListSessionsRequest } from "../../gen/tapfleet/v1/session_service_pb.js";
+import { reachOf } from "../access/reach.js";
 import { inWorkScope, notFound, type Principal } from "../access/scope.js";
+import { inWorkReach, reachesWork, readPageOfAny, splitByWorkReach } from "../access/work-reach.js";
 import { explainWait } from "../dispatch/waiting.js";
 import { deviceIdInHistory } from "../fleet/look-up.js";
 import type { Facts } from "../fleet/metadata.js";
-import { readPage } from "../storage/paging.js";
 import type { Reader } from "../storage/reader.js";
 import type { SessionRow } from "../storage/session-rows.js";
 import { timestampOf } from "../storage/times.js";
@@ -24,7 +25,8 @@ import { decodeSteps, stepsSoFar } from "../tasks/steps.js";
 export async function findSession(db: Reader, caller: Principal, id: string): Promise<SessionRow> {
   const session = await inWorkScope(db.from("sessions"), caller, "sessions").where({ id }).first();
   // What was given may be a session's secret URL, so it is repeated only if it looks like an id.
-  if (!session) throw notFound("session", id.startsWith("ses_") ? id : "…");
+  if (!session || !(await reachesWork(db, caller, session)))
+    throw notFound("session", id.startsWith("ses_") ? id : "…");
   return session;
 }
 
@@ -76,7 +78,12 @@ export async function listSessions(
   const query = inWorkScope(db.from("sessions"), caller, "sessions");
   if (request.device) query.where("device_id", await deviceIdInHistory(db, caller, request.device));
   if (!request.includeEnded) query.whereNull("ended_at");
-  const { rows, nextCursor } = await readPage(query, request, "desc");
+  const reach = await reachOf(db, caller);
+  const isNarrow = request.device !== "" || !request.includeEnded;
+  const { rows, nextCursor } = await readPageOfAny(
+    isNarrow ? [inWorkReach(query, caller, reach)] : splitByWorkReach(query, caller, reach),
+    request,
+  );
   const sessions: Session[] = [];
   for (const row of rows) sessions.push(await toSession(db, row));
   return { sessions, nextCursor };

@@ -1,10 +1,10 @@
 import { enumName } from "../../core/enum-names.js";
 import { TapfleetError } from "../../core/error.js";
-import { matchesSelector } from "../../core/selector.js";
 import { Availability, AvailabilitySchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import type { Frame } from "../../gen/tapfleet/v1/session_pb.js";
+import { reachesDevice } from "../access/reach.js";
 import { inScope, notFound, type Principal } from "../access/scope.js";
-import { deviceViews, toCandidate } from "../fleet/device-view.js";
+import { deviceViews } from "../fleet/device-view.js";
 import { findDevice } from "../fleet/look-up.js";
 import { availabilityOf } from "../fleet/status.js";
 import { framesOf } from "../relay/frames.js";
@@ -42,13 +42,7 @@ export async function* watchScreen(
 
 async function checkDevice(db: Reader, caller: Principal, id: string): Promise<void> {
   const view = await inScope(deviceViews(db), caller, "devices").where("devices.id", id).first();
-  if (!view) throw notFound("device", id);
-  if (caller.selector && !matchesSelector(caller.selector, toCandidate(view))) {
-    throw new TapfleetError(
-      "permission_denied",
-      `this key is limited to other devices than ${view.name}`,
-    );
-  }
+  if (!view || !reachesDevice(caller, view)) throw notFound("device", id);
   if (view.lease_id) await checkLease(db, caller, view.lease_id);
   const availability = availabilityOf(db, view);
   if (unwatchable.includes(availability)) {

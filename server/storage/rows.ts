@@ -113,6 +113,8 @@ export interface EpochRow extends Owned {
   started_at: number;
   ended_at: number | null;
   ended_by: string | null;
+  /** What the host or device was called when the epoch ended. */
+  name: string | null;
 }
 
 export interface BrowserSecretRow {
@@ -164,6 +166,8 @@ export interface EventRow {
   device_id: string | null;
   epoch_id: string | null;
   subject_id: string;
+  /** Whose work the subject is, if it is work. */
+  caller_id: string | null;
   actor_id: string;
   actor_name: string;
   source: string;

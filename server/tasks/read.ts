@@ -6,13 +6,15 @@ import {
   AttemptSchema,
   type Task,
   TaskSchema,
+  TaskState,
   TaskStateSchema,
 } from "../../gen/tapfleet/v1/task_pb.js";
 import type { ListTasksRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
+import { reachOf } from "../access/reach.js";
 import { inScope, type Principal } from "../access/scope.js";
+import { inWorkReach, reachesWork, readPageOfAny, splitByWorkReach } from "../access/work-reach.js";
 import { toArtifact } from "../artifacts/read.js";
 import { deviceIdInHistory } from "../fleet/look-up.js";
-import { readPage } from "../storage/paging.js";
 import type { Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
 import type { TaskRow } from "../storage/work-rows.js";
@@ -30,8 +32,14 @@ export async function listTasks(
   if (request.runId) query.where("run_id", (await findRun(db, caller, request.runId)).id);
   if (request.device) query.where("device_id", await deviceIdInHistory(db, caller, request.device));
   if (request.state) query.where("state", enumName(TaskStateSchema, request.state));
-  const { rows, nextCursor } = await readPage(query, request, "desc");
-  const reasons = await waitReasons(db, rows);
+  const reach = await reachOf(db, caller);
+  const isOpen = request.state === TaskState.QUEUED || request.state === TaskState.RUNNING;
+  const isNarrow = request.runId !== "" || request.device !== "" || isOpen;
+  const { rows, nextCursor } = await readPageOfAny(
+    isNarrow ? [inWorkReach(query, caller, reach)] : splitByWorkReach(query, caller, reach),
+    request,
+  );
+  const reasons = await waitReasons(db, caller, rows);
   return { tasks: rows.map((row) => toTask(row, reasons)), nextCursor };
 }
 
@@ -48,6 +56,7 @@ export async function getTask(
   for (const attempt of await inScope(db.from("attempts"), caller)
     .where("task_id", row.id)
     .orderBy("number")) {
+    if (!(await reachesWork(db, caller, { ...attempt, caller_id: row.caller_id }))) continue;
     attempts.push(
       create(AttemptSchema, {
         id: attempt.id,
@@ -68,7 +77,7 @@ export async function getTask(
       }),
     );
   }
-  return { task: toTask(row, await waitReasons(db, [row])), attempts };
+  return { task: toTask(row, await waitReasons(db, caller, [row])), attempts };
 }
 
 export function toTask(row: TaskRow, reasons: Map<string, string>): Task {

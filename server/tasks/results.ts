@@ -86,7 +86,7 @@ async function acceptLate(tx: Transaction, outcome: Outcome): Promise<string> {
     // Its retry has not started, and would only do the same again.
     task.retries_used--;
     await tx.save("attempts", [{ ...attempt, state, message }]);
-    await endTasks(tx, [{ task, state, message, subject: subjectOf(attempt) }]);
+    await endTasks(tx, [{ task, state, message, subject: subjectOf(task, attempt) }]);
     return "";
   }
   if (isLatest) await releaseRetries(tx, [task]);
@@ -94,7 +94,7 @@ async function acceptLate(tx: Transaction, outcome: Outcome): Promise<string> {
     const reason = epochIsOpen ? "the task has moved on" : "the device's epoch has ended";
     const evidence = `${attempt.message}; too late to count, its host reported ${state}${message && `: ${message}`}`;
     await tx.save("attempts", [{ ...attempt, stale: 1, message: evidence }]);
-    record(tx, "task.stale_result", subjectOf(attempt), { from: "lost", to: state, reason });
+    record(tx, "task.stale_result", subjectOf(task, attempt), { from: "lost", to: state, reason });
     return reason;
   }
   // An agent that was told to drop the attempt does not know why; the lease does.
@@ -105,6 +105,6 @@ async function acceptLate(tx: Transaction, outcome: Outcome): Promise<string> {
   const resolved = { state, message: lease ? `stopped because ${lease.end_reason}` : message };
   await tx.save("attempts", [{ ...attempt, ...resolved }]);
   await saveTasks(tx, [{ ...task, ...resolved }]);
-  record(tx, "task.resolved", subjectOf(attempt), { from: "lost", to: state });
+  record(tx, "task.resolved", subjectOf(task, attempt), { from: "lost", to: state });
   return "";
 }

@@ -2,7 +2,9 @@ import { invalid, TapfleetError } from "../../core/error.js";
 import type { SelectorFields } from "../../core/selector.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { RetryRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
+import { reachOf } from "../access/reach.js";
 import type { Principal } from "../access/scope.js";
+import { inWorkReach } from "../access/work-reach.js";
 import { holdBuild } from "../apps/read.js";
 import { firstUsable, holdHosts } from "../dispatch/demand.js";
 import type { Build } from "../dispatch/eligibility.js";
@@ -20,7 +22,9 @@ export async function retryRun(
   request: RetryRunRequest,
 ): Promise<{ run: Run; taskIds: string[] }> {
   const run = await findRun(tx, caller, request.runId);
-  const all = await visibleTasks(tx, caller).where("run_id", run.id).orderBy("id");
+  const all = await inWorkReach(visibleTasks(tx, caller), caller, await reachOf(tx, caller))
+    .where("run_id", run.id)
+    .orderBy("id");
   if (all.some((task) => task.ended_at === null)) {
     throw new TapfleetError(
       "failed_precondition",

@@ -1,4 +1,5 @@
 import type { Task } from "../../gen/tapfleet/v1/task_pb.js";
+import { reachOf } from "../access/reach.js";
 import { type Principal, seesWork } from "../access/scope.js";
 import { chunked, idsOf, type Reader } from "../storage/reader.js";
 import type { TaskRow } from "../storage/work-rows.js";
@@ -15,6 +16,10 @@ export class RunView {
   readonly #unread = new Set<string>();
   #reasons = new Map<string, string>();
   #seesAny = false;
+  #hasBegun = false;
+  #isOwn = false;
+  /** For a key with a selector, the devices on which it sees the tasks of others. */
+  #reached = new Set<string | null>();
 
   constructor(caller: Principal, runId: string) {
     this.#caller = caller;
@@ -29,19 +34,27 @@ export class RunView {
     return this.#unfinished.size + this.#unsent.size === 0;
   }
 
+  /** Takes the run's tasks as they are when the watch begins. */
+  async begin(db: Reader, rows: TaskRow[]): Promise<void> {
+    this.#isOwn = rows[0]?.caller_id === this.#caller.id;
+    await this.#findReached(db);
+    this.#take(rows);
+    this.#hasBegun = true;
+  }
+
   /** A commit on this server brings the row along. One on another has to be read. */
   hint(taskId: string, row: TaskRow | undefined): void {
-    if (row) this.take([row]);
+    if (row && this.#hasBegun) this.#take([row]);
     else this.#unread.add(taskId);
   }
 
   /** Rows may come in any order, and more than once. */
-  take(rows: TaskRow[]): void {
+  #take(rows: TaskRow[]): void {
     for (const row of rows) {
       if (row.revision <= (this.#revisions.get(row.id) ?? 0)) continue;
       this.#revisions.set(row.id, row.revision);
       // A task can leave the watcher's sight, by being tried again in a site that is not theirs.
-      const isSeen = seesWork(this.#caller, row);
+      const isSeen = this.#sees(row);
       this.#seesAny ||= isSeen;
       if (isSeen) this.#unsent.set(row.id, row);
       if (isSeen && row.ended_at === null) this.#unfinished.set(row.id, row);
@@ -50,6 +63,9 @@ export class RunView {
   }
 
   async poll(db: Reader): Promise<void> {
+    await this.#findReached(db);
+    for (const row of this.#unfinished.values())
+      if (!this.#sees(row)) this.#unfinished.delete(row.id);
     const current = await db.from("tasks").where("run_id", this.#runId).select("id", "revision");
     await this.#read(
       db,
@@ -57,7 +73,7 @@ export class RunView {
     );
 
     const before = this.#reasons;
-    this.#reasons = await waitReasons(db, [...this.#unfinished.values()]);
+    this.#reasons = await waitReasons(db, this.#caller, [...this.#unfinished.values()]);
     for (const row of this.#unfinished.values()) {
       const key = waitKey(row);
       if (row.state === "queued" && before.get(key) !== this.#reasons.get(key))
@@ -74,7 +90,16 @@ export class RunView {
     return rows.map((row) => toTask(row, this.#reasons));
   }
 
+  #sees(row: TaskRow): boolean {
+    const isReached = !this.#caller.selector || this.#isOwn || this.#reached.has(row.device_id);
+    return isReached && seesWork(this.#caller, row);
+  }
+
+  async #findReached(db: Reader): Promise<void> {
+    if (!this.#isOwn) this.#reached = new Set((await reachOf(db, this.#caller))?.deviceIds);
+  }
+
   async #read(db: Reader, ids: string[]): Promise<void> {
-    for (const chunk of chunked(ids, 500)) this.take(await db.from("tasks").whereIn("id", chunk));
+    for (const chunk of chunked(ids, 500)) this.#take(await db.from("tasks").whereIn("id", chunk));
   }
 }

@@ -2,8 +2,10 @@ import { create, fromBinary } from "@bufbuild/protobuf";
 import { findShellVariables } from "../../core/flow/shell-variables.js";
 import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { type Run, RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
+import { type Reach, reachOf } from "../access/reach.js";
 import { inTenant, notFound, type Principal } from "../access/scope.js";
-import { type PageRequest, readPage } from "../storage/paging.js";
+import { inWorkReach, readPageOfAny, splitByWorkReach } from "../access/work-reach.js";
+import { pageLimit, type PageRequest, readPage } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
 import type { RunRow } from "../storage/work-rows.js";
@@ -15,7 +17,9 @@ interface StateCount {
 }
 
 export async function findRun(db: Reader, caller: Principal, id: string): Promise<RunRow> {
-  const run = await visibleRuns(db, caller).where({ id }).first();
+  const run = await visibleRuns(db, caller, await reachOf(db, caller))
+    .where({ id })
+    .first();
   if (!run) throw notFound("run", id);
   return run;
 }
@@ -38,7 +42,11 @@ export async function listRuns(
   caller: Principal,
   request: PageRequest,
 ): Promise<{ runs: Run[]; nextCursor: string }> {
-  const { rows, nextCursor } = await readPage(visibleRuns(db, caller), request, "desc");
+  const reach = await reachOf(db, caller);
+  const query = reach
+    ? db.from("runs").whereIn("id", await newestRunIds(db, caller, reach, request))
+    : visibleRuns(db, caller, reach);
+  const { rows, nextCursor } = await readPage(query, request, "desc");
   return { runs: await toRuns(db, caller, rows), nextCursor };
 }
 
@@ -58,7 +66,7 @@ export function toRun(row: RunRow, counts: StateCount[]): Run {
 }
 
 async function toRuns(db: Reader, caller: Principal, rows: RunRow[]): Promise<Run[]> {
-  const counts = (await visibleTasks(db, caller)
+  const counts = (await inWorkReach(visibleTasks(db, caller), caller, await reachOf(db, caller))
     .whereIn(
       "run_id",
       rows.map((row) => row.id),
@@ -75,9 +83,34 @@ async function toRuns(db: Reader, caller: Principal, rows: RunRow[]): Promise<Ru
 }
 
 /** A run is seen by whoever sees one of its tasks. */
-function visibleRuns(db: Reader, caller: Principal): Query<RunRow> {
+function visibleRuns(db: Reader, caller: Principal, reach: Reach | undefined): Query<RunRow> {
   const query = inTenant(db.from("runs"), caller);
-  if (caller.siteIds)
-    query.whereExists(visibleTasks(db, caller).whereRaw("tasks.run_id = runs.id"));
+  const tasks = inWorkReach(visibleTasks(db, caller), caller, reach);
+  if (caller.siteIds || reach) query.whereExists(tasks.whereRaw("tasks.run_id = runs.id"));
   return query;
+}
+
+/** Finds more than a page of runs from the tasks in reach, so that other runs cost nothing. */
+async function newestRunIds(
+  db: Reader,
+  caller: Principal,
+  reach: Reach,
+  request: PageRequest,
+): Promise<string[]> {
+  const placeOf = (id: string): string => id.slice(id.indexOf("_"));
+  const ids = new Set<string>();
+  for (let cursor = ""; ;) {
+    const tasks = visibleTasks(db, caller);
+    tasks.select("id", "run_id");
+    if (request.cursor) tasks.whereRaw("run_id || '' < ?", [request.cursor]);
+    const page = await readPageOfAny(splitByWorkReach(tasks, caller, reach), {
+      cursor,
+      limit: 1000,
+    });
+    for (const task of page.rows) ids.add(task.run_id);
+    // A run's id is made before those of its tasks, so no run that is newer than this task is missing.
+    const complete = [...ids].filter((id) => placeOf(id) > placeOf(page.nextCursor));
+    if (!page.nextCursor || complete.length > pageLimit(request)) return complete;
+    cursor = page.nextCursor;
+  }
 }

@@ -34,7 +34,7 @@ export async function settleAttempts(tx: Transaction, outcomes: Outcome[]): Prom
     const { attempt, state, mayRunUntil = 0 } = outcome;
     const task = tasks.get(attempt.task_id);
     if (!task) continue;
-    const subject = subjectOf(attempt);
+    const subject = subjectOf(task, attempt);
     const message = storable(outcome.message, maxMessageLength);
     Object.assign(attempt, { state, message, ended_at: tx.nowMs });
 
@@ -92,8 +92,8 @@ export async function loseAttempts(tx: Transaction, ids: string[], reason: strin
 }
 
 /** An event about a task, in the place where this attempt ran. */
-export function subjectOf(attempt: AttemptRow): Subject {
-  return { ...attempt, id: attempt.task_id };
+export function subjectOf(task: TaskRow | undefined, attempt: AttemptRow): Subject {
+  return { ...attempt, id: attempt.task_id, caller_id: task?.caller_id };
 }
 
 /** A phone can buy things and send messages, so a task runs again only if it is safe or was asked for. */

@@ -46,7 +46,7 @@ export async function startAttempts(tx: Transaction, placements: Placement[]): P
     attempts.push(attempt);
     leases.push(lease);
     const reason = `for ${task.caller_name}`;
-    record(tx, "task.started", subjectOf(attempt), { from: "queued", to: "running", reason });
+    record(tx, "task.started", subjectOf(task, attempt), { from: "queued", to: "running", reason });
   }
   await saveTasks(tx, tasks);
   await endTasks(tx, unrunnable);

@@ -1,17 +1,19 @@
 import { checkSelector, type SelectorFields } from "../../core/selector.js";
 import { inWorkScope, notFound, type Principal } from "../access/scope.js";
+import { reachesWork } from "../access/work-reach.js";
 import { fileEntries, ranks } from "../dispatch/queue.js";
 import type { Query, Reader } from "../storage/reader.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { QueueRow, TaskRow } from "../storage/work-rows.js";
 
+/** By scope alone. For a key with a selector, `work-reach.ts` narrows them further. */
 export function visibleTasks(db: Reader, caller: Principal): Query<TaskRow> {
   return inWorkScope(db.from("tasks"), caller, "tasks");
 }
 
 export async function findTask(db: Reader, caller: Principal, id: string): Promise<TaskRow> {
   const task = await visibleTasks(db, caller).where({ id }).first();
-  if (!task) throw notFound("task", id);
+  if (!task || !(await reachesWork(db, caller, task))) throw notFound("task", id);
   return task;
 }
 

@@ -1,3 +1,4 @@
+import type { Principal } from "../access/scope.js";
 import { explainWait } from "../dispatch/waiting.js";
 import type { Reader } from "../storage/reader.js";
 import type { TaskRow } from "../storage/work-rows.js";
@@ -18,6 +19,7 @@ export function waitKey(task: TaskRow): string {
 /** Why these queued tasks wait, by `waitKey`. */
 export async function waitReasons(
   db: Reader,
+  reader: Principal,
   tasks: Iterable<TaskRow>,
 ): Promise<Map<string, string>> {
   const reasons = new Map([
@@ -26,8 +28,10 @@ export async function waitReasons(
   ]);
   for (const task of tasks) {
     const key = waitKey(task);
-    if (task.state === "queued" && !reasons.has(key))
-      reasons.set(key, await explainWait(db, task, selectorOf(task)));
+    if (task.state !== "queued" || reasons.has(key)) continue;
+    // The reason tells of every device that the task's caller may use.
+    const mayKnow = !reader.selector || task.caller_id === reader.id;
+    reasons.set(key, mayKnow ? await explainWait(db, task, selectorOf(task)) : "waiting its turn");
   }
   return reasons;
 }

@@ -27,7 +27,8 @@ export async function* watchRun(
     wakeup.wake();
   });
   try {
-    view.take((await database.lookUp(`runs of ${caller.id}`, runId, readTasksByRun)) ?? []);
+    const rows = await database.lookUp(`runs of ${caller.id}`, runId, readTasksByRun);
+    await view.begin(database.read(), rows ?? []);
     if (view.size === 0) throw notFound("run", runId);
 
     let pollAt = performance.now() + pollMs;

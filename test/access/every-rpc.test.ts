@@ -1,22 +1,13 @@
-import { readdirSync } from "node:fs";
 import { PassThrough, Readable } from "node:stream";
-import type { DescMethod, DescService } from "@bufbuild/protobuf";
+import type { DescMethod } from "@bufbuild/protobuf";
 import { expect, onTestFinished, test } from "vitest";
 import { Transport } from "../../client/transport/transport.js";
 import { ruleOf } from "../../server/rpc/rules.js";
 import { onChosenDatabase } from "../support/databases.js";
 import { type Caller, expectations } from "./expectations.js";
+import { methods } from "./methods.js";
 import { busyHost, outcome, present, refusal } from "./rig.js";
 import { startWorld, withUnknownIds } from "./world.js";
-
-const generated = new URL("../../gen/tapfleet/v1/", import.meta.url);
-const modules = await Promise.all(
-  readdirSync(generated).map((name) => import(new URL(name, generated).pathname)),
-);
-const methods = modules
-  .flatMap((module) => Object.values(module) as DescService[])
-  .filter((exported) => exported.kind === "service")
-  .flatMap((service) => service.methods);
 
 test("every RPC has a rule and an expectation", () => {
   expect(methods.filter((method) => !ruleOf(method)).map(({ name }) => name)).toEqual([]);

@@ -26,7 +26,7 @@ onChosenDatabase((dialect) => {
       [() => fleet.transferDevice({ device: studio.deviceId, host: mini.id }), mini.deviceId],
     ] as const) {
       const { code, message } = await refusal(clash());
-      expect([code, message], String(clash)).toEqual([
+      expect.soft([code, message], String(clash)).toEqual([
         "already_exists",
         expect.stringContaining(`rename ${holder} NAME`),
       ]);

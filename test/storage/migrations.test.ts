@@ -18,9 +18,10 @@ onEachDatabase((dialect) => {
     await host.upload((await host.claim()).attemptId, "a.png", Buffer.of(1));
     await plane.stop();
     const owned = () =>
-      Promise.all(
-        ["hosts", "devices", "epochs", "credentials", "events"].map((table) => plane.sql(table)),
-      );
+      Promise.all([
+        ...["hosts", "devices", "epochs", "credentials"].map((table) => plane.sql(table)),
+        plane.sql("events").select("serial", "position", "type", "subject_id").orderBy("serial"),
+      ]);
     const before = await owned();
 
     for (const _ of Object.keys(migrations).slice(1))

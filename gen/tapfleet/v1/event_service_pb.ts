@@ -2,8 +2,8 @@
 // @generated from file tapfleet/v1/event_service.proto (package tapfleet.v1, syntax proto3)
 /* eslint-disable */
 
-import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
-import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
+import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Ref } from "./fleet_pb.js";
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tapfleet/v1/event_service.proto.
  */
 export const file_tapfleet_v1_event_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch90YXBmbGVldC92MS9ldmVudF9zZXJ2aWNlLnByb3RvEgt0YXBmbGVldC52MSLPAgoFRXZlbnQSCgoCaWQYASABKAkSDgoGY3Vyc29yGAIgASgJEgwKBHR5cGUYAyABKAkSLwoLb2NjdXJyZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKCXRlbmFudF9pZBgFIAEoCRIPCgdzaXRlX2lkGAYgASgJEg8KB2hvc3RfaWQYByABKAkSEQoJZGV2aWNlX2lkGAggASgJEhAKCGVwb2NoX2lkGAkgASgJEhIKCnN1YmplY3RfaWQYCiABKAkSHwoFYWN0b3IYCyABKAsyEC50YXBmbGVldC52MS5SZWYSDgoGc291cmNlGAwgASgJEhEKCW9sZF9zdGF0ZRgNIAEoCRIRCgluZXdfc3RhdGUYDiABKAkSDgoGcmVhc29uGA8gASgJEhYKDmNvcnJlbGF0aW9uX2lkGBAgASgJItkBCgtFdmVudEZpbHRlchINCgV0eXBlcxgBIAMoCRIMCgRzaXRlGAIgASgJEgwKBGhvc3QYAyABKAkSDgoGZGV2aWNlGAQgASgJEhIKCnN1YmplY3RfaWQYBSABKAkSDQoFYWN0b3IYBiABKAkSFgoOY29ycmVsYXRpb25faWQYByABKAkSKQoFc2luY2UYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEikKBXVudGlsGAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJyChFMaXN0RXZlbnRzUmVxdWVzdBIoCgZmaWx0ZXIYASABKAsyGC50YXBmbGVldC52MS5FdmVudEZpbHRlchIUCgxuZXdlc3RfZmlyc3QYAiABKAgSDQoFbGltaXQYAyABKA0SDgoGY3Vyc29yGAQgASgJIk0KEkxpc3RFdmVudHNSZXNwb25zZRIiCgZldmVudHMYASADKAsyEi50YXBmbGVldC52MS5FdmVudBITCgtuZXh0X2N1cnNvchgCIAEoCSJOChJXYXRjaEV2ZW50c1JlcXVlc3QSKAoGZmlsdGVyGAEgASgLMhgudGFwZmxlZXQudjEuRXZlbnRGaWx0ZXISDgoGY3Vyc29yGAIgASgJIkkKE1dhdGNoRXZlbnRzUmVzcG9uc2USIgoGZXZlbnRzGAEgAygLMhIudGFwZmxlZXQudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgJMrYBCgxFdmVudFNlcnZpY2USUgoKTGlzdEV2ZW50cxIeLnRhcGZsZWV0LnYxLkxpc3RFdmVudHNSZXF1ZXN0Gh8udGFwZmxlZXQudjEuTGlzdEV2ZW50c1Jlc3BvbnNlIgOQAgESUgoLV2F0Y2hFdmVudHMSHy50YXBmbGVldC52MS5XYXRjaEV2ZW50c1JlcXVlc3QaIC50YXBmbGVldC52MS5XYXRjaEV2ZW50c1Jlc3BvbnNlMAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_tapfleet_v1_fleet]);
+  fileDesc("Ch90YXBmbGVldC92MS9ldmVudF9zZXJ2aWNlLnByb3RvEgt0YXBmbGVldC52MSKKBAoFRXZlbnQSCgoCaWQYASABKAkSDgoGY3Vyc29yGAIgASgJEgwKBHR5cGUYAyABKAkSLwoLb2NjdXJyZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKCXRlbmFudF9pZBgFIAEoCRIPCgdzaXRlX2lkGAYgASgJEg8KB2hvc3RfaWQYByABKAkSEQoJZGV2aWNlX2lkGAggASgJEhAKCGVwb2NoX2lkGAkgASgJEhIKCnN1YmplY3RfaWQYCiABKAkSHwoFYWN0b3IYCyABKAsyEC50YXBmbGVldC52MS5SZWYSDgoGc291cmNlGAwgASgJEhEKCW9sZF9zdGF0ZRgNIAEoCRIRCgluZXdfc3RhdGUYDiABKAkSDgoGcmVhc29uGA8gASgJEhYKDmNvcnJlbGF0aW9uX2lkGBAgASgJEioKCmFjdG9yX2tpbmQYESABKA4yFi50YXBmbGVldC52MS5BY3RvcktpbmQSEwoLdGVuYW50X25hbWUYEiABKAkSEQoJc2l0ZV9uYW1lGBMgASgJEhEKCWhvc3RfbmFtZRgUIAEoCRITCgtkZXZpY2VfbmFtZRgVIAEoCRIUCgxzdWJqZWN0X25hbWUYFiABKAkSJwoIdHJhbnNmZXIYFyABKAsyFS50YXBmbGVldC52MS5UcmFuc2ZlciJdCghUcmFuc2ZlchIPCgdhcnJpdmVkGAEgASgIEiAKBGZyb20YAiABKAsyEi50YXBmbGVldC52MS5QbGFjZRIeCgJ0bxgDIAEoCzISLnRhcGZsZWV0LnYxLlBsYWNlImkKBVBsYWNlEiAKBnRlbmFudBgBIAEoCzIQLnRhcGZsZWV0LnYxLlJlZhIeCgRzaXRlGAIgASgLMhAudGFwZmxlZXQudjEuUmVmEh4KBGhvc3QYAyABKAsyEC50YXBmbGVldC52MS5SZWYi2QEKC0V2ZW50RmlsdGVyEg0KBXR5cGVzGAEgAygJEgwKBHNpdGUYAiABKAkSDAoEaG9zdBgDIAEoCRIOCgZkZXZpY2UYBCABKAkSEgoKc3ViamVjdF9pZBgFIAEoCRINCgVhY3RvchgGIAEoCRIWCg5jb3JyZWxhdGlvbl9pZBgHIAEoCRIpCgVzaW5jZRgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKQoFdW50aWwYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wInIKEUxpc3RFdmVudHNSZXF1ZXN0EigKBmZpbHRlchgBIAEoCzIYLnRhcGZsZWV0LnYxLkV2ZW50RmlsdGVyEhQKDG5ld2VzdF9maXJzdBgCIAEoCBINCgVsaW1pdBgDIAEoDRIOCgZjdXJzb3IYBCABKAkiTQoSTGlzdEV2ZW50c1Jlc3BvbnNlEiIKBmV2ZW50cxgBIAMoCzISLnRhcGZsZWV0LnYxLkV2ZW50EhMKC25leHRfY3Vyc29yGAIgASgJIk4KEldhdGNoRXZlbnRzUmVxdWVzdBIoCgZmaWx0ZXIYASABKAsyGC50YXBmbGVldC52MS5FdmVudEZpbHRlchIOCgZjdXJzb3IYAiABKAkiSQoTV2F0Y2hFdmVudHNSZXNwb25zZRIiCgZldmVudHMYASADKAsyEi50YXBmbGVldC52MS5FdmVudBIOCgZjdXJzb3IYAiABKAkqrAEKCUFjdG9yS2luZBIaChZBQ1RPUl9LSU5EX1VOU1BFQ0lGSUVEEAASEwoPQUNUT1JfS0lORF9VU0VSEAESEgoOQUNUT1JfS0lORF9LRVkQAhITCg9BQ1RPUl9LSU5EX0hPU1QQAxIUChBBQ1RPUl9LSU5EX1RPS0VOEAQSFQoRQUNUT1JfS0lORF9TRVJWRVIQBRIYChRBQ1RPUl9LSU5EX0FOT05ZTU9VUxAGMrYBCgxFdmVudFNlcnZpY2USUgoKTGlzdEV2ZW50cxIeLnRhcGZsZWV0LnYxLkxpc3RFdmVudHNSZXF1ZXN0Gh8udGFwZmxlZXQudjEuTGlzdEV2ZW50c1Jlc3BvbnNlIgOQAgESUgoLV2F0Y2hFdmVudHMSHy50YXBmbGVldC52MS5XYXRjaEV2ZW50c1JlcXVlc3QaIC50YXBmbGVldC52MS5XYXRjaEV2ZW50c1Jlc3BvbnNlMAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_tapfleet_v1_fleet]);
 
 /**
  * One audit record. It never holds a secret.
@@ -79,7 +79,8 @@ export type Event = Message<"tapfleet.v1.Event"> & {
   subjectId: string;
 
   /**
-   * A user, key or host. Only the name is set where the server acted by itself.
+   * Who did it, under the name that they had then. Read it with `actor_kind`: a host can have a
+   * user's name. Only the name is set where the server acted by itself.
    *
    * @generated from field: tapfleet.v1.Ref actor = 11;
    */
@@ -113,6 +114,46 @@ export type Event = Message<"tapfleet.v1.Event"> & {
    * @generated from field: string correlation_id = 16;
    */
   correlationId: string;
+
+  /**
+   * @generated from field: tapfleet.v1.ActorKind actor_kind = 17;
+   */
+  actorKind: ActorKind;
+
+  /**
+   * The present names of the ids above. A host or device that has been transferred away has the
+   * name that it left with. Empty for what has no name, such as a token, or has been pruned.
+   *
+   * @generated from field: string tenant_name = 18;
+   */
+  tenantName: string;
+
+  /**
+   * @generated from field: string site_name = 19;
+   */
+  siteName: string;
+
+  /**
+   * @generated from field: string host_name = 20;
+   */
+  hostName: string;
+
+  /**
+   * @generated from field: string device_name = 21;
+   */
+  deviceName: string;
+
+  /**
+   * @generated from field: string subject_name = 22;
+   */
+  subjectName: string;
+
+  /**
+   * Set on `host.transferred` and `device.transferred`.
+   *
+   * @generated from field: tapfleet.v1.Transfer transfer = 23;
+   */
+  transfer?: Transfer | undefined;
 };
 
 /**
@@ -121,6 +162,66 @@ export type Event = Message<"tapfleet.v1.Event"> & {
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
   messageDesc(file_tapfleet_v1_event_service, 0);
+
+/**
+ * A transfer writes one event where its subject left, and one where it arrived.
+ *
+ * @generated from message tapfleet.v1.Transfer
+ */
+export type Transfer = Message<"tapfleet.v1.Transfer"> & {
+  /**
+   * This is the second of the two.
+   *
+   * @generated from field: bool arrived = 1;
+   */
+  arrived: boolean;
+
+  /**
+   * Each is left out if the caller may not see that site.
+   *
+   * @generated from field: tapfleet.v1.Place from = 2;
+   */
+  from?: Place | undefined;
+
+  /**
+   * @generated from field: tapfleet.v1.Place to = 3;
+   */
+  to?: Place | undefined;
+};
+
+/**
+ * Describes the message tapfleet.v1.Transfer.
+ * Use `create(TransferSchema)` to create a new message.
+ */
+export const TransferSchema: GenMessage<Transfer> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_event_service, 1);
+
+/**
+ * @generated from message tapfleet.v1.Place
+ */
+export type Place = Message<"tapfleet.v1.Place"> & {
+  /**
+   * @generated from field: tapfleet.v1.Ref tenant = 1;
+   */
+  tenant?: Ref | undefined;
+
+  /**
+   * @generated from field: tapfleet.v1.Ref site = 2;
+   */
+  site?: Ref | undefined;
+
+  /**
+   * @generated from field: tapfleet.v1.Ref host = 3;
+   */
+  host?: Ref | undefined;
+};
+
+/**
+ * Describes the message tapfleet.v1.Place.
+ * Use `create(PlaceSchema)` to create a new message.
+ */
+export const PlaceSchema: GenMessage<Place> = /*@__PURE__*/
+  messageDesc(file_tapfleet_v1_event_service, 2);
 
 /**
  * Every field that is set must hold.
@@ -151,12 +252,14 @@ export type EventFilter = Message<"tapfleet.v1.EventFilter"> & {
   device: string;
 
   /**
+   * An id, or the name of a user, key, tenant, site, host or device. `user/ann` keeps to one kind.
+   *
    * @generated from field: string subject_id = 5;
    */
   subjectId: string;
 
   /**
-   * An id or name.
+   * An id or name. A name that a user or key has means them; write `host/NAME` for a host.
    *
    * @generated from field: string actor = 6;
    */
@@ -183,7 +286,7 @@ export type EventFilter = Message<"tapfleet.v1.EventFilter"> & {
  * Use `create(EventFilterSchema)` to create a new message.
  */
 export const EventFilterSchema: GenMessage<EventFilter> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_event_service, 1);
+  messageDesc(file_tapfleet_v1_event_service, 3);
 
 /**
  * @generated from message tapfleet.v1.ListEventsRequest
@@ -215,7 +318,7 @@ export type ListEventsRequest = Message<"tapfleet.v1.ListEventsRequest"> & {
  * Use `create(ListEventsRequestSchema)` to create a new message.
  */
 export const ListEventsRequestSchema: GenMessage<ListEventsRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_event_service, 2);
+  messageDesc(file_tapfleet_v1_event_service, 4);
 
 /**
  * @generated from message tapfleet.v1.ListEventsResponse
@@ -237,7 +340,7 @@ export type ListEventsResponse = Message<"tapfleet.v1.ListEventsResponse"> & {
  * Use `create(ListEventsResponseSchema)` to create a new message.
  */
 export const ListEventsResponseSchema: GenMessage<ListEventsResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_event_service, 3);
+  messageDesc(file_tapfleet_v1_event_service, 5);
 
 /**
  * @generated from message tapfleet.v1.WatchEventsRequest
@@ -261,7 +364,7 @@ export type WatchEventsRequest = Message<"tapfleet.v1.WatchEventsRequest"> & {
  * Use `create(WatchEventsRequestSchema)` to create a new message.
  */
 export const WatchEventsRequestSchema: GenMessage<WatchEventsRequest> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_event_service, 4);
+  messageDesc(file_tapfleet_v1_event_service, 6);
 
 /**
  * @generated from message tapfleet.v1.WatchEventsResponse
@@ -285,7 +388,59 @@ export type WatchEventsResponse = Message<"tapfleet.v1.WatchEventsResponse"> & {
  * Use `create(WatchEventsResponseSchema)` to create a new message.
  */
 export const WatchEventsResponseSchema: GenMessage<WatchEventsResponse> = /*@__PURE__*/
-  messageDesc(file_tapfleet_v1_event_service, 5);
+  messageDesc(file_tapfleet_v1_event_service, 7);
+
+/**
+ * @generated from enum tapfleet.v1.ActorKind
+ */
+export enum ActorKind {
+  /**
+   * @generated from enum value: ACTOR_KIND_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: ACTOR_KIND_USER = 1;
+   */
+  USER = 1,
+
+  /**
+   * @generated from enum value: ACTOR_KIND_KEY = 2;
+   */
+  KEY = 2,
+
+  /**
+   * @generated from enum value: ACTOR_KIND_HOST = 3;
+   */
+  HOST = 3,
+
+  /**
+   * An enrollment token.
+   *
+   * @generated from enum value: ACTOR_KIND_TOKEN = 4;
+   */
+  TOKEN = 4,
+
+  /**
+   * The server, by itself or on the word of its settings.
+   *
+   * @generated from enum value: ACTOR_KIND_SERVER = 5;
+   */
+  SERVER = 5,
+
+  /**
+   * Someone who has proved nothing, as in a failed sign-in.
+   *
+   * @generated from enum value: ACTOR_KIND_ANONYMOUS = 6;
+   */
+  ANONYMOUS = 6,
+}
+
+/**
+ * Describes the enum tapfleet.v1.ActorKind.
+ */
+export const ActorKindSchema: GenEnum<ActorKind> = /*@__PURE__*/
+  enumDesc(file_tapfleet_v1_event_service, 0);
 
 /**
  * The audit log. Every change of state writes its event in the same transaction.
