@@ -49,7 +49,10 @@ type Ids = Awaited<ReturnType<typeof workOn>>;
 type Read = (client: TapfleetClient, ids: Ids) => Promise<unknown>;
 
 /** A stream's messages up to the first that passes the test. */
-async function until<Message>(stream: AsyncIterable<Message>, isLast = (_: Message) => true) {
+async function until<Message>(
+  stream: AsyncIterable<Message>,
+  isLast: (message: Message) => boolean = () => true,
+) {
   const messages: Message[] = [];
   for await (const message of stream) if (messages.push(message) && isLast(message)) break;
   return messages;
@@ -269,7 +272,7 @@ onChosenDatabase((dialect) => {
     // The events of its work that were stored before they named its caller are its own too.
     await plane.stop();
     while (await plane.sql.schema.hasColumn("events", "caller_id"))
-      await migrate(plane.sql, "down");
+      await migrate(plane.sql, "down", plane.settings);
     await plane.restart();
     await expect.poll(async () => (await key.events.listEvents({})).events).toEqual(events);
   });
