@@ -12,6 +12,7 @@ import { defineAction, defineCall, defineList } from "../calls.js";
 import { relativeTime } from "../format.js";
 import { print, printFields, remark } from "../output.js";
 import { checkFolder } from "../runs/outputs.js";
+import { remarkOnRestricted } from "../runs/restricted.js";
 
 const rpc = ArtifactService.method;
 
@@ -62,6 +63,9 @@ function printArtifact({ artifact }: { artifact?: Artifact }): void {
     Type: artifact.contentType,
     Bytes: String(artifact.sizeBytes),
     "SHA-256": artifact.sha256,
+    Restricted: artifact.restricted
+      ? "it may show a secret, so it is only for the run's submitter and administrators"
+      : "",
     Task: artifact.taskId,
     Attempt: artifact.attemptId,
     Uploaded: relativeTime(artifact.createdAt),
@@ -78,15 +82,22 @@ async function download(
     onOutage: (error) => remark(`${error.message}. Retrying.`),
   });
   const results = await findArtifacts(client, id, persistence);
-  const { paths, problems } = await saveArtifacts(client, results, dir, persistence);
+  const { paths, problems, withheld } = await saveArtifacts(client, results, dir, persistence);
   for (const path of [...paths.values()].sort()) print(path);
   for (const { task, attempts } of results) {
     for (const name of attempts.flatMap(missingArtifactsOf)) {
       remark(`${name} of ${task.id} has not reached the server, or has expired.`);
     }
   }
+  remarkOnRestricted(results);
   if (problems.length > 0) throw new TapfleetError("data_loss", problems.join("\n"));
-  if (paths.size === 0) remark(`${id} has no artifacts.`);
+  if (paths.size > 0) return;
+  if (withheld.length > 0)
+    throw new TapfleetError(
+      "permission_denied",
+      "nothing was saved; ask the run's submitter or an administrator",
+    );
+  remark(`${id} has no artifacts.`);
 }
 
 async function findArtifacts(

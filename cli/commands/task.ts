@@ -98,7 +98,8 @@ function printAttempt(attempt: Attempt): void {
     `Attempt ${attempt.number} on ${attempt.device?.name}: ${facts.filter(Boolean).join(", ")}`,
   );
   for (const step of attempt.steps) print(`  ${describeStep(step)}`);
-  for (const { id, name } of attempt.artifacts) print(`  artifact  ${id}  ${name}`);
+  for (const { id, name, restricted } of attempt.artifacts)
+    print(`  artifact  ${id}  ${name}${restricted ? " (may show a secret)" : ""}`);
 }
 
 function stateOf({ state, flaky, cancelRequested }: Task): string {

@@ -6,6 +6,7 @@ import { writeWhole } from "../../client/runs/whole-file.js";
 import { messageOf } from "../../core/error.js";
 import { remark } from "../output.js";
 import type { OutputOptions } from "./outputs.js";
+import { remarkOnRestricted } from "./restricted.js";
 
 type Kind = "junit" | "html" | "artifacts";
 
@@ -22,11 +23,14 @@ export class ReportWriter {
   }
 
   /** Gives whether all of it was written. */
-  write(results: RunResults, persistence: Persistence): Promise<boolean> {
-    return this.#writeEach(["junit", "html", "artifacts"], results, persistence, (kind, path) => {
+  async write(results: RunResults, persistence: Persistence): Promise<boolean> {
+    const kinds: Kind[] = ["junit", "html", "artifacts"];
+    const isComplete = await this.#writeEach(kinds, results, persistence, (kind, path) => {
       this.#finished.add(kind);
       remark(`Wrote ${path}`);
     });
+    if (this.#options.html || this.#options.artifacts) remarkOnRestricted(results.tasks);
+    return isComplete;
   }
 
   /** For results with no attempts, which need no server. It never replaces what `write` wrote. */

@@ -98,17 +98,22 @@ function stepRow(step: StepResult): Markup {
   return markup`<tr><td class="${outcome}">${outcome}</td><td><span class="step">${indentOf(step)}${step.text}</span> <small>${step.location}</small>${note}</td><td class="time">${formatDuration(step.durationMs)}</td></tr>\n`;
 }
 
+const restriction =
+  "it may show a secret, so it is only for the run's submitter and administrators";
+
 function createFigures(options: HtmlReportOptions): FigureOf {
   let bytesLeft = options.maxImageBytes ?? 100 * 1024 * 1024;
   return async (screenshot) => {
     const leftOut = (why: string): Markup =>
       markup`<figure><figcaption>${screenshot.name} is left out: ${why}.</figcaption></figure>`;
+    if (screenshot.withheld) return leftOut(restriction);
     if (screenshot.sizeBytes > bytesLeft) return leftOut("the page holds too many screenshots");
     try {
       const png = await options.readArtifact(screenshot);
       bytesLeft -= png.length;
       const data = new Markup(png.toString("base64"));
-      return markup`<figure><img alt="The screen at the failure" src="data:image/png;base64,${data}"><figcaption>${screenshot.name}</figcaption></figure>`;
+      const warning = screenshot.restricted ? `: ${restriction}` : "";
+      return markup`<figure><img alt="The screen at the failure" src="data:image/png;base64,${data}"><figcaption>${screenshot.name}${warning}</figcaption></figure>`;
     } catch (error) {
       if (error instanceof TapfleetError) return leftOut(error.message);
       throw error;

@@ -14,6 +14,8 @@ export interface SavedArtifacts {
   paths: Map<string, string>;
   /** One line for each that could not be saved. The others are saved all the same. */
   problems: string[];
+  /** Those that were passed over, since they may show a secret that the caller may not see. */
+  withheld: Artifact[];
 }
 
 const maxStemCharacters = 40;
@@ -42,8 +44,12 @@ export async function saveArtifacts(
       })),
     ),
   );
-  const saved: SavedArtifacts = { paths: new Map(), problems: [] };
+  const saved: SavedArtifacts = { paths: new Map(), problems: [], withheld: [] };
   await forEachAtOnce(files, async ({ artifact, parts }) => {
+    if (artifact.withheld) {
+      saved.withheld.push(artifact);
+      return;
+    }
     try {
       const path = await pathInside(folder, parts);
       await persistence.call((options) =>

@@ -1,4 +1,4 @@
-import { Download } from "lucide-react";
+import { Download, Lock } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Artifact } from "../../gen/tapfleet/v1/task_pb.js";
 import { useChange } from "../api/queries.js";
@@ -18,14 +18,21 @@ export function Evidence({ artifacts }: { artifacts: Artifact[] }): ReactNode {
   const save = useChange(async (artifact: Artifact) =>
     download(artifact.name, await readArtifact(artifact)),
   );
-  const screen = artifacts.findLast(({ name }) => /^failure(-\d+)?\.png$/.test(name));
-  const tree = artifacts.findLast(({ name }) => /^failure-tree(-\d+)?\.json$/.test(name));
-  const pictures = artifacts.filter(
+  const given = artifacts.filter((artifact) => !artifact.withheld);
+  const screen = given.findLast(({ name }) => /^failure(-\d+)?\.png$/.test(name));
+  const tree = given.findLast(({ name }) => /^failure-tree(-\d+)?\.json$/.test(name));
+  const pictures = given.filter(
     (artifact) => artifact !== screen && artifact.name.endsWith(".png"),
   );
   if (artifacts.length === 0) return null;
   return (
     <>
+      {artifacts.some((artifact) => artifact.restricted) && (
+        <p className="notice warn">
+          This attempt's pictures may show a secret, so only the run's submitter and administrators
+          can see them.
+        </p>
+      )}
       {(screen ?? tree) && (
         <Card title="At the failure">
           <div className="failure">
@@ -52,8 +59,12 @@ export function Evidence({ artifacts }: { artifacts: Artifact[] }): ReactNode {
           )}
           <div className="files">
             {artifacts.map((artifact) => (
-              <button key={artifact.id} onClick={() => save.mutate(artifact)}>
-                <Download /> {artifact.name}
+              <button
+                key={artifact.id}
+                disabled={artifact.withheld}
+                onClick={() => save.mutate(artifact)}
+              >
+                {artifact.withheld ? <Lock /> : <Download />} {artifact.name}
               </button>
             ))}
           </div>

@@ -72,7 +72,7 @@ export default function SubmitPage(): ReactNode {
               placeholder="KEY=VALUE"
               rows={1}
               className="secret"
-              hint="Masked in results, and erased when the task ends."
+              hint="Stored encrypted until the run ends, and masked in text. Pictures are not masked: only you and administrators can see those that may show one."
             />
             <div className="pair">
               <Field

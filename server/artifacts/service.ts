@@ -3,7 +3,7 @@ import type { ArtifactService } from "../../gen/tapfleet/v1/artifact_service_pb.
 import { principalOf } from "../rpc/call.js";
 import { createHandlers } from "../rpc/handlers.js";
 import type { Database } from "../storage/database.js";
-import { findArtifact, listArtifacts, toArtifact } from "./read.js";
+import { checkDownload, getArtifact, listArtifacts } from "./read.js";
 import type { ArtifactStore } from "./store.js";
 
 export function createArtifactService(
@@ -13,12 +13,10 @@ export function createArtifactService(
   const { read } = createHandlers(database);
   return {
     listArtifacts: read(listArtifacts),
-    getArtifact: read(async (db, caller, request) => ({
-      artifact: toArtifact(await findArtifact(db, caller, request.artifactId)),
-    })),
+    getArtifact: read(getArtifact),
     async *downloadArtifact(request, context) {
-      const { id } = await findArtifact(database.read(), principalOf(context), request.artifactId);
-      for await (const chunk of store.read(id)) yield { chunk };
+      await checkDownload(database.read(), principalOf(context), request);
+      for await (const chunk of store.read(request.artifactId)) yield { chunk };
     },
   };
 }

@@ -1,3 +1,4 @@
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { Wakeup } from "../../core/wakeup.js";
 import type { RelayRequest } from "../../gen/tapfleet/v1/host_service_pb.js";
 import type { Frame } from "../../gen/tapfleet/v1/session_pb.js";
@@ -14,9 +15,16 @@ export class FrameRelay extends Relay {
     () => this.end("nobody is watching"),
     firstViewerTimeoutMs,
   );
+  readonly #nowMs: () => number;
   #newest: Frame | undefined;
   #inFlight = 0;
   #toAskFor = 0;
+
+  /** `nowMs` gives the database's time. */
+  constructor(nowMs: () => number) {
+    super();
+    this.#nowMs = nowMs;
+  }
 
   /** Gives the newest frame each time the viewer is ready for one, and nothing after a silence. */
   async *frames(silenceMs: number, signal: AbortSignal): AsyncIterable<Frame | undefined> {
@@ -50,7 +58,7 @@ export class FrameRelay extends Relay {
     if (message.case !== "frame") return;
     // A host does not get to choose what a viewer's browser takes its bytes for.
     const contentType = message.value.contentType === "image/png" ? "image/png" : "image/jpeg";
-    this.#newest = { ...message.value, contentType };
+    this.#newest = { ...message.value, contentType, receivedAt: timestampFromMs(this.#nowMs()) };
     this.#inFlight = Math.max(0, this.#inFlight - 1);
     for (const viewer of this.#viewers) viewer.wake();
   }

@@ -37,7 +37,7 @@ export async function* serveRelay(
     return subject.session;
   });
 
-  const relay = session ? new CommandRelay(session) : new FrameRelay();
+  const relay = session ? new CommandRelay(session) : new FrameRelay(() => database.read().nowMs);
   const registry: Map<string, Relay> = session ? relays.commands : relays.frames;
   registry.get(id)?.end("the host opened a new relay");
   registry.set(id, relay);

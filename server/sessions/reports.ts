@@ -1,6 +1,7 @@
 import { ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
-import type { AttemptResult } from "../../gen/tapfleet/v1/task_pb.js";
+import { type AttemptResult, TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { endLeases } from "../dispatch/leases.js";
+import { noteReset } from "../secrets/on-screen.js";
 import { storable } from "../storage/reader.js";
 import type { SessionRow } from "../storage/session-rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -16,6 +17,8 @@ export async function acceptSessionEnd(
   if (session.log) return ResultVerdict.DUPLICATE;
   session.log = encodeSteps(result.steps);
   await tx.from("sessions").where("id", session.id).update({ log: session.log });
+  if (result.state === TaskState.SUCCEEDED)
+    await noteReset(tx, session.device_id ?? "", session.lease_id ?? "");
   if (session.state === "active") {
     const reason = storable(result.message, 1000) || "its agent ended it";
     await endLeases(tx, session.host_id ?? "", [session.lease_id ?? ""], reason);

@@ -9,6 +9,7 @@ import { findDevice } from "../fleet/look-up.js";
 import { availabilityOf } from "../fleet/status.js";
 import { framesOf } from "../relay/frames.js";
 import type { Relays } from "../relay/relays.js";
+import { checkIdleScreen, maySendIdleFrame } from "../secrets/idle-screen.js";
 import type { Reader } from "../storage/reader.js";
 
 const unwatchable = [Availability.OFFLINE, Availability.SUSPENDED, Availability.GONE];
@@ -23,6 +24,7 @@ export async function* watchScreen(
   const { database } = relays;
   const { id, host_id } = await findDevice(database.read(), caller, reference);
   await checkDevice(database.read(), caller, id);
+  await checkIdleScreen(database, caller, id);
   yield {};
 
   let checkedAt = performance.now();
@@ -36,7 +38,9 @@ export async function* watchScreen(
       await checkLease(database.read(), caller, frame.leaseId);
       allowedLeaseId = frame.leaseId;
     }
-    yield { frame };
+    const isHidden =
+      frame?.leaseId === "" && !(await maySendIdleFrame(database, caller, id, frame));
+    yield isHidden ? {} : { frame };
   }
 }
 

@@ -93,6 +93,9 @@ export interface DeviceRow extends Owned {
   maintenance: Flag;
   /** For each lane whose build it failed to install, an id above those of the tasks that it leaves. */
   failed_installs: Json | null;
+  /** The runs whose secrets its screen may still show, and when that list last changed. */
+  secret_runs?: Json | null;
+  secret_runs_changed_at?: number | null;
   /** It comes back when its host enrolls again. */
   unpaired_with_host: Flag;
   created_at: number;

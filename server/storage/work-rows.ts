@@ -165,6 +165,10 @@ export interface AttemptRow extends Owned {
   reported: Flag;
   stale: Flag;
   requeued: Flag;
+  /** Its pictures may show a secret, and so are only for its submitter and administrators. */
+  restricted: Flag;
+  /** Its device's `secret_runs` when it started. */
+  secret_runs_before: Json | null;
   started_at: number;
   ended_at: number | null;
 }

@@ -13,7 +13,7 @@ import type { ListTasksRequest } from "../../gen/tapfleet/v1/task_service_pb.js"
 import { reachOf } from "../access/reach.js";
 import { inScope, type Principal } from "../access/scope.js";
 import { inWorkReach, reachesWork, readPageOfAny, splitByWorkReach } from "../access/work-reach.js";
-import { toArtifact } from "../artifacts/read.js";
+import { toArtifacts } from "../artifacts/read.js";
 import { deviceIdInHistory } from "../fleet/look-up.js";
 import type { Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
@@ -49,9 +49,8 @@ export async function getTask(
   request: { taskId: string },
 ): Promise<{ task: Task; attempts: Attempt[] }> {
   const row = await findTask(db, caller, request.taskId);
-  const artifacts = await inScope(db.from("artifacts"), caller)
-    .where("task_id", row.id)
-    .orderBy("id");
+  const files = inScope(db.from("artifacts"), caller).where("task_id", row.id).orderBy("id");
+  const artifacts = await toArtifacts(db, caller, await files);
   const attempts: Attempt[] = [];
   for (const attempt of await inScope(db.from("attempts"), caller)
     .where("task_id", row.id)
@@ -67,9 +66,7 @@ export async function getTask(
         state: enumValue(TaskStateSchema, attempt.state),
         message: attempt.message,
         steps: attempt.steps ? decodeSteps(attempt.steps) : await stepsSoFar(db, attempt.id),
-        artifacts: artifacts
-          .filter((artifact) => artifact.attempt_id === attempt.id)
-          .map(toArtifact),
+        artifacts: artifacts.filter((artifact) => artifact.attemptId === attempt.id),
         stale: attempt.stale === 1,
         requeued: attempt.requeued === 1,
         startedAt: timestampOf(attempt.started_at),

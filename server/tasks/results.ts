@@ -4,6 +4,7 @@ import { type AttemptResult, TaskState, TaskStateSchema } from "../../gen/tapfle
 import { noteFailedInstall } from "../apps/failed-installs.js";
 import { endLeases } from "../dispatch/leases.js";
 import { record } from "../events/record.js";
+import { noteScreenLate, restrictionAfter } from "../secrets/on-screen.js";
 import { byId, storable } from "../storage/reader.js";
 import type { EndName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -48,12 +49,14 @@ export async function acceptResults(
         reason: "state must be succeeded, failed, errored or cancelled",
       });
     } else {
-      Object.assign(attempt, { reported: 1, steps: encodeSteps(steps) });
+      const restricted = restrictionAfter(attempt, result);
+      Object.assign(attempt, { reported: 1, steps: encodeSteps(steps), restricted });
       const outcome = {
         attempt,
         state: enumName(TaskStateSchema, state) as EndName,
         message,
         untouched,
+        result,
       };
       if (attempt.state === "running") {
         if (result.installFailed && state === TaskState.ERRORED)
@@ -72,7 +75,10 @@ export async function acceptResults(
 }
 
 /** Resolves a lost task with its result if that is still sound, or else says why the result is stale. */
-async function acceptLate(tx: Transaction, outcome: Outcome): Promise<string> {
+async function acceptLate(
+  tx: Transaction,
+  outcome: Outcome & { result: AttemptResult },
+): Promise<string> {
   const { attempt, state } = outcome;
   const [task] = await lockTasks(tx, [attempt.task_id]);
   const epochIsOpen = await tx
@@ -81,6 +87,7 @@ async function acceptLate(tx: Transaction, outcome: Outcome): Promise<string> {
     .first();
   const isLatest = task?.attempt_count === attempt.number;
   const message = storable(outcome.message, maxMessageLength);
+  if (epochIsOpen && task) await noteScreenLate(tx, attempt, task.caller_id, outcome.result);
 
   if (epochIsOpen && isLatest && task.held_until !== null && state === "succeeded") {
     // Its retry has not started, and would only do the same again.

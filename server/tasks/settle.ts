@@ -1,4 +1,6 @@
+import type { AttemptResult } from "../../gen/tapfleet/v1/task_pb.js";
 import { record, type Subject } from "../events/record.js";
+import { noteScreen } from "../secrets/on-screen.js";
 import { byId, storable } from "../storage/reader.js";
 import type { EndName } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
@@ -15,6 +17,8 @@ export interface Outcome {
   state: EndName;
   message: string;
   untouched: boolean;
+  /** What its host reported. A lost attempt has none. */
+  result?: AttemptResult;
   /** Until when a host that has not heard of the lease's end may go on with it. */
   mayRunUntil?: number;
 }
@@ -37,6 +41,7 @@ export async function settleAttempts(tx: Transaction, outcomes: Outcome[]): Prom
     const subject = subjectOf(task, attempt);
     const message = storable(outcome.message, maxMessageLength);
     Object.assign(attempt, { state, message, ended_at: tx.nowMs });
+    await noteScreen(tx, attempt, task.caller_id, outcome.result);
 
     const next = nextStep(task, outcome);
     if (next === "end") {

@@ -1,9 +1,10 @@
 import { newId } from "../../core/ids.js";
 import { leaseFor, type NewLease, type Placement, placeOf } from "../dispatch/placement.js";
 import { record } from "../events/record.js";
+import { restrictionAtStart } from "../secrets/on-screen.js";
 import { secretsOf } from "../secrets/run-secrets.js";
 import { byId, idsOf } from "../storage/reader.js";
-import { flag } from "../storage/rows.js";
+import { type DeviceRow, flag } from "../storage/rows.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { AttemptRow, TaskRow } from "../storage/work-rows.js";
 import { type Ending, endTasks } from "./ending.js";
@@ -34,7 +35,7 @@ export async function startAttempts(tx: Transaction, placements: Placement[]): P
       stops_on_expiry: flag(task.retry_lost === 1 && task.retries_used < task.retries),
       deadline_at: tx.nowMs + task.run_timeout_ms,
     });
-    const attempt = attemptUnder(lease, task);
+    const attempt = attemptUnder(lease, task, placement.device);
     const started_at = task.started_at ?? tx.nowMs;
     tasks.push({
       ...task,
@@ -54,7 +55,7 @@ export async function startAttempts(tx: Transaction, placements: Placement[]): P
   return leases;
 }
 
-function attemptUnder(lease: NewLease, task: TaskRow): AttemptRow {
+function attemptUnder(lease: NewLease, task: TaskRow, device: DeviceRow): AttemptRow {
   const { tenant_id, site_id, host_id, device_id, device_name, epoch_id, started_at } = lease;
   return {
     id: lease.holder_id,
@@ -74,6 +75,7 @@ function attemptUnder(lease: NewLease, task: TaskRow): AttemptRow {
     reported: 0,
     stale: 0,
     requeued: 0,
+    ...restrictionAtStart(task, device),
     started_at,
     ended_at: null,
   };

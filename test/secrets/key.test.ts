@@ -10,9 +10,8 @@ import { freshStorage, onEachDatabase, onPostgres, scratchFolder } from "../supp
 import { countOnce, stateOf, submit, taskOf } from "../support/flows.js";
 import { tapfleet } from "../support/processes.js";
 import { ScriptedHost } from "../support/scripted-host.js";
-import { filesHolding, keyFileOf, newPassword, storedKeyOf } from "./rig.js";
+import { filesHolding, keyFileOf, secrets, storedKeyOf } from "./rig.js";
 
-const secrets = { PASSWORD: newPassword() };
 const given = { CLOUD_SECRETS_KEY: "ab".repeat(32) };
 const another = { CLOUD_SECRETS_KEY: "cd".repeat(32) };
 const unset = { CLOUD_SECRETS_KEY: "" };

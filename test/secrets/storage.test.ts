@@ -15,10 +15,9 @@ import {
   filesHolding,
   followPostgresLog,
   newPassword,
+  secrets,
   storedKeyOf,
 } from "./rig.js";
-
-const secrets = { PASSWORD: newPassword() };
 
 async function storedBytes({ sql, settings }: ControlPlane): Promise<number> {
   if (settings.database.dialect === "sqlite")

@@ -137,7 +137,7 @@ export class ScriptedHost {
       processNumber: this.processNumber,
       attemptId,
       name,
-      contentType: "image/png",
+      contentType: name.endsWith(".json") ? "application/json" : "image/png",
       sha256,
     };
     return this.client.host.uploadArtifact(

@@ -163,7 +163,7 @@ export const ArtifactService: GenService<{
     output: typeof GetArtifactResponseSchema;
   },
   /**
-   * Sends an artifact's bytes.
+   * Sends an artifact's bytes. One that is withheld is refused as PERMISSION_DENIED.
    *
    * @generated from rpc tapfleet.v1.ArtifactService.DownloadArtifact
    */

@@ -75,7 +75,8 @@ export type SubmitRunRequest = Message<"tapfleet.v1.SubmitRunRequest"> & {
   variables: { [key: string]: string };
 
   /**
-   * Variables that are also masked in results, and erased when each task ends.
+   * Variables that are masked in text, stored encrypted, and erased when the run ends. Pictures
+   * that may show one are restricted: see `Artifact`.
    *
    * @generated from field: map<string, string> secrets = 5;
    */
