@@ -6,12 +6,15 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import type { Logger } from "pino";
 import { pinOf } from "../core/pin.js";
 import { openStore } from "./artifacts/open-store.js";
+import type { ArtifactStore } from "./artifacts/store.js";
 import { bootstrap } from "./bootstrap.js";
 import { Dispatcher } from "./dispatch/dispatcher.js";
 import { pauseQueues } from "./dispatch/pauses.js";
 import type { JoinAddress } from "./fleet/service.js";
 import { Receipts } from "./hosts/receipts.js";
 import { AnonymousConnections } from "./limits/connections.js";
+import { diskFull } from "./operations/disk-watch.js";
+import { refuseEmptyDatabase } from "./operations/empty-database.js";
 import { checkInstallation } from "./operations/installation.js";
 import { Metrics } from "./operations/metrics.js";
 import { Readiness } from "./operations/readiness.js";
@@ -25,7 +28,9 @@ import { agreeOnKey } from "./secrets/shared-key.js";
 import type { Settings } from "./settings.js";
 import { lockSqlite } from "./storage/connection.js";
 import { Database, type DatabaseOptions } from "./storage/database.js";
+import { comesOfFullDisk } from "./storage/disk.js";
 import { exchangeHints } from "./storage/hint-exchange.js";
+import { refillReserve, withReserve } from "./storage/reserve.js";
 import { openCertificates } from "./tls/certificates.js";
 import { type Chore, repeat, storageChores } from "./upkeep.js";
 
@@ -41,6 +46,15 @@ export interface Server extends JoinAddress {
 const farewellMs = 5000;
 
 export async function startServer(options: ServerOptions): Promise<Server> {
+  const { settings } = options;
+  try {
+    return await withReserve(settings, () => open(options));
+  } catch (error) {
+    throw (await comesOfFullDisk(error, settings)) ? await diskFull(settings, error) : error;
+  }
+}
+
+async function open(options: ServerOptions): Promise<Server> {
   const lock = await lockSqlite(
     options.settings.database,
     "stop it, give this one its own --data-dir, or put both on PostgreSQL",
@@ -51,8 +65,10 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     await lock?.release();
   };
   try {
+    const artifacts = await openStore(options.settings);
+    await refuseEmptyDatabase(options.settings, artifacts);
     database = await Database.open(options);
-    const server = await serve(database, options.log);
+    const server = await serve(database, artifacts, options.log);
     return { ...server, close: () => server.close().finally(release) };
   } catch (error) {
     await release();
@@ -60,15 +76,15 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
 }
 
-async function serve(database: Database, log: Logger): Promise<Server> {
+async function serve(database: Database, artifacts: ArtifactStore, log: Logger): Promise<Server> {
   const { settings } = database;
-  const artifacts = await openStore(settings);
   await checkInstallation(database, artifacts, log);
   const peers = new Peers(database, log);
   await agreeOnKey(database, artifacts, peers.selfId);
   await scrubDatabase(database, log);
   await bootstrap(database, log);
   await pauseQueues(database);
+  await refillReserve(settings);
   const rollbacks = new Rollbacks(database, await Receipts.open(database), log);
   const certificates = await openCertificates(database);
   const authorityPem = certificates?.authorityPem ?? "";

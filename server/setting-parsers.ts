@@ -89,9 +89,10 @@ export function count(
   fallback: string,
   help: string,
 ): Setting<number> & { fallback: string } {
-  const parse = (field: string, written: string): number => {
-    if (/^[1-9]\d{0,8}$/.test(written)) return Number(written);
-    throw invalid(field, `"${written}" is not a whole number above 0`);
-  };
-  return { env, flag: `${flag} <count>`, help, fallback, parse };
+  return { env, flag: `${flag} <count>`, help, fallback, parse: parseCount };
+}
+
+export function parseCount(field: string, written: string): number {
+  if (/^[1-9]\d{0,8}$/.test(written)) return Number(written);
+  throw invalid(field, `"${written}" is not a whole number above 0`);
 }

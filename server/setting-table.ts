@@ -8,6 +8,7 @@ import { parseSecretsKey } from "./secrets/key.js";
 import {
   count,
   folder,
+  parseCount,
   parseDatabaseUrl,
   parseListedTokens,
   parseListen,
@@ -247,6 +248,18 @@ export const serverSettings = {
     "30d",
     "how long artifacts are kept",
   ),
+  appTtlMs: duration(
+    "CLOUD_APP_TTL",
+    "--app-ttl",
+    "30d",
+    "how long an unused build is kept, unless it is its app's latest",
+  ),
+  minFreeMib: {
+    env: "CLOUD_MIN_FREE_MIB",
+    flag: "--min-free-mib <count>",
+    help: "the disk space that uploads leave free; by default a tenth of the disk, from 8 to 1024",
+    parse: parseCount,
+  },
   historyTtlMs: duration(
     "CLOUD_HISTORY_TTL",
     "--history-ttl",

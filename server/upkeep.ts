@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { messageOf } from "../core/error.js";
 import { pause } from "../core/wakeup.js";
 import { endWorkWithoutRight } from "./access/lapsed-rights.js";
+import { pruneApps } from "./apps/retention.js";
 import { pruneArtifacts, pruneOrphans } from "./artifacts/retention.js";
 import type { ArtifactStore } from "./artifacts/store.js";
 import { pruneBrowserSecrets } from "./console/browser-secrets.js";
@@ -9,6 +10,7 @@ import { expireLeases, expireQueue } from "./dispatch/expiry.js";
 import { endDuePauses } from "./dispatch/pauses.js";
 import { placeEvents } from "./events/place.js";
 import { pruneThrottles } from "./limits/throttle.js";
+import { watchDisk } from "./operations/disk-watch.js";
 import { checkInstallation } from "./operations/installation.js";
 import { pruneRuns, pruneSessions } from "./operations/retention.js";
 import { pruneIdempotencyKeys } from "./rpc/idempotency.js";
@@ -26,7 +28,8 @@ const hourMs = 3_600_000;
 const markEveryMs = 30_000;
 
 export function storageChores(database: Database, artifacts: ArtifactStore, log: Logger): Chore[] {
-  const { pollMs } = database.settings;
+  const { settings } = database;
+  const { pollMs } = settings;
   return [
     {
       name: "expiry",
@@ -47,16 +50,12 @@ export function storageChores(database: Database, artifacts: ArtifactStore, log:
     {
       name: "pruning",
       everyMs: Math.min(60 * pollMs, hourMs),
-      async run(signal) {
-        await database.write(serverOrigin("server"), async (tx) => {
-          await pruneIdempotencyKeys(tx);
-          await pruneThrottles(tx);
-          await pruneBrowserSecrets(tx);
-        });
-        await untilDone(() => database.write(serverOrigin("server"), pruneRuns), signal);
-        await untilDone(() => database.write(serverOrigin("server"), pruneSessions), signal);
-        await untilDone(() => pruneArtifacts(database, artifacts), signal);
-      },
+      run: (signal) => prune(database, artifacts, signal),
+    },
+    {
+      name: "watching the disk",
+      everyMs: Math.min(10 * pollMs, hourMs),
+      run: watchDisk(settings, log),
     },
     {
       name: "pruning orphaned artifacts",
@@ -69,6 +68,19 @@ export function storageChores(database: Database, artifacts: ArtifactStore, log:
       run: () => checkInstallation(database, artifacts, log),
     },
   ];
+}
+
+/** Files go first, since on a full disk they make the room that the rest needs. */
+async function prune(database: Database, store: ArtifactStore, signal: AbortSignal): Promise<void> {
+  await untilDone(() => pruneArtifacts(database, store), signal);
+  await pruneApps(database, store, signal);
+  await database.write(serverOrigin("server"), async (tx) => {
+    await pruneIdempotencyKeys(tx);
+    await pruneThrottles(tx);
+    await pruneBrowserSecrets(tx);
+  });
+  await untilDone(() => database.write(serverOrigin("server"), pruneRuns), signal);
+  await untilDone(() => database.write(serverOrigin("server"), pruneSessions), signal);
 }
 
 async function untilDone(pruneBatch: () => Promise<boolean>, signal: AbortSignal): Promise<void> {

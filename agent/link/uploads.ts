@@ -69,6 +69,11 @@ export class Uploads {
         await this.#upload(link, file.name, signal);
       } catch (error) {
         if (error instanceof TapfleetError && !finalCodes.includes(error.code)) {
+          if (error.code === "resource_exhausted" && failures === 0)
+            this.#log.warn(
+              { cause: error.message },
+              "artifacts wait here until the server takes them",
+            );
           await link.backOff(++failures, signal);
           continue;
         }

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
-import { invalid } from "../../core/error.js";
+import { invalid, TapfleetError } from "../../core/error.js";
 import { restoreWarning } from "../../server/operations/settle-restore.js";
-import { restore } from "../../server/operations/backup.js";
+import { describeDamage } from "../../server/operations/copy-uploads.js";
+import { restore } from "../../server/operations/restore.js";
 import { print, remark } from "../output.js";
 import { addStorageFlags, storageSettings } from "../storage-flags.js";
 
@@ -13,7 +14,14 @@ export function define(command: Command): void {
     async (folder: string | undefined, flags: { inPlace?: boolean }) => {
       if ((folder !== undefined) === Boolean(flags.inPlace))
         throw invalid("folder, --in-place", "give one of the two");
-      remark(`warning: ${restoreWarning(await restore(storageSettings(command), folder))}`);
+      const restored = await restore(storageSettings(command), folder);
+      remark(`warning: ${restoreWarning(restored)}`);
+      if (restored.damagedIds.length > 0) {
+        throw new TapfleetError(
+          "data_loss",
+          `the database is restored, and servers may start, but ${describeDamage(restored.damagedIds)}. Copy those files from another backup, or do without them: remove such a build, and upload it again`,
+        );
+      }
       print("Restored. Start the servers; agents come back by themselves.");
     },
   );

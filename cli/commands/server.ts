@@ -6,6 +6,7 @@ import { leaveRoomForBuffers } from "../heap.js";
 import { createLog, logLevelSetting } from "../log.js";
 import { addSettings, settingSource } from "../options.js";
 import { stopSignals, whenAborted } from "../signals.js";
+import { logWhyItStops } from "../stop-log.js";
 
 const level = logLevelSetting("CLOUD_LOG_LEVEL");
 
@@ -16,16 +17,18 @@ export function define(command: Command): void {
     const log = await createLog(readSettings({ level }, source).level);
     const { first } = stopSignals();
     leaveRoomForBuffers();
-    const { startServer } = await import("../../server/index.js");
+    await logWhyItStops(log, "the server", async () => {
+      const { startServer } = await import("../../server/index.js");
 
-    const server = await startServer({ settings, log });
-    const { url, port, pin } = server;
-    log.info(
-      { url, port, pin, database: settings.database.dialect, dataDir: settings.dataDir },
-      "listening",
-    );
-    await whenAborted(first);
-    log.info("stopping");
-    await server.close();
+      const server = await startServer({ settings, log });
+      const { url, port, pin } = server;
+      log.info(
+        { url, port, pin, database: settings.database.dialect, dataDir: settings.dataDir },
+        "listening",
+      );
+      await whenAborted(first);
+      log.info("stopping");
+      await server.close();
+    });
   });
 }

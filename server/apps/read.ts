@@ -12,6 +12,9 @@ import { timestampOf } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { AppRow } from "../storage/work-rows.js";
 
+/** Or all the submits that name one build would take turns on its row. */
+const useNotedEveryMs = 60_000;
+
 export async function listApps(
   db: Reader,
   caller: Principal,
@@ -34,8 +37,16 @@ export async function getApp(
 }
 
 /** Finds the build for new work, and keeps it from being removed until that work is stored. */
-export function holdApp(tx: Transaction, tenantId: string, reference: string): Promise<AppRow> {
-  return findApp(tx.from("apps").where("tenant_id", tenantId).forShare(), reference);
+export async function holdApp(
+  tx: Transaction,
+  tenantId: string,
+  reference: string,
+): Promise<AppRow> {
+  // This lock stops a removal, and lets several transactions that hold it go on to update the row.
+  const row = await findApp(tx.from("apps").where("tenant_id", tenantId).forKeyShare(), reference);
+  if (row.used_at < tx.nowMs - useNotedEveryMs)
+    await tx.from("apps").where("id", row.id).update({ used_at: tx.nowMs });
+  return row;
 }
 
 /** As `holdApp`, for work that may name no build. */

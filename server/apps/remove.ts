@@ -18,6 +18,20 @@ export async function removeApp(
     const problem = `only ${row.caller_name}, who uploaded it, or an administrator may remove it`;
     throw new TapfleetError("permission_denied", problem);
   }
+  const needing = await workNeeding(tx, id);
+  if (needing) {
+    const problem = `a ${needing} still needs this build; wait for it, or end it`;
+    throw new TapfleetError("failed_precondition", problem);
+  }
+  await tx.from("apps").where({ id }).delete();
+  record(tx, "app.removed", row, { reason: reason || `${row.bundle_id} ${row.version}` });
+  return { app: toApp(row) };
+}
+
+export async function workNeeding(
+  tx: Transaction,
+  id: string,
+): Promise<"run" | "session" | undefined> {
   const task = await tx
     .from("tasks")
     .join("runs", "runs.id", "tasks.run_id")
@@ -25,11 +39,6 @@ export async function removeApp(
     .where("runs.app_id", id)
     .first("tasks.id");
   const session = await tx.from("sessions").where("app_id", id).whereNull("ended_at").first("id");
-  if (task || session) {
-    const problem = `a ${task ? "run" : "session"} still needs this build; wait for it, or end it`;
-    throw new TapfleetError("failed_precondition", problem);
-  }
-  await tx.from("apps").where({ id }).delete();
-  record(tx, "app.removed", row, { reason: reason || `${row.bundle_id} ${row.version}` });
-  return { app: toApp(row) };
+  if (task) return "run";
+  return session ? "session" : undefined;
 }

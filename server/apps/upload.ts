@@ -1,7 +1,7 @@
 import { type FileHandle, mkdir, open, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { checkAppSize } from "../../core/apps.js";
-import { invalid, TapfleetError } from "../../core/error.js";
+import { invalid } from "../../core/error.js";
 import { isDiskFull } from "../../core/files/durable-file.js";
 import { newId } from "../../core/ids.js";
 import { limits } from "../../core/limits.js";
@@ -9,6 +9,7 @@ import type { AppHeader, UploadAppRequest } from "../../gen/tapfleet/v1/app_serv
 import { holdAccess, type SignedIn } from "../access/authenticate.js";
 import { findTenant } from "../access/tenants.js";
 import { bytesDiffer, openUpload } from "../artifacts/incoming.js";
+import { noRoom, requireRoom, whileThereIsRoom } from "../artifacts/room.js";
 import type { ArtifactStore } from "../artifacts/store.js";
 import { record } from "../events/record.js";
 import type { Database } from "../storage/database.js";
@@ -38,9 +39,7 @@ export async function uploadApp(
 
   const id = newId("app");
   const manifest = await receive(upload, id, size_bytes, chunks).catch((error: unknown) => {
-    if (!isDiskFull(error)) throw error;
-    const remedy = "free some space there, as with `tapfleet app remove`";
-    throw new TapfleetError("resource_exhausted", `the server's disk is full; ${remedy}`);
+    throw isDiskFull(error) ? noRoom("the server's disk is full") : error;
   });
   const owner = { caller_id: caller.id, caller_name: caller.name };
   const row = { ...key, ...owner, ...manifest, id, size_bytes, uploaded_at: 0, used_at: 0 };
@@ -73,7 +72,8 @@ async function receive(
   sizeBytes: number,
   chunks: AsyncIterable<Uint8Array>,
 ): Promise<Manifest> {
-  const zip = zipOfSize(sizeBytes, chunks);
+  await requireRoom(database.settings, sizeBytes);
+  const zip = whileThereIsRoom(database.settings, zipOfSize(sizeBytes, chunks));
   if (store.pathOf) {
     await store.write(id, zip);
     const stored = await open(store.pathOf(id));

@@ -35,6 +35,7 @@ export function createFolderStore(folder: string): ArtifactStore {
         yield page;
       }
     },
+    groups: async (prefix) => (await namesIn("")).filter((name) => name.startsWith(prefix)),
   };
 }
 

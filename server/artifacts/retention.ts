@@ -1,6 +1,6 @@
 import { type Database, serverOrigin } from "../storage/database.js";
 import { chunked, idsOf } from "../storage/reader.js";
-import type { ArtifactStore } from "./store.js";
+import { type ArtifactStore, isUploadId } from "./store.js";
 
 const batchSize = 500;
 
@@ -36,7 +36,7 @@ export async function pruneOrphans(
     const db = database.read();
     const old = page.filter(
       ({ id, modifiedAtMs }) =>
-        /^(art|app)_/.test(id) && modifiedAtMs < db.nowMs - db.settings.artifactTtlMs,
+        isUploadId(id) && modifiedAtMs < db.nowMs - db.settings.artifactTtlMs,
     );
     for (const ids of chunked(idsOf(old), batchSize)) {
       const named = new Set([

@@ -11,13 +11,19 @@ const requestTimeoutMs = 60_000;
 interface Reply {
   Error?: { Code?: string };
   InitiateMultipartUploadResult?: { UploadId: string };
-  ListBucketResult?: {
-    Contents?: { Key: string; LastModified: string }[];
-    NextContinuationToken?: string;
-  };
+  ListBucketResult?: Listing;
 }
 
-const xml = new XMLParser({ parseTagValue: false, isArray: (name) => name === "Contents" });
+interface Listing {
+  Contents?: { Key: string; LastModified: string }[];
+  CommonPrefixes?: { Prefix: string }[];
+  NextContinuationToken?: string;
+}
+
+const xml = new XMLParser({
+  parseTagValue: false,
+  isArray: (name) => ["Contents", "CommonPrefixes"].includes(name),
+});
 
 /** aws4fetch only signs requests with the keys that it is given, and looks for no others. */
 export function createS3Store({ bucketUrl, prefix, ...keys }: S3Location): ArtifactStore {
@@ -66,6 +72,17 @@ export function createS3Store({ bucketUrl, prefix, ...keys }: S3Location): Artif
     }
   }
 
+  async function* listings(start: string): AsyncIterable<Listing> {
+    const query = new URLSearchParams({ "list-type": "2", delimiter: "/", prefix: prefix + start });
+    for (;;) {
+      const reply = await replyOf(await send("GET", `${bucketUrl}?${query.toString()}`));
+      const listing = reply.ListBucketResult ?? {};
+      yield listing;
+      if (!listing.NextContinuationToken) return;
+      query.set("continuation-token", listing.NextContinuationToken);
+    }
+  }
+
   return {
     location: `${bucketUrl}/${prefix}`,
     write: (id, chunks) => writeParts(id, inParts(chunks)),
@@ -76,21 +93,18 @@ export function createS3Store({ bucketUrl, prefix, ...keys }: S3Location): Artif
       await replyOf(await send("DELETE", urlOf(id)));
     },
     async *list(group) {
-      const query = new URLSearchParams({
-        "list-type": "2",
-        delimiter: "/",
-        prefix: group ? `${prefix}${group}/` : prefix,
-      });
-      for (;;) {
-        const reply = await replyOf(await send("GET", `${bucketUrl}?${query.toString()}`));
-        const { Contents = [], NextContinuationToken } = reply.ListBucketResult ?? {};
+      for await (const { Contents = [] } of listings(group ? `${group}/` : "")) {
         yield Contents.map(({ Key, LastModified }) => ({
           id: Key.slice(prefix.length),
           modifiedAtMs: Date.parse(LastModified),
         }));
-        if (!NextContinuationToken) return;
-        query.set("continuation-token", NextContinuationToken);
       }
+    },
+    async groups(start) {
+      const names: string[] = [];
+      for await (const { CommonPrefixes = [] } of listings(start))
+        names.push(...CommonPrefixes.map(({ Prefix }) => Prefix.slice(prefix.length, -1)));
+      return names;
     },
   };
 }

@@ -21,6 +21,13 @@ export interface ArtifactStore {
   remove(id: string): Promise<void>;
   /** Gives one group, or all that is in no group, a page at a time. */
   list(group?: string): AsyncIterable<Stored[]>;
+  /** The names of the groups that start like this. */
+  groups(prefix: string): Promise<string[]>;
+}
+
+/** An artifact's or a build's, as against whatever else lies in the store. */
+export function isUploadId(id: string): boolean {
+  return /^(art|app)_/.test(id);
 }
 
 export function bytesLost(): TapfleetError {

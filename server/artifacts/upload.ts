@@ -12,6 +12,7 @@ import type { Reader } from "../storage/reader.js";
 import type { Origin } from "../storage/transaction.js";
 import type { ArtifactRow, AttemptRow } from "../storage/work-rows.js";
 import { openUpload } from "./incoming.js";
+import { whileThereIsRoom } from "./room.js";
 import type { ArtifactStore } from "./store.js";
 
 interface Upload {
@@ -32,7 +33,9 @@ export async function uploadArtifact(
 
   const id = newId("art");
   const received = { sizeBytes: 0 };
-  await artifacts.write(id, measured(chunks, received));
+  const { settings } = database;
+  const fitting = artifacts.pathOf ? whileThereIsRoom(settings, chunks) : chunks;
+  await artifacts.write(id, measured(fitting, received));
   let artifactId: string;
   try {
     artifactId = await database.write(origin, async (tx) => {

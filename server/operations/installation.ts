@@ -17,6 +17,7 @@ import { type RestoreSummary, restoreWarning, settleRestore } from "./settle-res
 
 /** The `home` of a backup of a SQLite database, which no database in use has. */
 export const backupHome = "backup";
+export const marksPrefix = "marks-";
 
 async function readInstallation(db: Reader): Promise<InstallationRow> {
   const row = await db.from("installation").first();
@@ -105,5 +106,5 @@ async function listMarks(store: ArtifactStore, installationId: string): Promise<
 }
 
 function groupOf(installationId: string): string {
-  return `marks-${installationId}`;
+  return marksPrefix + installationId;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import type { Knex } from "knex";
 import { pino } from "pino";
@@ -14,12 +14,13 @@ import type { Origin } from "../storage/transaction.js";
 
 const log = pino({ level: "silent" });
 
-/** Connects without changing the schema, and with no limit on how long a statement takes. */
+/** Connects without changing the schema, and by default with no limit on how long a statement takes. */
 export async function withKnex<T>(
   { database }: Settings,
   work: (knex: Knex) => Promise<T>,
+  timeoutMs?: number,
 ): Promise<T> {
-  const knex = openKnex(database, log);
+  const knex = openKnex(database, log, timeoutMs);
   try {
     await knex.raw("select 1").catch((cause: unknown) => Promise.reject(cannotOpen(cause)));
     return await work(knex);
@@ -39,8 +40,15 @@ export async function withDatabase<T>(
   return work(database).finally(() => database.close());
 }
 
-export function requireDatabaseFile({ database }: Settings): void {
-  if (database.dialect === "sqlite" && !existsSync(database.path)) {
+/** Always true of PostgreSQL. A SQLite file of no bytes is no database. */
+export function hasDatabaseFile({ database }: Settings): boolean {
+  if (database.dialect !== "sqlite") return true;
+  return Boolean(statSync(database.path, { throwIfNoEntry: false })?.size);
+}
+
+export function requireDatabaseFile(settings: Settings): void {
+  const { database } = settings;
+  if (database.dialect === "sqlite" && !hasDatabaseFile(settings)) {
     throw invalid("--data-dir, --database-url", `there is no database at ${database.path}`);
   }
 }

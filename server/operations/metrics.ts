@@ -3,6 +3,8 @@ import { enumName } from "../../core/enum-names.js";
 import { AvailabilitySchema, ConnectivitySchema } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { getFleetCounts } from "../fleet/counts.js";
 import type { Database } from "../storage/database.js";
+import { spaceAt } from "../storage/disk.js";
+import { localFolders } from "./disk-watch.js";
 import { countWork, newestFence, waitsSince } from "./work-figures.js";
 
 const quickBuckets = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10];
@@ -39,6 +41,7 @@ export class Metrics {
   readonly #overdue = new Gauge(this.#define("leases_overdue", "Not renewed in time.", "kind"));
   readonly #hosts = new Gauge(this.#define("hosts", "Hosts by connectivity.", "state"));
   readonly #devices = new Gauge(this.#define("devices", "Devices by availability.", "state"));
+  readonly #diskFree = new Gauge(this.#define("disk_free_bytes", "Free disk space.", "holds"));
   readonly #memory = new Gauge(this.#define("resident_memory_bytes", "This server's memory."));
 
   private constructor(database: Database, fence: number) {
@@ -72,6 +75,8 @@ export class Metrics {
       this.#hosts.set({ state }, hosts[state] ?? 0);
     for (const state of namesOf(AvailabilitySchema))
       this.#devices.set({ state }, devices[state] ?? 0);
+    for (const [holds, folder] of Object.entries(localFolders(db.settings)))
+      this.#diskFree.set({ holds }, (await spaceAt(folder)).freeBytes);
     this.#memory.set(process.memoryUsage.rss());
     return this.#registry.metrics();
   }

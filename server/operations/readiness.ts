@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { wasKeyReplaced } from "../secrets/shared-key.js";
 import type { Database } from "../storage/database.js";
+import { isDatabaseDiskFull } from "../storage/disk.js";
 import { isThisVersion } from "../storage/migrate.js";
 import type { Reader } from "../storage/reader.js";
 
@@ -26,16 +27,25 @@ export class Readiness {
   /** Gives nothing if it is ready. */
   async problem(): Promise<string | undefined> {
     if (this.isStopping) return "shutting down";
-    this.#asking ??= this.#askDatabase().finally(() => (this.#asking = undefined));
+    this.#asking ??= this.#askStorage().finally(() => (this.#asking = undefined));
     const problem = await this.#asking;
     const stalledAfterMs = Math.max(3 * this.#database.settings.pollMs, 10_000);
     const isStalled = performance.now() - this.#dispatchedAt > stalledAfterMs;
     return problem ?? (isStalled ? "the dispatcher has stalled" : undefined);
   }
 
-  #askDatabase(): Promise<string | undefined> {
-    const asked = problemOf(this.#database.read()).catch(() => databaseSilent);
-    return Promise.race([asked, sleep(answerWithinMs, databaseSilent, { ref: false })]);
+  #askStorage(): Promise<string | undefined> {
+    const asked = async (): Promise<string | undefined> =>
+      (await this.#askDisk()) ?? problemOf(this.#database.read()).catch(() => databaseSilent);
+    return Promise.race([asked(), sleep(answerWithinMs, databaseSilent, { ref: false })]);
+  }
+
+  /** A server writes at every poll, so a database that takes no writes is never long in showing it. */
+  async #askDisk(): Promise<string | undefined> {
+    const { settings, writeRefusedAt } = this.#database;
+    if (await isDatabaseDiskFull(settings).catch(() => false)) return "the database's disk is full";
+    const isRefusing = performance.now() - writeRefusedAt < 3 * settings.pollMs;
+    return isRefusing ? "the database takes no writes; see whether its disk is full" : undefined;
   }
 }
 

@@ -2,11 +2,12 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import type { Logger } from "pino";
 import { errorCodes, invalid, messageOf, TapfleetError } from "../../core/error.js";
 import { ErrorDetailSchema } from "../../gen/tapfleet/v1/error_pb.js";
+import { saysDiskFull } from "../storage/disk.js";
 import { storable } from "../storage/reader.js";
 
-/** PostgreSQL's codes for a lost connection, a stale plan, no resources and shutdown, and the socket's own. */
+/** PostgreSQL's codes for a lost connection, a stale plan, no resources, no writes and shutdown, and the socket's own. */
 const outageCodes =
-  /^(08...|0A000|53...|57P0.|25P03|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_(BUSY|FULL|IOERR)|ENOSPC|EDQUOT|EFBIG)$/;
+  /^(08...|0A000|53...|57P0.|25P03|ECONN\w+|EPIPE|ETIMEDOUT|SQLITE_(BUSY|IOERR)|25006)$/;
 const outageMessages =
   /Connection terminated|Timeout acquiring a connection|not queryable|timeout expired/;
 /** What Knex says once its pool is closed. A call whose caller has gone can outlast the listener. */
@@ -48,6 +49,11 @@ function explain(cause: unknown, log: Logger, correlationId: string): TapfleetEr
     return new TapfleetError("unavailable", "the server is shutting down");
   }
   // Only the message and stack are logged: a driver's other fields may quote a row.
+  if (saysDiskFull(cause)) {
+    log.error({ correlationId, cause: messageOf(cause) }, "the disk is full");
+    const remedy = "free some space there, as with `tapfleet app remove`, and try again";
+    return new TapfleetError("unavailable", `the server's storage is full; ${remedy}`);
+  }
   if (outageCodes.test(code) || outageMessages.test(messageOf(cause))) {
     log.error({ correlationId, cause: messageOf(cause) }, "storage is unavailable");
     return new TapfleetError("unavailable", "the server cannot use its storage now; try again");

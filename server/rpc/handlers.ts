@@ -1,9 +1,13 @@
-import type { Message } from "@bufbuild/protobuf";
+import type { DescMethod, Message } from "@bufbuild/protobuf";
 import type { HandlerContext } from "@connectrpc/connect";
+import { AppService } from "../../gen/tapfleet/v1/app_service_pb.js";
+import { SessionService } from "../../gen/tapfleet/v1/session_service_pb.js";
+import { TaskService } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { holdAccess } from "../access/authenticate.js";
 import type { Principal } from "../access/scope.js";
 import type { Database } from "../storage/database.js";
 import type { Reader } from "../storage/reader.js";
+import { withReserve } from "../storage/reserve.js";
 import type { Transaction } from "../storage/transaction.js";
 import { callOf, hostOf, principalOf } from "./call.js";
 import { once } from "./idempotency.js";
@@ -15,6 +19,14 @@ type Operation<Db, Caller, Request, Reply> = (
   caller: Caller,
   request: Request,
 ) => Promise<Reply>;
+
+/** These work on a full disk too: removing a build, and ending the work that still needs it. */
+const makeRoom = new Set<DescMethod>([
+  AppService.method.removeApp,
+  TaskService.method.cancelRun,
+  TaskService.method.cancelTask,
+  SessionService.method.releaseSession,
+]);
 
 /** The shapes that nearly every handler has. */
 export interface Handlers {
@@ -40,22 +52,29 @@ export interface Handlers {
 }
 
 export function createHandlers(database: Database): Handlers {
-  const writeOnce: Handlers["writeOnce"] = (request, context, operation, options) => {
+  const writeOnce = <Request extends Keyed, Reply extends object>(
+    request: Request,
+    context: HandlerContext,
+    operation: Operation<Transaction, Principal, Request, Reply>,
+    options?: { together: boolean },
+  ): Promise<Reply> => {
     const caller = principalOf(context);
     const { origin } = callOf(context);
     const { method } = context;
-    return once(
-      database,
-      { method, callerId: caller.id, request },
-      (work) =>
-        options?.together
-          ? database.writeTogether(`${method.name} ${caller.id}`, origin, work)
-          : database.write(origin, work),
-      async (tx) => {
-        await holdAccess(tx, caller);
-        return operation(tx, caller, request);
-      },
-    );
+    const run = (): Promise<Reply> =>
+      once(
+        database,
+        { method, callerId: caller.id, request },
+        (work) =>
+          options?.together
+            ? database.writeTogether(`${method.name} ${caller.id}`, origin, work)
+            : database.write(origin, work),
+        async (tx) => {
+          await holdAccess(tx, caller);
+          return operation(tx, caller, request);
+        },
+      );
+    return makeRoom.has(method) ? withReserve(database.settings, run) : run();
   };
   return {
     read: (operation) => (request, context) =>

@@ -5,6 +5,7 @@ import { TapfleetError } from "../../core/error.js";
 import type { Settings } from "../settings.js";
 import { Batches } from "./batches.js";
 import { cannotOpen, closeKnex, openKnex } from "./connection.js";
+import { saysCannotWrite } from "./disk.js";
 import { Hints } from "./hints.js";
 import { migrate } from "./migrate.js";
 import { stalePlanCode } from "./prepared-statements.js";
@@ -33,6 +34,8 @@ const maxTries = 4;
 export class Database {
   readonly hints = new Hints();
   readonly settings: Settings;
+  /** When the database last could not store a write, by `performance.now()`. */
+  writeRefusedAt = -Infinity;
   readonly #knex: Knex;
   readonly #lookUps = new Batches(async (asked: { key: string; readAll: ReadAll<unknown> }[]) => {
     const found = await asked[0]?.readAll(this.read(), [...new Set(asked.map(({ key }) => key))]);
@@ -98,6 +101,7 @@ export class Database {
         this.hints.publish([...tx.hints.values()]);
         return result;
       } catch (error) {
+        if (saysCannotWrite(error)) this.writeRefusedAt = performance.now();
         if (
           !repeatableCodes.includes((error as { code?: string }).code ?? "") ||
           tries === maxTries

@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { migrations } from "../../migrations/index.js";
@@ -41,6 +42,7 @@ onEachDatabase((dialect) => {
     await plane.stop();
     for (const _ of Object.keys(migrations)) await migrate(plane.sql, "down", plane.settings);
     expect(await plane.sql.schema.hasTable("tenants")).toBe(false);
+    await rm(plane.settings.artifactDir, { recursive: true });
     await plane.restart();
     expect((await plane.admin.fleet.listHosts({})).hosts).toEqual([]);
   });

@@ -10,6 +10,8 @@ export interface ProcessOptions {
   env?: Record<string, string>;
   stdin?: string;
   cwd?: string;
+  /** A command that runs it, such as `nsenter` with its options. */
+  under?: string[];
   /** The `main.js` of another build. */
   main?: string;
 }
@@ -18,7 +20,8 @@ export interface ProcessOptions {
 export function spawnTapfleet(args: string[], options: ProcessOptions = {}) {
   const env = { PATH: process.env["PATH"], HOME: "/nonexistent", ...options.env };
   const { main = builtMain } = options;
-  const child = spawn(process.execPath, [main, ...args], { env, cwd: options.cwd });
+  const [command, ...rest] = [...(options.under ?? []), process.execPath, main, ...args];
+  const child = spawn(command, rest, { env, cwd: options.cwd });
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));

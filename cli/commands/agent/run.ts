@@ -7,6 +7,7 @@ import { createLog, logLevelSetting } from "../../log.js";
 import { addSettings, settingSource } from "../../options.js";
 import { canPrompt } from "../../prompt.js";
 import { stopSignals } from "../../signals.js";
+import { logWhyItStops } from "../../stop-log.js";
 import { askForAccount } from "./account.js";
 import { addAgentFlags, enrollmentKeys, hostKeys, settingsOf, suggest } from "./flags.js";
 
@@ -34,8 +35,15 @@ export function defineRun(command: Command): void {
     );
     second.addEventListener("abort", () => log.info("cancelling running tasks"));
     keepHeapSmall();
-    const { runAgent } = await import("../../../agent/index.js");
-    await runAgent({ settings, log, defaultName: account.username, drain: first, cancel: second });
-    log.info("the agent has stopped");
+    await logWhyItStops(log, "the agent", async () => {
+      const { runAgent } = await import("../../../agent/index.js");
+      await runAgent({
+        settings,
+        log,
+        defaultName: account.username,
+        drain: first,
+        cancel: second,
+      });
+    });
   });
 }

@@ -1,0 +1,52 @@
+import { statfs } from "node:fs/promises";
+import { dirname } from "node:path";
+import { isDiskFull } from "../../core/files/durable-file.js";
+import type { Settings } from "../settings.js";
+
+export const mebibyte = 2 ** 20;
+
+export interface Space {
+  freeBytes: number;
+  totalBytes: number;
+}
+
+/** Of the disk that holds this path, or would if it existed. */
+export async function spaceAt(path: string): Promise<Space> {
+  try {
+    const { bavail, blocks, bsize, files, ffree } = await statfs(path);
+    // Some network file systems give no figures, which must not pass for a full disk.
+    if (blocks === 0) return { freeBytes: Infinity, totalBytes: Infinity };
+    return { freeBytes: files > 0 && ffree === 0 ? 0 : bavail * bsize, totalBytes: blocks * bsize };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || dirname(path) === path) throw error;
+    return spaceAt(dirname(path));
+  }
+}
+
+/** Always false for PostgreSQL, whose disk shows only in its errors. */
+export async function isDatabaseDiskFull({ database }: Settings): Promise<boolean> {
+  return database.dialect === "sqlite" && (await spaceAt(database.path)).freeBytes < mebibyte;
+}
+
+export function saysDiskFull(error: unknown): boolean {
+  return (
+    error instanceof Error && (isDiskFull(error) || /^(SQLITE_FULL|53100)$/.test(codeOf(error)))
+  );
+}
+
+/** Also follows an error's causes, and knows that SQLite has other names for a full disk. */
+export async function comesOfFullDisk(error: unknown, settings: Settings): Promise<boolean> {
+  if (!(error instanceof Error)) return false;
+  if (saysDiskFull(error)) return true;
+  if (/^SQLITE_(IOERR|CANTOPEN)$/.test(codeOf(error))) return isDatabaseDiskFull(settings);
+  return comesOfFullDisk(error.cause, settings);
+}
+
+/** A full or failing disk. A hosted PostgreSQL turns read-only when its disk fills. */
+export function saysCannotWrite(error: unknown): boolean {
+  return saysDiskFull(error) || /^(SQLITE_(IOERR|READONLY)|25006)$/.test(codeOf(error));
+}
+
+function codeOf(error: unknown): string {
+  return String((error as { code?: unknown } | undefined)?.code);
+}
