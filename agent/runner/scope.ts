@@ -4,11 +4,14 @@ import { parseTemplate } from "../../core/flow/template.js";
 import type { ValueRule } from "../../core/flow/values.js";
 import type { FlowVariable } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { Run } from "./run.js";
+import { maxLineCharacters } from "./scripts/prelude.js";
 import type { ScriptResult } from "./scripts/protocol.js";
 import { StepFailure } from "./step-failure.js";
 
 const maxExpandedCharacters = 1_000_000;
 const maxNotes = 20;
+/** As in a URL, where one character may be written "%E2%82%AC". */
+const maxEncodedCharacters = 9;
 const namePattern = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 
 export interface Variables extends ReadonlyMap<string, string> {
@@ -99,17 +102,26 @@ export class Scope {
 
   /** Runs the JavaScript of a `file`, or else an expression, whose value it gives as text. */
   async evaluate(source: string, variables: Variables, file = ""): Promise<ScriptResult> {
-    const { sandbox, masker, copiedText } = this.run;
+    const { sandbox, copiedText } = this.run;
     const result = await sandbox.evaluate({
       source,
       variables,
       copiedText,
       wantsValue: file === "",
     });
-    for (const line of result.logs) this.note(`Log: ${masker.hideValues(line)}`);
+    for (const line of result.logs) this.note(`Log: ${this.mask(line)}`);
     if (result.error === undefined) return result;
     const where = file && ` at ${file}${result.line === undefined ? "" : `:${result.line}`}`;
-    throw new StepFailure(`The script failed${where}: ${masker.hideValues(result.error)}`);
+    throw new StepFailure(`The script failed${where}: ${this.mask(result.error)}`);
+  }
+
+  /** A line that was cut may end in part of a secret, which the masker would not know. */
+  private mask(line: string): string {
+    const masked = this.run.masker.hideValues(line);
+    if (line.length < maxLineCharacters) return masked;
+    const lengths = Object.values(this.run.options.secrets).map(({ length }) => length);
+    const kept = masked.length - maxEncodedCharacters * Math.max(0, ...lengths);
+    return kept > 0 ? `${masked.slice(0, kept)}…` : "(too long to show beside a secret)";
   }
 
   private async expandWith(template: string, variables: Variables): Promise<Expansion> {

@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
-import { mkdir, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { invalid } from "../../core/error.js";
 import { quote } from "../../core/flow/excerpt.js";
 import { Workspace } from "../../core/flow/reader/workspace.js";
 import type { Flow } from "../../gen/tapfleet/v1/flow_pb.js";
 import { disk } from "../flows/disk.js";
+import { writeWhole } from "../runs/whole-file.js";
 
 /** The only files that a model can have read or written. Links are followed before the check. */
 export class Folder {
@@ -42,10 +42,7 @@ export class Folder {
     if (!/\.ya?ml$/i.test(real)) throw invalid("path", "must end in .yaml");
     if (!overwrite && existsSync(real))
       throw invalid("path", `${quote(path)} exists; choose another, or set overwrite`);
-    await mkdir(dirname(real), { recursive: true });
-    // Writing through a link to nothing would make its target, wherever that is.
-    await rm(real, { force: true });
-    await writeFile(real, yaml, { flag: "wx" });
+    await writeWhole(real, [yaml]);
   }
 }
 

@@ -155,6 +155,14 @@ test("variables that double at each line fail the flow", async () => {
   expect([state, message]).toEqual(["failed", expect.stringContaining("expand to over")]);
 });
 
+test.each(["console.log(KEY)", "throw new Error(KEY)"])(
+  "%j shows no part of a secret that is longer than a line",
+  async (source) => {
+    const { steps } = await runScript(source, { secrets: { KEY: "private-".repeat(2000) } });
+    expect(steps[0]?.message).toMatch(/: \(too long to show beside a secret\)$/);
+  },
+);
+
 test("a script sees nothing of the host", async () => {
   const { steps } = await runScript(`
     const outer = http.get.constructor("return this")();

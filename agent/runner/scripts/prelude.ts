@@ -1,5 +1,8 @@
 import { promiseWatcher } from "./promise-watcher.js";
 
+/** A log line or an error is cut to this before it leaves the sandbox. */
+export const maxLineCharacters = 10_000;
+
 /** The global that a script's async functions hand their promises to. */
 export const watchName = "$watchAsyncCall";
 
@@ -31,7 +34,7 @@ export const prelude = String.raw`
 
   function log(...values) {
     const show = (value) => (typeof value === "object" && stringify(value)) || String(value);
-    if (logs.length < 20) logs.push(values.map(show).join(" ").slice(0, 10_000));
+    if (logs.length < 20) logs.push(values.map(show).join(" ").slice(0, ${maxLineCharacters}));
   }
 
   const builtIns = {
@@ -66,7 +69,7 @@ export const prelude = String.raw`
 
   function failure(error) {
     const line = /<input>:(\d+)/.exec(error?.stack ?? "")?.[1];
-    const message = String(error).slice(0, 10_000);
+    const message = String(error).slice(0, ${maxLineCharacters});
     return stringify({ value: "", error: message, line: line && Number(line), logs });
   }
 
