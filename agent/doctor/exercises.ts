@@ -1,7 +1,6 @@
 import { messageOf } from "../../core/error.js";
 import { pause } from "../../core/wakeup.js";
-import { type Driver, gestures, type Phone, type Size } from "../driver/index.js";
-import { declaredSize } from "../runner/screen/image.js";
+import { declaredSize, type Driver, type Phone, type Size } from "../device/index.js";
 import { failed, ok, type Outcome, skipped, warning } from "./finding.js";
 
 export interface Bench {
@@ -45,9 +44,7 @@ export const exercises: Exercise[] = [
     name: "no alert",
     isGate: true,
     async run({ phone }) {
-      const isOpen =
-        (await phone.alertText()) !== undefined || (await phone.alertButtons()).length > 0;
-      return isOpen ? failed("an alert is open; answer it on the phone") : ok();
+      return (await phone.anyAlert()) ? failed("an alert is open; answer it on the phone") : ok();
     },
   },
   {
@@ -61,7 +58,7 @@ export const exercises: Exercise[] = [
             : failed(messageOf(error)),
       ),
   },
-  { name: "unlock", run: ({ phone }) => phone.unlock() },
+  { name: "unlock", run: ({ phone }) => phone.wake() },
   {
     name: "launch an app",
     run: (bench) => bring(bench, safari, bench.phone.launchApp(safari, [])),
@@ -78,7 +75,7 @@ export const exercises: Exercise[] = [
   {
     name: "home screen",
     isGate: true,
-    run: (bench) => bring(bench, homeScreen, bench.phone.goHome()),
+    run: (bench) => bring(bench, homeScreen, bench.phone.reset([])),
   },
   { name: "orientation", run: ({ phone }) => phone.setOrientation("PORTRAIT") },
   {
@@ -92,23 +89,13 @@ export const exercises: Exercise[] = [
   {
     name: "page source",
     async run({ phone, screen }) {
-      const root = await phone.readSource();
-      if (root instanceof Error) throw root;
+      const { root } = (await phone.observe({ settleMs: 0, patienceMs: 0 })).screen;
       const isSound = root.children.length > 0 && root.rect.width === screen.width;
       return isSound
         ? ok()
         : failed(
             `its root is ${root.rect.width} wide with ${root.children.length} children; check WDA's version`,
           );
-    },
-  },
-  {
-    name: "find",
-    async run({ phone }) {
-      const found = await phone.findElements('type == "XCUIElementTypeWindow"');
-      if (!found)
-        return warning("it gives no attributes, so flows will read the slower page source");
-      return found.length > 0 ? ok() : failed("it found no window; check WDA's version");
     },
   },
   {
@@ -125,12 +112,18 @@ export const exercises: Exercise[] = [
   // The middle of the top edge, where the home screen has nothing to press or pull.
   {
     name: "tap",
-    run: ({ phone, screen }) => phone.perform(gestures.tap({ x: screen.width / 2, y: 1 })),
+    run: ({ phone, screen }) =>
+      phone.perform({ kind: "tap", point: { x: screen.width / 2, y: 1 } }),
   },
   {
     name: "swipe",
     run: ({ phone, screen: { width } }) =>
-      phone.perform(gestures.swipe({ x: width / 2 - 20, y: 1 }, { x: width / 2 + 20, y: 1 }, 200)),
+      phone.perform({
+        kind: "swipe",
+        from: { x: width / 2 - 20, y: 1 },
+        to: { x: width / 2 + 20, y: 1 },
+        durationMs: 200,
+      }),
   },
   {
     name: "keys",
@@ -141,7 +134,6 @@ export const exercises: Exercise[] = [
     },
   },
   { name: "appearance", run: async ({ phone }) => phone.setDark(await phone.isDark()) },
-  { name: "clear the location", run: ({ phone }) => phone.clearLocation() },
   { name: "set the location", run: async () => skipped("apps would see the phone move") },
   { name: "lock", run: async () => skipped("a passcode would keep it locked") },
   {

@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { pause } from "../../core/wakeup.js";
-import { createWdaDriver, type Driver } from "../driver/index.js";
+import { createWdaDriver, type WdaDriver } from "../ios/index.js";
 import type { LocalDevice } from "../state/devices.js";
 import { Upkeep } from "../upkeep/upkeep.js";
 import { readPhone, requireTrust } from "../usb/usbmuxd.js";
@@ -89,7 +89,7 @@ async function untilStarted(upkeep: Upkeep, signal: AbortSignal): Promise<Outcom
 
 async function checkWda(
   device: LocalDevice,
-  driver: Driver,
+  driver: WdaDriver,
   options: PhoneCheckOptions,
 ): Promise<Outcome> {
   const outcome = await outcomeOf(async () => {
@@ -103,7 +103,7 @@ async function checkWda(
   );
 }
 
-async function checkQueue(driver: Driver, signal: AbortSignal): Promise<Outcome> {
+async function checkQueue(driver: WdaDriver, signal: AbortSignal): Promise<Outcome> {
   await driver.probe(signal);
   const isLocked = await driver.control({ signal }).isLocked();
   return isLocked ? warning("locked: unlock the phone, and set Auto-Lock to Never") : ok();

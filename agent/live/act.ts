@@ -9,7 +9,7 @@ import {
   InlineFileSchema,
 } from "../../gen/tapfleet/v1/session_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
-import type { Phone } from "../driver/index.js";
+import type { Phone } from "../device/index.js";
 import { runFlow, type RunFlowOptions } from "../runner/index.js";
 import { taskStates } from "../work/attempt.js";
 import type { Turn } from "../work/turn.js";
@@ -29,7 +29,13 @@ export async function act(
   const result = create(ActionResultSchema);
   let fileBytes = 0;
   const outcome = await runFlow(flow ?? create(FlowSchema), {
-    driver: { control: () => phone, hasUnansweredCommand: driver.hasUnansweredCommand },
+    driver: {
+      control: () => phone,
+      inabilities: driver.inabilities,
+      get hasUnansweredCommand() {
+        return driver.hasUnansweredCommand;
+      },
+    },
     deviceId,
     variables,
     secrets,
@@ -42,7 +48,8 @@ export async function act(
     beforeCommand: () => lease.check(),
     async beforeTyping(text) {
       // Return and Delete are no secret.
-      if (/\P{Cc}/u.test(text)) result.typedIntoSecureField ||= await phone.typesInSecret();
+      if (/\P{Cc}/u.test(text))
+        result.typedIntoSecureField ||= (await phone.focusedField()) !== "plain";
     },
     onStep: () => {},
     saveArtifact(file) {
@@ -60,7 +67,7 @@ export async function act(
   if (thenRead && (outcome.state === "succeeded" || outcome.state === "failed")) {
     // The steps have run, which an error in place of their result would hide.
     try {
-      result.screen = await readScreen(phone, thenRead, { signal, settle: outcome.touchedPhone });
+      result.screen = await readScreen(phone, thenRead, { settle: outcome.touchedPhone });
     } catch (error) {
       remarks.push(`The screen could not be read afterwards: ${messageOf(error)}`);
     }

@@ -5,7 +5,7 @@ import { checkWdaRoute } from "../../core/wda-routes.js";
 import { AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import type { Command, CommandReplySchema, WdaRequest } from "../../gen/tapfleet/v1/session_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
-import type { Phone } from "../driver/index.js";
+import type { Phone } from "../device/index.js";
 import type { Turn } from "../work/turn.js";
 import { act, type ActSettings } from "./act.js";
 import { readScreen } from "./screen/read.js";
@@ -29,7 +29,7 @@ export async function runCommand(
       case "act":
         return { case: "acted", value: await act(command.value, { ...on, phone }, settings) };
       case "read":
-        return { case: "screen", value: await readScreen(phone, command.value, { signal }) };
+        return { case: "screen", value: await readScreen(phone, command.value) };
       case "install": {
         const { app = create(AppSchema), clearState } = command.value;
         await on.installer.install(app, clearState, signal);

@@ -5,9 +5,9 @@ import { z } from "zod";
 import { messageOf } from "../../core/error.js";
 import { readJsonFile, writeJsonFile } from "../../core/files/json-file.js";
 import { digestOf } from "../../core/secrets.js";
-import type { Caller, Driver } from "../driver/index.js";
+import { type AttemptResult, TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import type { Caller, Driver } from "../device/index.js";
 import type { Lease } from "../work/lease.js";
-import { canStop, resetPhone, wakePhone } from "./reset.js";
 
 const maxApps = 100;
 
@@ -24,16 +24,21 @@ type Traces = z.infer<typeof tracesShape>;
 
 /**
  * Decides when one phone is reset. What it knows is on disk before the phone is touched, so that an
- * agent that was killed still cleans up. One caller's run of tasks costs no write after the first.
+ * agent that was killed still cleans up. A run's tasks cost no write after the first.
  */
 export class Handover {
   /** When the holder last had a command running. Infinity while it may have one. */
   busyUntil = 0;
+  /** Since when it has been idle with a task's traces on it. Infinity if it has none. */
+  idleSince = Infinity;
   readonly #path: string;
   readonly #log: Logger;
   #traces: Traces | undefined;
   #leaseId = "";
-  #hasResetFailed = false;
+  /** The run whose last task passed on this phone. Only its next task gets the phone as it is. */
+  #runId: string | undefined;
+  /** The phone may have no holder and no viewer until it has been reset. */
+  #isResetOwed = false;
 
   constructor(stateDir: string, device: string, log: Logger) {
     const name = digestOf(device).slice(0, 32);
@@ -42,7 +47,7 @@ export class Handover {
   }
 
   get needsReset(): boolean {
-    return this.#hasResetFailed || this.#traces?.sessionLeaseId !== undefined;
+    return this.#isResetOwed || this.#traces?.sessionLeaseId !== undefined;
   }
 
   /** Whose screen the phone shows: empty if it is idle, and unknown until `load` is done. */
@@ -54,6 +59,7 @@ export class Handover {
     try {
       const stored = await readJsonFile(this.#path, tracesShape, "the phone will be reset");
       this.#traces = stored ?? { apps: [] };
+      this.end();
     } catch (error) {
       this.#log.warn({ cause: messageOf(error) }, "cannot tell who last held a phone");
       this.#traces = { sessionLeaseId: "unknown", apps: [] };
@@ -64,50 +70,64 @@ export class Handover {
   async begin(lease: Lease, driver: Driver): Promise<string | undefined> {
     const { callerId, leaseId, work } = lease.grant;
     const isSession = work.case === "session";
-    const last = this.#traces?.callerId;
+    const runId = work.case === "task" ? work.value.runId : "";
+    const wasHeld = this.#traces?.callerId !== undefined;
     this.busyUntil = Infinity;
     const caller = { signal: lease.signal, beforeCommand: () => lease.check() };
-    if (last !== undefined && (isSession || last !== callerId)) {
-      let fault = await this.#reset(driver, caller);
+    if (wasHeld && (runId === "" || runId !== this.#runId)) {
+      let fault = await this.reset(driver, caller);
       // A task goes back to the queue, but a session has already been given this phone.
-      if (fault && isSession) fault = await this.#reset(driver, caller);
+      if (fault && isSession) fault = await this.reset(driver, caller);
       if (fault) return fault;
     } else if (isSession) {
       // It may have locked itself while idle. If WDA is in trouble, the first command will say so.
-      await wakePhone(driver.control(caller)).catch(() => {});
+      await driver
+        .control(caller)
+        .wake()
+        .catch(() => {});
     }
     this.#leaseId = leaseId;
+    this.#runId = runId;
     const apps = this.#traces?.apps ?? [];
     await this.#save(isSession ? { callerId, apps, sessionLeaseId: leaseId } : { callerId, apps });
     return undefined;
   }
 
-  /** Resets the phone if a session has had it, or the last reset failed. Gives the reason if it could not. */
+  noteResult({ state, secretOnScreen }: AttemptResult): void {
+    if (state !== TaskState.SUCCEEDED) this.#runId = undefined;
+    // Anyone who may see an idle phone may watch it.
+    if (secretOnScreen) this.#isResetOwed = true;
+  }
+
+  /** Resets the phone if it `needsReset`. Gives the reason if it could not. */
   async settle(driver: Driver, signal: AbortSignal): Promise<string | undefined> {
-    return this.needsReset ? this.#reset(driver, { signal }) : undefined;
+    return this.needsReset ? this.reset(driver, { signal }) : undefined;
   }
 
   end(): void {
     this.#leaseId = "";
     this.busyUntil = 0;
+    this.idleSince = this.#traces?.callerId === undefined ? Infinity : performance.now();
   }
 
   async noteApp(bundleId: string): Promise<void> {
     const apps = this.#traces?.apps ?? [];
-    if (!canStop(bundleId) || apps.includes(bundleId)) return;
+    if (apps.includes(bundleId)) return;
     await this.#save({ ...this.#traces, apps: [...apps, bundleId].slice(-maxApps) });
   }
 
-  async #reset(driver: Driver, caller: Caller): Promise<string | undefined> {
+  /** Gives the reason if it could not. The phone then `needsReset` until one succeeds. */
+  async reset(driver: Driver, caller: Caller): Promise<string | undefined> {
+    this.idleSince = Infinity;
     try {
       // A stuck phone fails this in seconds, where a command would wait a minute.
       await driver.probe(caller.signal);
-      await resetPhone(driver.control(caller), this.#traces?.apps ?? [], this.#log);
+      await driver.control(caller).reset(this.#traces?.apps ?? []);
     } catch (error) {
-      this.#hasResetFailed = true;
+      this.#isResetOwed = true;
       return `the phone could not be reset after its last holder: ${messageOf(error)}`;
     }
-    this.#hasResetFailed = false;
+    this.#isResetOwed = false;
     await this.#save({ apps: [] });
     return undefined;
   }

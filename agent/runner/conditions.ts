@@ -1,13 +1,16 @@
 import { isFalse } from "../../core/flow/condition.js";
 import { isForAnotherPlatform } from "../../core/flow/structure.js";
 import type { StepCondition } from "../../gen/tapfleet/v1/flow_pb.js";
+import type { Run } from "./run.js";
 import type { Scope } from "./scope.js";
-import { missFailure, waitFor } from "./screen/look-up.js";
+import { cutOffNotice } from "./screen/closest.js";
+import { explainFailedLookUp, type Sighting, waitFor } from "./screen/look-up.js";
 import { compileQuery } from "./screen/query.js";
+import { blockedBy } from "./screen/system-alert.js";
 import { StepFailure } from "./step-failure.js";
 
 /** Explains a condition that did not hold. Ranking the screen's texts is left until it is wanted. */
-type Explanation = () => StepFailure | Promise<StepFailure>;
+type Explanation = () => Error | Promise<Error>;
 
 /** For `when` and `while`. */
 export async function holds(condition: StepCondition | undefined, scope: Scope): Promise<boolean> {
@@ -38,12 +41,35 @@ async function findUnmet(
   if (condition.visible) {
     const query = await compileQuery(condition.visible, scope);
     const sighting = await waitFor("visible", query, timeoutMs(), run);
-    if (!sighting.element) return () => missFailure(query, sighting, run);
+    if (sighting.matches.length === 0) {
+      const fault = explainHiddenApp(sighting, run);
+      if (fault && !(fault instanceof StepFailure)) throw fault;
+      return () => explainFailedLookUp(query, sighting, run);
+    }
   }
   if (condition.notVisible) {
     const query = await compileQuery(condition.notVisible, scope);
-    const { element } = await waitFor("notVisible", query, timeoutMs(), run);
-    if (element) return () => new StepFailure("The element is still on screen.");
+    const sighting = await waitFor("notVisible", query, timeoutMs(), run);
+    if (sighting.matches.length > 0) return () => explainPresence(sighting, run);
+    const doubt = explainHiddenApp(sighting, run);
+    if (doubt) throw doubt;
+    if (sighting.observation.screen.isCutOff) {
+      throw new StepFailure(`The element may be on screen. ${cutOffNotice}`);
+    }
   }
   return undefined;
+}
+
+/** An absence in the system's tree says nothing of the app behind it. */
+function explainHiddenApp({ observation, alert }: Sighting, run: Run): Error | undefined {
+  if (!observation.hidesApp) return undefined;
+  const problem = "The system covers the app, so what the app shows cannot be read.";
+  return alert ? blockedBy(alert, problem, run) : new StepFailure(problem);
+}
+
+/** The element may stay only because an alert took the touch that would have closed it. */
+async function explainPresence(sighting: Sighting, run: Run): Promise<Error> {
+  const problem = "The element is still on screen.";
+  const alert = sighting.alert ? undefined : await run.phone.systemAlert();
+  return alert ? blockedBy(alert, problem, run) : new StepFailure(problem);
 }

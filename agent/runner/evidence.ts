@@ -1,4 +1,5 @@
 import { TapfleetError } from "../../core/error.js";
+import type { Screen, ScreenNode } from "../device/index.js";
 import type { Run } from "./run.js";
 
 /** Saves the screen and the tree at a failure. What cannot be had changes nothing about the result. */
@@ -22,7 +23,7 @@ export async function captureEvidence(run: Run): Promise<string[]> {
 
 /** A look-up that fails because the phone has locked itself says nothing about the app. */
 export async function findPhoneFault(run: Run): Promise<Error | undefined> {
-  if (run.hasLockedPhone || !run.observer.previous) return undefined;
+  if (run.hasLockedPhone || !run.currentObservation) return undefined;
   const locked = await run.phone.isLocked().catch(() => false);
   if (!locked) return undefined;
   return new TapfleetError(
@@ -31,12 +32,30 @@ export async function findPhoneFault(run: Run): Promise<Error | undefined> {
   );
 }
 
+/** The tree that the verdict rests on, if there is one. */
 async function readTree(run: Run): Promise<Uint8Array> {
-  const { previous } = run.observer;
-  const root = previous?.isWhole ? previous.root : await run.phone.readSource();
-  if (root instanceof Error) throw root;
-  const texts = ["id", "label", "value", "placeholder"];
-  const hide = (key: string, value: unknown): unknown =>
-    texts.includes(key) ? run.masker.hideSecrets(String(value)) || undefined : value;
-  return Buffer.from(JSON.stringify(root, hide, 1));
+  const { screen } =
+    run.currentObservation ?? (await run.phone.observe({ settleMs: 0, patienceMs: 0 }));
+  run.secrets.noteScreen(screen);
+  return Buffer.from(JSON.stringify(describeTree(screen, run), undefined, 1));
+}
+
+function describeTree({ root, offScreen }: Screen, { masker }: Run): object {
+  const unseen = new Set(offScreen);
+  const hide = (text: string): string | undefined => masker.hideSecrets(text) || undefined;
+  const describe = (node: ScreenNode): object => ({
+    type: node.type,
+    role: node.role,
+    id: hide(node.id),
+    label: hide(node.label),
+    value: hide(node.value),
+    placeholder: hide(node.placeholder),
+    rect: node.rect,
+    visible: !unseen.has(node),
+    enabled: node.enabled,
+    focused: node.focused,
+    selected: node.selected,
+    children: node.children.map(describe),
+  });
+  return describe(root);
 }

@@ -1,5 +1,5 @@
 import type { StepResult } from "../../gen/tapfleet/v1/flow_pb.js";
-import type { Driver } from "../driver/index.js";
+import type { Driver } from "../device/index.js";
 
 export interface Artifact {
   /** Unique within the run, and safe as a single file name. */
@@ -13,8 +13,10 @@ export interface RunTimings {
   lookupMs: number;
   /** The wait in an optional step or a condition, counted from the last change to the phone. */
   optionalLookupMs: number;
-  /** The least time that an element which has been found is given to stop moving. */
+  /** The wait for the screen to come to rest, and for an element that has been found to stop. */
   settleMs: number;
+  /** The time that an app gets to react to an action, before an absence or a lack of a crash counts. */
+  reactionMs: number;
   /** The running time of one script or expression, leaving out its HTTP calls. */
   scriptMs: number;
   /** One HTTP call from a script. */
@@ -26,12 +28,13 @@ export const defaultTimings: RunTimings = {
   lookupMs: 17_000,
   optionalLookupMs: 7000,
   settleMs: 3000,
+  reactionMs: 400,
   scriptMs: 5000,
   httpMs: 60_000,
 };
 
 export interface RunFlowOptions {
-  driver: Pick<Driver, "control" | "hasUnansweredCommand">;
+  driver: Pick<Driver, "control" | "hasUnansweredCommand" | "inabilities">;
   /** Once it aborts, the phone is sent nothing more. */
   signal: AbortSignal;
   /** Called before each request to the phone. It aborts the signal and throws to prevent it. */
@@ -58,7 +61,7 @@ export interface RunFlowOptions {
 }
 
 export interface FlowOutcome {
-  /** `failed` is the flow's own assertion or script; `errored` is the phone, WDA or the host. */
+  /** `failed` is the flow's own assertion or script, or a crash of the app; `errored` is the phone, WDA or the host. */
   state: "succeeded" | "failed" | "errored" | "aborted";
   /** Empty on success. */
   message: string;
@@ -66,4 +69,6 @@ export interface FlowOutcome {
   steps: StepResult[];
   /** False only if nothing that changes the phone, and no script's HTTP call, can have been sent. */
   touchedPhone: boolean;
+  /** A secret went into a field that is not secure, or was seen on the screen. */
+  secretOnScreen: boolean;
 }

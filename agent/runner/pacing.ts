@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 
-/** A screen changes at most once a frame, so two looks that are closer together prove nothing. */
-export const frameMs = 17;
+/** A screen changes at most once a frame. */
+const frameMs = 17;
 const slowestPollMs = 200;
 const timeSliceMs = 10;
 

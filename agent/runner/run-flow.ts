@@ -2,15 +2,17 @@ import { posix } from "node:path";
 import { messageOf } from "../../core/error.js";
 import { shorten } from "../../core/flow/excerpt.js";
 import { excusedBy } from "../../core/flow/skips.js";
+import { stepsOf } from "../../core/flow/structure.js";
 import { validateFlow } from "../../core/flow/validity.js";
 import { type Flow, StepOutcome } from "../../gen/tapfleet/v1/flow_pb.js";
 import { runFile } from "./commands/control.js";
 import type { FlowOutcome, RunFlowOptions } from "./options.js";
 import { Run } from "./run.js";
 import { Scope } from "./scope.js";
+import { requireAbility } from "./step-checks.js";
 import { StepEnded } from "./step-ended.js";
 import { StepFailure } from "./step-failure.js";
-import { runSteps } from "./steps.js";
+import { checkEnd, runSteps } from "./steps.js";
 
 const maxMessageCharacters = 4000;
 
@@ -21,8 +23,11 @@ export async function runFlow(flow: Flow, options: RunFlowOptions): Promise<Flow
   try {
     // The server has checked it too, but may be newer and know commands that this agent does not.
     validateFlow(flow, excusedBy(options.skips, options.app !== undefined));
+    // Before the phone is touched, so that the task can still go to another phone for free.
+    for (const step of stepsOf(flow)) requireAbility(step, run);
     const place = { file: flow, depth: 0, variables: initialVariables(run), forgiven: false };
     await runFile(place, new Scope(run, place, false), runSteps);
+    await checkEnd(place, run);
   } catch (error) {
     ending = describeEnding(error, run);
   } finally {
@@ -33,6 +38,7 @@ export async function runFlow(flow: Flow, options: RunFlowOptions): Promise<Flow
     message: shorten(ending.message, maxMessageCharacters),
     steps: run.log.results(),
     touchedPhone: run.phone.changes > 0 || run.sandbox.hasCalledOut,
+    secretOnScreen: run.secrets.mayBeOnScreen,
   };
 }
 

@@ -1,13 +1,14 @@
 import { quote } from "../../core/flow/excerpt.js";
 import { subflowsByPath } from "../../core/flow/structure.js";
 import type { Flow, Subflow } from "../../gen/tapfleet/v1/flow_pb.js";
-import type { Phone } from "../driver/index.js";
+import type { Observation, ObserveOptions, Phone } from "../device/index.js";
+import { AppWatch } from "./app-watch.js";
 import { ArtifactNamer } from "./artifacts.js";
 import { Masker } from "./masking.js";
 import { defaultTimings, type RunFlowOptions, type RunTimings } from "./options.js";
 import { Pacer } from "./pacing.js";
-import { Observer } from "./screen/observer.js";
 import { Sandbox } from "./scripts/sandbox.js";
+import { SecretWatch } from "./secret-watch.js";
 import { StepLog } from "./step-log.js";
 
 /** What the steps of one run share. */
@@ -15,8 +16,9 @@ export class Run {
   readonly timings: RunTimings;
   readonly phone: Phone;
   readonly pacer: Pacer;
-  readonly observer: Observer;
   readonly masker: Masker;
+  readonly apps: AppWatch;
+  readonly secrets: SecretWatch;
   readonly sandbox: Sandbox;
   readonly artifacts: ArtifactNamer;
   readonly log = new StepLog();
@@ -25,7 +27,13 @@ export class Run {
   copiedText: string | undefined;
   /** Whether the flow has locked the phone, so that a locked phone is no fault. */
   hasLockedPhone = false;
-  private lastChange = { count: 0, at: performance.now() };
+  /** Whether a step has used the phone yet. */
+  hasBegun = false;
+  private readonly startedAt = performance.now();
+  private lastChange = { count: 0, at: -Infinity };
+  private lastLook: { changes: number; observation: Observation } | undefined;
+  /** When a script last ran. It may have changed what the app shows, through the app's server. */
+  private scriptedAt = -Infinity;
 
   constructor(
     readonly flow: Flow,
@@ -35,11 +43,44 @@ export class Run {
     this.timings = { ...defaultTimings, ...options.timings };
     this.phone = options.driver.control({ signal, beforeCommand });
     this.pacer = new Pacer(signal);
-    this.observer = new Observer(this.phone, this.pacer, this.timings.lookupMs);
     this.masker = new Masker(options.variables, options.secrets);
+    this.apps = new AppWatch(this.phone, (text) => this.masker.hideValues(text));
+    this.secrets = new SecretWatch(this.masker, Object.keys(options.secrets).length > 0);
     this.sandbox = new Sandbox({ signal, beforeCommand, allowedOrigins, timings: this.timings });
     this.artifacts = new ArtifactNamer(options.saveArtifact);
     this.subflows = subflowsByPath(flow);
+  }
+
+  /** The last observation, unless the flow has changed the phone since. */
+  get currentObservation(): Observation | undefined {
+    return this.lastLook?.changes === this.phone.changes ? this.lastLook.observation : undefined;
+  }
+
+  /** By when the app has begun to react to the last change, on the clock of `performance.now`. */
+  get reactedAt(): number {
+    return this.lastChange.at + this.timings.reactionMs;
+  }
+
+  /** The screen at rest. It fails the step at once if the app has crashed. */
+  async observe(options: Partial<ObserveOptions> = {}): Promise<Observation> {
+    const observation = await this.phone.observe({
+      ...options,
+      settleMs: options.settleMs ?? this.timings.settleMs,
+      patienceMs: this.timings.lookupMs,
+      since: Math.max(options.since ?? -Infinity, this.scriptedAt),
+    });
+    if (observation === this.lastLook?.observation) return observation;
+    this.lastLook = { changes: this.phone.changes, observation };
+    this.secrets.noteScreen(observation.screen);
+    await this.apps.checkUnlessShown(observation.appId);
+    return observation;
+  }
+
+  /** For the last moment at which a crash can be told from a stop: a stop, a launch or the end. */
+  async requireNoCrash(): Promise<void> {
+    if (!this.apps.isWatching) return;
+    await this.pacer.until(this.reactedAt);
+    await this.apps.check();
   }
 
   /** Quotes text from the screen for a message. */
@@ -47,14 +88,21 @@ export class Run {
     return quote(this.masker.hideValues(text));
   }
 
-  /** Called after each step. */
-  noteChanges(): void {
+  noteScript(): void {
+    this.scriptedAt = performance.now();
+  }
+
+  /** Called after each step, with the words that name it. */
+  noteChanges(step: string): void {
     const count = this.phone.changes;
-    if (count !== this.lastChange.count) this.lastChange = { count, at: performance.now() };
+    if (count === this.lastChange.count) return;
+    this.lastChange = { count, at: performance.now() };
+    this.apps.lastAction = step;
   }
 
   /** Conditions in a row share one wait, as nothing has happened that could bring more. */
   optionalLookupMs(): number {
-    return Math.max(0, this.lastChange.at + this.timings.optionalLookupMs - performance.now());
+    const from = Math.max(this.startedAt, this.lastChange.at);
+    return Math.max(0, from + this.timings.optionalLookupMs - performance.now());
   }
 }

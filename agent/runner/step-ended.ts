@@ -7,6 +7,8 @@ export class StepEnded extends Error {
   constructor(
     readonly outcome: StepOutcome.FAILED | StepOutcome.ERRORED | StepOutcome.CANCELLED,
     message: string,
+    /** Whether `optional` and `retry` may let the flow go on. */
+    readonly isForgivable = false,
   ) {
     super(message);
   }

@@ -3,5 +3,10 @@
  * this; any other error is a fault of the phone, WDA or the host.
  */
 export class StepFailure extends Error {
-  override readonly name = "StepFailure";
+  override readonly name: string = "StepFailure";
+}
+
+/** The one failure that nothing forgives, since a pass says that the app did not crash. */
+export class AppCrash extends StepFailure {
+  override readonly name = "AppCrash";
 }

@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { messageOf } from "../../core/error.js";
-import { shorten } from "../../core/flow/excerpt.js";
+import { quote, shorten } from "../../core/flow/excerpt.js";
 import { skipReasons, skipsOf } from "../../core/flow/skips.js";
 import { locationOf } from "../../core/flow/structure.js";
 import {
@@ -13,21 +13,28 @@ import { runCommand } from "./commands/index.js";
 import { captureEvidence, findPhoneFault } from "./evidence.js";
 import type { Run } from "./run.js";
 import { type Place, Scope } from "./scope.js";
-import { outlookOf } from "./screen/outlook.js";
+import { requireAbility, watchForCrash } from "./step-checks.js";
 import { StepEnded } from "./step-ended.js";
-import { StepFailure } from "./step-failure.js";
+import { AppCrash, StepFailure } from "./step-failure.js";
 
 const maxTextCharacters = 300;
 const maxMessageCharacters = 2000;
 
 /** Runs steps in order and reports each. Throws `StepEnded` for the first that ends the run. */
 export async function runSteps(steps: readonly Step[], place: Place, run: Run): Promise<void> {
-  for (const [index, step] of steps.entries()) {
-    run.observer.outlook = outlookOf(steps, index);
-    await runStep(step, place, run);
-    // What comes next may be the condition of a loop around these steps.
-    run.observer.outlook = undefined;
-  }
+  for (const step of steps) await runStep(step, place, run);
+}
+
+/** A crash after the last step is reported as a step of its own. */
+export async function checkEnd(place: Place, run: Run): Promise<void> {
+  const scope = new Scope(run, place, false);
+  await run.requireNoCrash().catch(async (error: unknown) => {
+    const result = create(StepResultSchema, { text: "(end of the flow)", location: run.flow.path });
+    const ended = await diagnose(error, result, scope);
+    result.outcome = ended.outcome;
+    finish(run.log.begin(), result, scope);
+    throw ended;
+  });
 }
 
 async function runStep(step: Step, place: Place, run: Run): Promise<void> {
@@ -46,29 +53,37 @@ async function runStep(step: Step, place: Place, run: Run): Promise<void> {
   let ended: StepEnded | undefined;
   try {
     reportSkips(step, result, scope);
+    requireAbility(step, run);
+    await watchForCrash(step, scope);
     await runCommand(step, scope, runSteps);
     result.outcome = scope.skipped ? StepOutcome.SKIPPED : StepOutcome.PASSED;
   } catch (error) {
     ended = error instanceof StepEnded ? error : await diagnose(error, result, scope);
-    const isWarning = step.optional && ended.outcome === StepOutcome.FAILED;
+    const isWarning = step.optional && ended.isForgivable;
     result.outcome = isWarning ? StepOutcome.WARNED : ended.outcome;
     if (isWarning) ended = undefined;
     if (error instanceof StepEnded && isWarning) scope.note(error.message);
   }
-  run.noteChanges();
+  run.noteChanges(`${quote(result.text)} at ${result.location}`);
   result.durationMs = Math.round(performance.now() - startedAt);
+  finish(order, result, scope);
+  if (ended) throw ended;
+}
+
+function finish(order: number, result: StepResult, scope: Scope): void {
   result.message = shorten(scope.notes.join(" "), maxMessageCharacters);
   result.artifactNames = scope.artifactNames;
-  report(order, result, run);
-  if (ended) throw ended;
+  report(order, result, scope.run);
 }
 
 /** Works out whose fault an error is, at the step where it arose, and gathers the evidence. */
 async function diagnose(thrown: unknown, result: StepResult, scope: Scope): Promise<StepEnded> {
   const { run, place } = scope;
-  const isFinal = !(thrown instanceof StepFailure && place.forgiven);
-  const fault = thrown instanceof StepFailure && isFinal ? await findPhoneFault(run) : undefined;
-  const error = fault ?? thrown;
+  const found = (await findCrash(thrown, run)) ?? thrown;
+  const isForgivable = found instanceof StepFailure && !(found instanceof AppCrash);
+  const isFinal = !(isForgivable && place.forgiven);
+  const fault = isForgivable && isFinal ? await findPhoneFault(run) : undefined;
+  const error = fault ?? found;
   if (isFinal && !run.options.signal.aborted) {
     scope.artifactNames.push(...(await captureEvidence(run)));
   }
@@ -81,6 +96,17 @@ async function diagnose(thrown: unknown, result: StepResult, scope: Scope): Prom
   return new StepEnded(
     isFailure ? StepOutcome.FAILED : StepOutcome.ERRORED,
     `${result.location}: ${result.text}: ${message}`,
+    isForgivable && !fault,
+  );
+}
+
+/** An app that dies can make the phone refuse a command, or leave a step with nothing to find. */
+async function findCrash(thrown: unknown, run: Run): Promise<AppCrash | undefined> {
+  const { signal, driver } = run.options;
+  if (thrown instanceof AppCrash || signal.aborted || driver.hasUnansweredCommand) return undefined;
+  return run.apps.check().then(
+    () => undefined,
+    (error: unknown) => (error instanceof AppCrash ? error : undefined),
   );
 }
 

@@ -14,6 +14,8 @@ export interface UpkeepTimings {
   graceMs: number;
   /** How long a phone gets no work after WDA has failed under several tasks in a row. */
   restMs: number;
+  /** How long a phone waits for its run's next task before it is reset for whoever comes next. */
+  idleResetMs: number;
 }
 
 export const defaultUpkeepTimings: UpkeepTimings = {
@@ -25,4 +27,5 @@ export const defaultUpkeepTimings: UpkeepTimings = {
   stableMs: 60_000,
   graceMs: 5000,
   restMs: 60_000,
+  idleResetMs: 2000,
 };

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { messageOf, TapfleetError } from "../../core/error.js";
+import { quote } from "../../core/flow/excerpt.js";
 import { digestOf } from "../../core/secrets.js";
-import type { Driver } from "../driver/index.js";
+import type { Caller, Driver } from "../device/index.js";
 import { usbAddressOf } from "../state/device-address.js";
 import type { LocalDevice } from "../state/devices.js";
 import { readPhone, requireTrust } from "../usb/usbmuxd.js";
@@ -31,6 +32,7 @@ export class Upkeep {
   #model: string | undefined;
   #hasRestartedForScreen = false;
   #isInDoubt = false;
+  #isBlockedByAlert = false;
   #resetFaults = 0;
 
   constructor(device: LocalDevice, driver: Driver, options: UpkeepOptions) {
@@ -97,21 +99,35 @@ export class Upkeep {
     this.#isInDoubt = true;
   }
 
+  /**
+   * Closes the system's alerts where that is safe. Gives the reason if one stays, and from then on
+   * `doubt` gives it too, until somebody has answered the alert.
+   */
+  async clearSystemAlerts(caller: Caller): Promise<string | undefined> {
+    const alert = await this.#driver.control(caller).dismissSystemAlerts();
+    this.#isBlockedByAlert = alert !== undefined;
+    if (!alert) return undefined;
+    // Its message can hold an account's name, and anyone who sees the phone sees this reason.
+    const [title = ""] = alert.text.split("\n", 1);
+    const buttons = alert.buttons.map(quote).join(", ");
+    return `blocked by an alert: ${quote(title)} has no button that is safe to press (${buttons}); answer it on the phone`;
+  }
+
   /** Restarts WDA once, if resets keep failing although it answers probes. */
   noteReset(fault: string | undefined): void {
     this.#resetFaults = fault ? this.#resetFaults + 1 : 0;
     if (fault && this.#resetFaults === resetFaultsPerRestart) this.supervisor?.restart(fault);
   }
 
-  /** After a troubled session, gives the reason while the screen cannot be read. Reset the phone first. */
+  /** Gives the reason while an alert stays, or the screen cannot be read after a troubled session. */
   async doubt(signal: AbortSignal): Promise<string | undefined> {
     try {
       if (this.#isInDoubt) await this.#probeScreen("it failed its last session", signal);
+      this.#isInDoubt = false;
+      return this.#isBlockedByAlert ? await this.clearSystemAlerts({ signal }) : undefined;
     } catch (error) {
       return messageOf(error);
     }
-    this.#isInDoubt = false;
-    return undefined;
   }
 
   /** Asks for what all work needs, which the usual probe does not. */
@@ -119,8 +135,7 @@ export class Upkeep {
     const phone = this.#driver.control({ signal });
     if (await phone.isLocked()) throw unfit(`locked: ${why}; unlock the phone`);
     try {
-      const source = await phone.readSource();
-      if (source instanceof Error) throw source;
+      await phone.observe({ settleMs: 0, patienceMs: 0 });
       await phone.screenshot();
     } catch (error) {
       const reason = `${why}, and its screen cannot be read: ${messageOf(error)}`;

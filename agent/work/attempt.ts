@@ -9,7 +9,7 @@ import {
   TaskState,
 } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Installer } from "../apps/installer.js";
-import type { Driver } from "../driver/index.js";
+import type { Driver } from "../device/index.js";
 import type { Progress } from "../link/progress.js";
 import type { Uploads } from "../link/uploads.js";
 import { type FlowOutcome, runFlow, type RunTimings } from "../runner/index.js";
@@ -71,6 +71,7 @@ export async function runAttempt(
         : taskStates[outcome.state],
     message: stop?.message ?? outcome.message,
     steps: outcome.steps,
+    secretOnScreen: outcome.secretOnScreen,
     installFailed: refused?.state === "errored",
     // A flow that used up its time has had its turn, even if it only looked.
     untouched:
@@ -84,7 +85,13 @@ export async function runAttempt(
 /** The result of an attempt that never began, which the server may queue again for free. */
 export function unstartedResult(attemptId: string, message: string): AttemptResult {
   const state = TaskState.ERRORED;
-  return create(AttemptResultSchema, { attemptId, state, message, untouched: true });
+  return create(AttemptResultSchema, {
+    attemptId,
+    state,
+    message,
+    untouched: true,
+    secretOnScreen: false,
+  });
 }
 
 /** Such a flow gets its fresh install beforehand, so that a failure comes before any step. */
@@ -107,6 +114,12 @@ async function installFirst(
     return undefined;
   } catch (error) {
     const state = signal.aborted ? "aborted" : "errored";
-    return { state, message: messageOf(error), steps: [], touchedPhone: false };
+    return {
+      state,
+      message: messageOf(error),
+      steps: [],
+      touchedPhone: false,
+      secretOnScreen: false,
+    };
   }
 }

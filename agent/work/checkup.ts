@@ -11,7 +11,7 @@ import {
   VitalsSchema,
 } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { whyCannotInstall } from "../apps/go-ios.js";
-import type { Driver, PhoneFacts } from "../driver/index.js";
+import type { Driver, PhoneFacts } from "../device/index.js";
 import type { Upkeep } from "../upkeep/upkeep.js";
 
 /** What the last look at a phone found. */
@@ -75,13 +75,13 @@ export async function checkPhone(driver: Driver, options: CheckOptions): Promise
   }
 }
 
-function factsOf({ model, iosVersion, screen }: PhoneFacts, cannotInstall: string): DeviceFacts {
+function factsOf({ model, osVersion, screen }: PhoneFacts, cannotInstall: string): DeviceFacts {
   // The screen is given upright, whichever way the phone is turned just now.
   const screenWidth = Math.round(Math.min(screen.width, screen.height));
   const screenHeight = Math.round(Math.max(screen.width, screen.height));
   return create(DeviceFactsSchema, {
     model,
-    iosVersion,
+    iosVersion: osVersion,
     screenWidth,
     screenHeight,
     screenScale: screen.scale,

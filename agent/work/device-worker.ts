@@ -5,10 +5,11 @@ import { Driver as DriverType, Health } from "../../gen/tapfleet/v1/fleet_pb.js"
 import { type DeviceReport, DeviceReportSchema } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { Installer, type InstallServices } from "../apps/installer.js";
-import { createWdaDriver, type Driver, type WdaDriverOptions } from "../driver/index.js";
+import type { Driver } from "../device/index.js";
+import { createWdaDriver, type WdaDriverOptions } from "../ios/index.js";
 import { Handover } from "../live/handover.js";
 import type { LocalDevice } from "../state/devices.js";
-import type { UpkeepTimings } from "../upkeep/timings.js";
+import { defaultUpkeepTimings, type UpkeepTimings } from "../upkeep/timings.js";
 import { Upkeep } from "../upkeep/upkeep.js";
 import { checkPhone, type Checkup, notCheckedYet } from "./checkup.js";
 import { driverAddressOf } from "./driver-address.js";
@@ -104,10 +105,12 @@ export class DeviceWorker {
     const supervised = this.#upkeep.supervisor?.run(finished.signal);
     while (!retire.aborted) {
       const untilCheckMs = this.#checkAt - performance.now();
+      const untilResetMs = this.handover.idleSince + this.#idleResetMs - performance.now();
       if (untilCheckMs <= 0 || this.#isCheckWanted) await this.#check(retire);
       else if (this.#offered && this.deviceId && this.checkup.health !== Health.ERROR)
         await this.#work(this.deviceId, retire);
-      else await this.#wakeup.wait(retire, untilCheckMs);
+      else if (untilResetMs <= 0) await this.#resetWhileIdle(retire);
+      else await this.#wakeup.wait(retire, Math.min(untilCheckMs, untilResetMs));
     }
     finished.abort();
     await Promise.all([supervised, this.driver.close()]);
@@ -154,6 +157,19 @@ export class DeviceWorker {
     if (isWorthTelling) link.heartbeatNow.wake();
   }
 
+  get #idleResetMs(): number {
+    return this.#services.phoneTimings?.idleResetMs ?? defaultUpkeepTimings.idleResetMs;
+  }
+
+  /** Saves the next holder the wait. A phone that is unwell is reset when it next gets work. */
+  async #resetWhileIdle(signal: AbortSignal): Promise<void> {
+    this.handover.idleSince = Infinity;
+    if (this.checkup.health === Health.ERROR) return;
+    const fault = await this.handover.reset(this.driver, { signal });
+    this.#upkeep.noteReset(fault);
+    if (fault) this.#checkSoon();
+  }
+
   async #settle(signal: AbortSignal): Promise<string | undefined> {
     const fault = await this.handover.settle(this.driver, signal);
     this.#upkeep.noteReset(fault);
@@ -176,6 +192,11 @@ export class DeviceWorker {
       deviceId,
       retire,
       onDoubt: () => this.#upkeep.noteTroubledSession(),
+      clearSystemAlerts: () =>
+        this.#upkeep.clearSystemAlerts({
+          signal: lease.signal,
+          beforeCommand: () => lease.check(),
+        }),
     };
     const result = await takeTurn(turn, this.config.name, this.#services);
     // Work that was stopped from outside says nothing of the phone.

@@ -1,4 +1,4 @@
-import { videoPortAt, type WdaDriverOptions } from "../driver/index.js";
+import { videoPortAt, type WdaDriverOptions } from "../ios/index.js";
 import { type DeviceAddress, usbAddressOf } from "../state/device-address.js";
 import { hideUdid } from "../usb/udid.js";
 import { connectToPhone } from "../usb/usbmuxd.js";

@@ -1,7 +1,8 @@
 import { enumName } from "../../core/enum-names.js";
+import { messageOf } from "../../core/error.js";
 import { type AttemptResult, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import type { Installer } from "../apps/installer.js";
-import type { Driver } from "../driver/index.js";
+import type { Driver } from "../device/index.js";
 import type { Handover } from "../live/handover.js";
 import { runSession, type SessionServices } from "../live/session.js";
 import { type AttemptServices, runAttempt, unstartedResult } from "./attempt.js";
@@ -20,6 +21,8 @@ export interface Turn {
   retire: AbortSignal;
   /** Called when a session's command fails in a way that may be the phone's fault. */
   onDoubt(): void;
+  /** Gives the reason if a system alert is open and cannot be closed safely. */
+  clearSystemAlerts(): Promise<string | undefined>;
 }
 
 export async function takeTurn(
@@ -40,12 +43,15 @@ export async function takeTurn(
 
   const { taskId, attemptId } = work.value;
   log.info({ device, taskId }, "started a task");
-  const fault = await turn.handover.begin(turn.lease, turn.driver);
+  const fault =
+    (await turn.handover.begin(turn.lease, turn.driver)) ??
+    (await turn.clearSystemAlerts().catch(messageOf));
   // Under a lease that has ended, the attempt sends nothing and says why it stopped.
   const result =
     fault && !turn.lease.stop
       ? unstartedResult(attemptId, fault)
       : await runAttempt(work.value, turn, services);
+  turn.handover.noteResult(result);
   log.info({ device, taskId, state: enumName(TaskStateSchema, result.state) }, "finished a task");
   return result;
 }

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { type DoctorOptions, examine } from "../../agent/doctor/doctor.js";
-import { routes } from "../../agent/driver/routes.js";
+import { routes } from "../../agent/ios/wda/routes.js";
 import { readAgentSettings } from "../../agent/settings.js";
 import { createAccount } from "../../agent/state/account.js";
 import { addDevice } from "../../agent/state/devices.js";

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { createAccount } from "../../agent/state/account.js";
 import { acquirePhone, withPhone } from "../../client/index.js";
 import { idleDevices, startAgent, untilIdle } from "../support/agent.js";
-import { ended, submit } from "../support/flows.js";
+import { countOnce, ended, flowOf, submit } from "../support/flows.js";
 import { spawnTapfleet } from "../support/processes.js";
 import { countOf, prepareFleet, startFleet } from "./rig.js";
 
@@ -61,7 +61,7 @@ test("a phone whose screen a session could not read is lent again only once it c
 });
 
 test("a reset before a session is tried twice; then the caller is told why, and the phone waits for one", async () => {
-  const { admin, phone, endOf } = await startFleet();
+  const { admin, phone, endOf } = await startFleet({ phoneTimings: { idleResetMs: 60_000 } });
   const failResets = async (count: number) => {
     await ended(admin, await submit(admin));
     for (let left = count; left > 0; left--) void phone.faults.dropRequest("POST /wda/homescreen");
@@ -97,19 +97,55 @@ test("a reset that fails keeps the phone out of use until one succeeds", async (
   expect(phone.state).toMatchObject(clean);
 });
 
-test("one caller's tasks follow each other untouched; another caller or a session gets a reset phone", async () => {
-  const { admin, phone, caller } = await startFleet();
+test("a run's tasks follow each other untouched; the next run or a session gets a reset phone", async () => {
+  const { admin, phone } = await startFleet({ phoneTimings: { idleResetMs: 60_000 } });
   const resets = () => countOf(phone, "POST /wda/homescreen");
-  await ended(admin, await submit(admin));
-  await ended(admin, await submit(admin));
+  const { tasks } = await admin.tasks.submitRun({ flows: [countOnce, countOnce] });
+  for (const { id } of tasks) await ended(admin, id);
   expect(resets()).toBe(0);
 
-  const other = await caller("other");
-  expect(await ended(other, await submit(other))).toMatchObject({ state: "succeeded" });
+  expect(await ended(admin, await submit(admin))).toMatchObject({ state: "succeeded" });
   expect(resets()).toBe(1);
-  await (await acquirePhone(other)).screen();
+  await (await acquirePhone(admin)).screen();
   expect(resets()).toBe(2);
   expect(phone.state).toMatchObject(clean);
+});
+
+test("a task that did not pass is followed by a reset, also within its run", async () => {
+  const { admin, phone } = await startFleet({ phoneTimings: { idleResetMs: 60_000 } });
+  const failing = await flowOf("- launchApp\n- assertTrue: ${false}");
+  const { tasks } = await admin.tasks.submitRun({ flows: [failing, failing] });
+  for (const { id } of tasks) await ended(admin, id);
+  expect(countOf(phone, "POST /wda/homescreen")).toBe(1);
+});
+
+test("an idle phone is reset by itself, so that the next run does not wait for it", async () => {
+  const { admin, phone } = await startFleet({ phoneTimings: { idleResetMs: 0 } });
+  await ended(admin, await submit(admin));
+  await phone.waitForRequest("POST /wda/homescreen");
+  const launch = phone.faults.hold("POST /wda/apps/launch");
+  await submit(admin);
+  await launch.reached;
+  expect(countOf(phone, "POST /wda/homescreen")).toBe(1);
+  launch.release();
+});
+
+test("a secret that one run typed into a plain field is gone before that run's result", async () => {
+  const { admin, phone } = await startFleet({
+    timings: { lookupMs: 0 },
+    phoneTimings: { idleResetMs: 60_000 },
+  });
+  const typing = await flowOf(
+    "- launchApp: dev.tapfleet.signin\n- tapOn: Email\n- inputText: ${KEY}",
+  );
+  await ended(admin, await submit(admin, { flows: [typing], secrets: { KEY: "hunter2-key" } }));
+  expect(phone.state).toMatchObject(clean);
+  const next = await ended(
+    admin,
+    await submit(admin, { flows: [await flowOf("- tapOn: hunter")] }),
+  );
+  expect(next.state).toBe("failed");
+  expect(next.message).not.toContain("hunter2");
 });
 
 test("an agent that was killed in mid-session resets the phone at its next start", async () => {

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { create } from "@bufbuild/protobuf";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createWdaDriver } from "../../agent/driver/index.js";
+import { createWdaDriver } from "../../agent/ios/index.js";
 import { Progress } from "../../agent/link/progress.js";
 import { CommandLog } from "../../agent/live/command-log.js";
 import { CommandQueue } from "../../agent/live/command-queue.js";

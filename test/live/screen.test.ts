@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { create } from "@bufbuild/protobuf";
 import { PNG } from "pngjs";
 import { assert, expect, onTestFinished, test } from "vitest";
-import { createWdaDriver } from "../../agent/driver/index.js";
+import { createWdaDriver } from "../../agent/ios/index.js";
 import { readScreen } from "../../agent/live/screen/read.js";
 import { screenLines } from "../../client/index.js";
 import { ScreenWantedSchema } from "../../gen/tapfleet/v1/session_pb.js";
@@ -13,7 +13,7 @@ async function read(phone: { url: string }, wanted = {}, settle = false) {
   onTestFinished(() => driver.close());
   const { signal } = new AbortController();
   const request = create(ScreenWantedSchema, wanted);
-  return readScreen(driver.control({ signal }), request, { signal, settle });
+  return readScreen(driver.control({ signal }), request, { settle });
 }
 
 test.each(["iPhone 16 Pro", "iPhone SE"] as const)(

@@ -151,18 +151,18 @@ describe("typing", () => {
 describe("swipes", () => {
   test("scroll, and swipes by direction and by points", async () => {
     const { phone, pass } = await startRig("list");
-    const offsetAfter = async (step: string) => {
-      const before = phone.state.list.scrollOffset;
-      await pass(`- ${step}`);
-      return phone.state.list.scrollOffset - before;
-    };
-    expect(await offsetAfter("scroll")).toBe(350);
-    expect(await offsetAfter("swipe: { direction: UP }")).toBe(699);
-    expect(await offsetAfter("swipe: { direction: down }")).toBe(-612);
-    expect(await offsetAfter('swipe: { start: "50%,50%", end: "201,337", duration: 900 }')).toBe(
-      100,
-    );
-    expect(phone.swipes.at(-1)?.durationMs).toBe(900);
+    await pass(`
+- scroll
+- swipe: { direction: UP }
+- swipe: { direction: down }
+- swipe: { start: "50%,50%", end: "201,337", duration: 900 }`);
+    expect(phone.swipes.map(({ from, to, durationMs }) => [from.y, to.y, durationMs])).toEqual([
+      [437, 87, 333],
+      [786, 87, 400],
+      [174, 786, 400],
+      [437, 337, 900],
+    ]);
+    expect(phone.state.list.scrollOffset).toBeGreaterThan(0);
   });
 
   test("a swipe from an element", async () => {
@@ -211,11 +211,10 @@ describe("waits and assertions", () => {
   });
 
   test("waitForAnimationToEnd returns once the screen is still", async () => {
-    let looks = 0;
-    const now = () => Math.min(looks, 3) * 100;
-    const { phone, pass } = await startRig("lab", { now, labTiming: { movingMs: 300, lateMs: 0 } });
-    await pass("- waitForAnimationToEnd", { beforeCommand: () => looks++ });
-    expect(phone.requests.map(({ command }) => command)).toEqual(Array(4).fill("GET /screenshot"));
+    const { phone, pass } = await startRig("lab", { labTiming: { movingMs: 1500, lateMs: 0 } });
+    await pass("- waitForAnimationToEnd");
+    const { rect } = phone.locate({ id: "moving" }) ?? expect.unreachable();
+    expect(rect.x + rect.width).toBe(386);
   });
 });
 

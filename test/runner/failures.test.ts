@@ -7,7 +7,7 @@ test("a failed look-up names the closest texts, and saves the screen and the tre
   expect(state).toBe("failed");
   expect(message).toMatch(/^flow.yaml:3: tapOn: Remeber: .*closest texts are "Remember me", /);
   expect(steps).toMatchObject([{ artifactNames: ["failure.png", "failure-tree.json"] }]);
-  expect(JSON.parse(Buffer.from(artifacts[1]?.data ?? []).toString()).label).toBe("Sign In");
+  expect(Buffer.from(artifacts[1]?.data ?? []).toString()).toContain('"label": "Remember me"');
   expect((await run("- tapOn: { id: sumbit }", impatient)).message).toContain('ids are "submit"');
 });
 
@@ -24,7 +24,7 @@ describe("a fault of the phone is an error, not a failure", () => {
 
   test("WDA dies before anything that changes the phone", async () => {
     const { phone, run } = await startRig("counter");
-    void phone.faults.crashDuring("POST /elements", { applied: false, staysDown: true });
+    void phone.faults.crashDuring("GET /source", { applied: false, staysDown: true });
     expect(await run("- tapOn: Add one")).toMatchObject({ state: "errored", touchedPhone: false });
     await phone.faults.refuseConnections();
     expect(await run("- setDarkMode: enabled")).toMatchObject({

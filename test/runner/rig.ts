@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { createWdaDriver, type WdaDriverOptions } from "../../agent/driver/index.js";
+import { createWdaDriver, type WdaDriverOptions } from "../../agent/ios/index.js";
 import { type Artifact, runFlow, type RunFlowOptions } from "../../agent/runner/index.js";
 import { type Flow, StepOutcome, type StepResult } from "../../gen/tapfleet/v1/flow_pb.js";
 import { type SimulatedPhoneOptions, startSimulatedPhone } from "../../simulator/index.js";
@@ -12,7 +12,7 @@ export const impatient = { timings: { lookupMs: 0, optionalLookupMs: 0 } };
 
 /** A simulated phone with `app` in front, its driver, and ways to run flows on it. */
 export async function startRig(
-  app: "lab" | "signin" | "list" | "counter" | "replay",
+  app: "lab" | "signin" | "list" | "counter" | "shop" | "replay",
   phoneOptions: SimulatedPhoneOptions = {},
   driverOptions: Partial<WdaDriverOptions> = {},
 ) {
@@ -21,7 +21,7 @@ export async function startRig(
     labTiming: { movingMs: 0, lateMs: 0 },
     ...phoneOptions,
   });
-  const driver = createWdaDriver({ url: phone.url, ...driverOptions });
+  const driver = createWdaDriver({ url: phone.url, firstKeyPauseMs: 50, ...driverOptions });
   onTestFinished(async () => {
     await driver.close();
     await phone.close();
@@ -44,6 +44,7 @@ export async function startRig(
       onStep: (step) => reported.push(step),
       saveArtifact: (artifact) => artifacts.push(artifact),
       ...options,
+      timings: { reactionMs: 0, ...options.timings },
     });
     const calls = phone.requests.slice(requestsBefore).map((request) => request.command);
     const lines = outcome.steps.map(

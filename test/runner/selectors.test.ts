@@ -1,12 +1,11 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { SourceNode } from "../../agent/driver/index.js";
+import { createNode, Screen, type ScreenNode } from "../../agent/device/index.js";
 import { Pacer } from "../../agent/runner/pacing.js";
 import { select } from "../../agent/runner/screen/matching.js";
 import { Pattern } from "../../agent/runner/screen/pattern.js";
 import { compileQuery } from "../../agent/runner/screen/query.js";
-import { Screen } from "../../agent/runner/screen/screen.js";
 import { ElementSelectorSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { element, impatient, screenOf, startRig } from "./rig.js";
 
@@ -97,13 +96,11 @@ describe("on a screen", () => {
   });
 });
 
-function node(label: string, x: number, y: number, children: SourceNode[] = []): SourceNode {
-  const flags = { visible: true, enabled: true, focused: false, selected: false };
-  const rect = { x, y, width: 1000, height: 1000 };
-  return { type: "Other", id: "", value: "", placeholder: "", label, rect, children, ...flags };
+function node(label: string, x: number, y: number, children: ScreenNode[] = []): ScreenNode {
+  return createNode({ role: "group", label, rect: { x, y, width: 1000, height: 1000 }, children });
 }
 
-async function pick(selector: MessageInitShape<typeof ElementSelectorSchema>, root: SourceNode) {
+async function pick(selector: MessageInitShape<typeof ElementSelectorSchema>, root: ScreenNode) {
   const query = await compileQuery(create(ElementSelectorSchema, selector), {
     expand: async (template) => template,
     read: async (_name, template, rule) => rule.parse(template) as never,
@@ -114,7 +111,7 @@ async function pick(selector: MessageInitShape<typeof ElementSelectorSchema>, ro
 
 test("selectors agree with a slow, literal reading of their rules", async () => {
   const label = fc.constantFrom("a", "A", "b", "ab", "");
-  const { tree } = fc.letrec<{ tree: SourceNode }>((tie) => ({
+  const { tree } = fc.letrec<{ tree: ScreenNode }>((tie) => ({
     tree: fc
       .tuple(
         label,
@@ -124,7 +121,7 @@ test("selectors agree with a slow, literal reading of their rules", async () => 
       )
       .map((parts) => node(...parts)),
   }));
-  const descendants = (parent: SourceNode): SourceNode[] =>
+  const descendants = (parent: ScreenNode): ScreenNode[] =>
     parent.children.flatMap((child) => [child, ...descendants(child)]);
 
   const property = fc.asyncProperty(
@@ -133,7 +130,7 @@ test("selectors agree with a slow, literal reading of their rules", async () => 
     async (children, index) => {
       const root = node("", 0, 0, children);
       const deepest = (text: string) => {
-        const isMatch = (each: SourceNode) => each.label.toLowerCase() === text;
+        const isMatch = (each: ScreenNode) => each.label.toLowerCase() === text;
         return descendants(root).filter(
           (each) => isMatch(each) && !descendants(each).some(isMatch),
         );
@@ -172,7 +169,7 @@ test("selectors agree with a slow, literal reading of their rules", async () => 
 test("the work of a selector grows in step with the screen", async () => {
   async function countReads(rows: number) {
     let reads = 0;
-    const counted = (source: SourceNode) =>
+    const counted = (source: ScreenNode) =>
       new Proxy(source, { get: (target, key) => (reads++, Reflect.get(target, key)) });
     const cells = Array.from({ length: rows }, (_, row) =>
       counted(node("Row", 0, row / 10, [counted(node(`Item ${row}`, 0, row / 10))])),

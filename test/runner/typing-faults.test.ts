@@ -5,16 +5,23 @@ import { startRig } from "./rig.js";
 const typeEmail = "- tapOn: { id: email }\n- inputText: ${EMAIL}\n- tapOn: { id: submit }";
 const secrets = { EMAIL: "lovelace@example.com" };
 
-test.each([0, 4])(
+test.each([0, 3])(
   "a character dropped at %i errors the flow, which types and tells no more",
   async (index) => {
     const { phone, run } = await startRig("signin");
-    phone.faults.dropCharacter(index);
+    // The first character is sent by itself, so a later one is lost from the second request.
+    if (index === 0) phone.faults.dropCharacter(0);
+    else
+      void phone
+        .nextRequest("POST /wda/keys")
+        .then(() => phone.drained())
+        .then(() => phone.faults.dropCharacter(index));
     const { state, message, calls } = await run(typeEmail, { secrets });
     expect([state, message]).toEqual(["errored", expect.stringContaining("dropped 1 of the 20")]);
     expect(message).not.toContain("example");
     expect(calls.filter((call) => /keys|actions/.test(call))).toEqual([
       "POST /actions",
+      "POST /wda/keys",
       "POST /wda/keys",
     ]);
   },
@@ -26,7 +33,7 @@ test("text that is added to a field, or replaces its text, is read back too", as
     "- tapOn: { id: email }\n- inputText: first\n- inputText: héllo 👋 你好\n- eraseText\n- inputText: again",
   );
   await pass("- tapOn: { id: password }\n- inputText: correct-horse");
-  phone.faults.dropCharacter();
+  phone.faults.dropCharacter(0);
   expect((await run("- tapOn: { id: email }\n- inputText: second")).state).toBe("errored");
 });
 
@@ -38,6 +45,11 @@ test.each([
   ["5550100", "(555) 010-0", 0],
   ["ab12345", "12345", 0],
   ["00750", "750", 0],
+  ["15551234567", "5551234567", 0],
+  ["+44 20 7946 0958", "2079460958", 0],
+  ["15551234567", "(555) 123-4567", 0],
+  ["4111222233334444", "4112 2223 3334 444", 1],
+  ["12555123456", "1555123456", 1],
   ["josé luis", "jos luis", 0],
   ["hello", "Hello", 0],
   ["teh cat", "the cat", 0],
@@ -62,7 +74,7 @@ test("WDA crashing as it types errors the flow, and the text is not sent again",
   const { phone, run } = await startRig("signin");
   void phone.faults.crashDuring("POST /wda/keys", { applied: true });
   expect(await run(typeEmail, { secrets })).toMatchObject({ state: "errored", touchedPhone: true });
-  expect(phone.state.signIn).toMatchObject({ email: secrets.EMAIL, status: "signed out" });
+  expect(phone.state.signIn).toMatchObject({ email: "l", status: "signed out" });
 });
 
 test("keys go as characters that iOS knows, never as WebDriver's codes", async () => {

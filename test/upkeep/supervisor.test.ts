@@ -1,5 +1,5 @@
 import { afterEach, assert, expect, onTestFinished, test, vi } from "vitest";
-import { createWdaDriver, type WdaDriverOptions } from "../../agent/driver/index.js";
+import { createWdaDriver, type WdaDriverOptions } from "../../agent/ios/index.js";
 import type { UpkeepTimings } from "../../agent/upkeep/timings.js";
 import { Upkeep } from "../../agent/upkeep/upkeep.js";
 import { driverAddressOf } from "../../agent/work/driver-address.js";

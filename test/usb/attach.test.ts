@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createWdaDriver } from "../../agent/driver/index.js";
+import { createWdaDriver } from "../../agent/ios/index.js";
 import { driverAddressOf } from "../../agent/work/driver-address.js";
 import { acquirePhone } from "../../client/index.js";
 import { startLab } from "../upkeep/rig.js";

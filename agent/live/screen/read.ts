@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { create } from "@bufbuild/protobuf";
 import { shorten } from "../../../core/flow/excerpt.js";
 import {
@@ -7,60 +6,38 @@ import {
   ScreenSchema,
   type ScreenWanted,
 } from "../../../gen/tapfleet/v1/session_pb.js";
-import type { Phone } from "../../driver/index.js";
+import type { Phone } from "../../device/index.js";
 import { defaultTimings } from "../../runner/options.js";
-import { Pacer } from "../../runner/pacing.js";
-import { Observer } from "../../runner/screen/observer.js";
 import { compactScreen, maxTextCharacters } from "./compact.js";
 import { scaleScreenshot } from "./scale.js";
 
-export interface ReadOptions {
-  signal: AbortSignal;
-  /** Waits until two readings agree, for a few seconds at most. */
-  settle?: boolean;
-}
-
+/** With `settle`, it waits for the screen to come to rest, for a few seconds at most. */
 export async function readScreen(
   phone: Phone,
   wanted: ScreenWanted,
-  options: ReadOptions,
+  { settle = false } = {},
 ): Promise<Screen> {
+  const settleMs = settle ? defaultTimings.settleMs : 0;
   const wantsElements = wanted.elements || !wanted.screenshot;
-  const screen =
-    wantsElements || options.settle ? await readElements(phone, options) : await readSize(phone);
-  if (!wantsElements) {
-    screen.elements = [];
-    screen.truncated = false;
-  }
+  const screen = await (wantsElements ? readElements(phone, settleMs) : readSize(phone, settleMs));
   screen.appId = await phone.activeApp();
-  const text = await phone.alertText();
-  if (text !== undefined) {
-    const buttons = await phone.alertButtons();
-    screen.alert = create(ScreenAlertSchema, { text: shorten(text, maxTextCharacters), buttons });
+  const alert = await phone.anyAlert();
+  if (alert) {
+    const text = shorten(alert.text, maxTextCharacters);
+    screen.alert = create(ScreenAlertSchema, { text, buttons: alert.buttons });
   }
   if (wanted.screenshot)
     screen.screenshot = await scaleScreenshot(await phone.screenshot(), screen);
   return screen;
 }
 
-async function readSize(phone: Phone): Promise<Screen> {
+async function readSize(phone: Phone, settleMs: number): Promise<Screen> {
+  await phone.settle(settleMs);
   const { width, height } = await phone.windowSize();
   return create(ScreenSchema, { width: Math.round(width), height: Math.round(height) });
 }
 
-async function readElements(phone: Phone, { signal, settle }: ReadOptions): Promise<Screen> {
-  const pacer = new Pacer(signal);
-  const observer = new Observer(phone, pacer, defaultTimings.lookupMs);
-  let screen = compactScreen(await observer.read());
-  if (!settle) return screen;
-  const deadline = performance.now() + defaultTimings.settleMs;
-  await pacer.poll(
-    () => deadline,
-    async () => {
-      const before = screen;
-      screen = compactScreen(await observer.readLater());
-      return isDeepStrictEqual(before, screen) || undefined;
-    },
-  );
-  return screen;
+async function readElements(phone: Phone, settleMs: number): Promise<Screen> {
+  const { screen } = await phone.observe({ settleMs, patienceMs: defaultTimings.lookupMs });
+  return compactScreen(screen, phone);
 }

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { messageOf } from "../../../core/error.js";
 import { pause } from "../../../core/wakeup.js";
 import { type Frame, FrameSchema } from "../../../gen/tapfleet/v1/session_pb.js";
-import type { Driver } from "../../driver/index.js";
+import type { Driver } from "../../device/index.js";
 import type { Handover } from "../handover.js";
 
 export interface Watchable {

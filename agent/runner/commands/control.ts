@@ -31,7 +31,7 @@ export async function runFile(outer: Place, scope: Scope, runSteps: RunSteps): P
     if (!isFailure(error)) throw error;
     await runSteps(file.onComplete, place, run).catch((later: unknown) => {
       // The first failure is the one to report, unless it could be forgiven and a fault cannot.
-      if (place.forgiven && !isFailure(later)) throw later;
+      if (place.forgiven && !isForgivable(later)) throw later;
     });
     throw error;
   }
@@ -56,7 +56,7 @@ export async function retry(step: RetryStep, scope: Scope, runSteps: RunSteps): 
       if (attempt > 1) scope.note(`Passed on try ${attempt} of ${tries}.`);
       return;
     } catch (error) {
-      if (attempt === tries || !isFailure(error)) throw error;
+      if (attempt === tries || !isForgivable(error)) throw error;
     }
   }
 }
@@ -75,6 +75,7 @@ export async function runScript(step: RunScriptStep, scope: Scope): Promise<void
   if (!(await holds(step.when, scope))) return scope.skip(unmet);
   const script = scope.run.flow.scripts.find(({ path }) => path === step.file);
   await scope.evaluate(script?.source ?? "", await scope.define(step.env), step.file);
+  scope.run.noteScript();
 }
 
 async function runBody(
@@ -92,4 +93,8 @@ async function runBody(
 
 function isFailure(error: unknown): boolean {
   return error instanceof StepEnded && error.outcome === StepOutcome.FAILED;
+}
+
+function isForgivable(error: unknown): boolean {
+  return error instanceof StepEnded && error.isForgivable;
 }

@@ -4,9 +4,12 @@ import {
   type AppearanceStep,
   type AppStep,
   type LaunchAppStep,
+  type OpenLinkStep,
   type SetOrientationStep,
 } from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
+import { watchOwnApp } from "../step-checks.js";
 import { StepFailure } from "../step-failure.js";
 
 export async function launchApp(step: LaunchAppStep, scope: Scope): Promise<void> {
@@ -21,9 +24,19 @@ export async function launchApp(step: LaunchAppStep, scope: Scope): Promise<void
       launchArguments.push(key, String(value.value));
     }
   }
+  const { run } = scope;
   if (step.clearState) await clearState(step, scope);
-  if (!step.keepRunning) await scope.run.phone.terminateApp(appId);
-  await scope.run.phone.launchApp(appId, launchArguments);
+  if (!step.keepRunning) await stop(appId, run);
+  run.secrets.noteGivenToApp(launchArguments);
+  await run.phone.launchApp(appId, launchArguments);
+  run.apps.watch(appId);
+}
+
+export async function openLink(step: OpenLinkStep, scope: Scope): Promise<void> {
+  const link = await scope.expand(step.link, { mustBeSet: true });
+  scope.run.secrets.noteGivenToApp([link]);
+  await scope.run.phone.openUrl(link);
+  await watchOwnApp(scope);
 }
 
 /** Removing an app is the only way to clear its data on a phone. */
@@ -36,12 +49,18 @@ export async function clearState(step: AppStep | LaunchAppStep, scope: Scope): P
       `Only the app of the given build, ${app?.bundleId}, can be cleared, not ${scope.run.cite(appId)}. Give that app's build, or pass --skip clearState.`,
     );
   }
-  await scope.run.phone.terminateApp(appId);
+  await stop(appId, scope.run);
   await app.reinstall();
 }
 
 export async function stopApp(step: AppStep, scope: Scope): Promise<void> {
-  await scope.run.phone.terminateApp(await readAppId(step, scope));
+  await stop(await readAppId(step, scope), scope.run);
+}
+
+/** Asking takes a tenth as long as stopping an app that is not running. */
+async function stop(appId: string, { apps, phone }: Run): Promise<void> {
+  apps.unwatch(appId);
+  if ((await phone.appState(appId)) !== "stopped") await phone.terminateApp(appId);
 }
 
 export async function setOrientation(step: SetOrientationStep, scope: Scope): Promise<void> {
@@ -59,5 +78,7 @@ export async function setAppearance({ appearance }: AppearanceStep, scope: Scope
 async function readAppId(step: AppStep | LaunchAppStep, scope: Scope): Promise<string> {
   const appId = (await scope.expand(step.appId || scope.place.file.appId)).trim();
   if (appId !== "" && appId !== "undefined") return appId;
-  throw new StepFailure("The app id comes to nothing. Pass its variable with -e.");
+  throw new StepFailure(
+    "The flow's appId is empty, because its variable is not set. Pass it with -e.",
+  );
 }

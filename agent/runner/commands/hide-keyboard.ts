@@ -1,75 +1,79 @@
-import { gestures, type Point } from "../../driver/index.js";
+import {
+  centerOf,
+  contains,
+  type Gesture,
+  isControl,
+  type Point,
+  type Screen,
+} from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
-import { centerOf, contains } from "../screen/geometry.js";
-import { findKeyboard, isInKeyboard } from "../screen/reach.js";
-import type { Screen } from "../screen/screen.js";
+import { describeCover } from "../screen/closest.js";
+import { requireNoSystemAlert } from "../screen/system-alert.js";
 import { StepFailure } from "../step-failure.js";
 
 const dragPoints = 30;
 const dragMs = 100;
 
-/** Not Return, Go or Search, which would also submit the form. */
-const closingKeys = /^(done|hide keyboard|dismiss)$/i;
+/** Done in the common languages. Not Return, Go or Search, which would also submit the form. */
+const closingKeys =
+  /^(done|hide keyboard|dismiss|fertig|ok|terminé|listo|fine|gereed|klar|ferdig|concluído|готово|完了|完成|완료)$/i;
 
-/** What a short drag may start on without pressing anything. */
-const inertTypes = new Set([
-  "Application",
-  "Window",
-  "Other",
-  "StaticText",
-  "ScrollView",
-  "Table",
-  "CollectionView",
-  "WebView",
-  "Cell",
-]);
-
-/** iOS has no command for this, so it tries what a person would, and checks. */
+/** A phone has no command for this, so it tries what a person would, and checks. */
 export async function hideKeyboard({ run }: Scope): Promise<void> {
-  let screen = await run.observer.read();
+  let { screen } = await run.observe();
   for (const findGesture of [pressClosingKey, dragContent]) {
-    if (!findKeyboard(screen)) return;
+    if (!screen.keyboard) return;
+    if (screen.dialog && findGesture === dragContent) {
+      throw new StepFailure(`The keyboard ${describeCover(screen.dialog, screen, run)}.`);
+    }
     const gesture = findGesture(screen);
     if (gesture === undefined) continue;
-    const alertText = await run.phone.alertText();
-    if (alertText !== undefined) {
-      throw new StepFailure(`The alert ${run.cite(alertText)} is open. Answer it first.`);
-    }
+    await requireNoSystemAlert(run);
     await run.phone.perform(gesture);
     screen = await waitForKeyboardToGo(run);
   }
-  if (!findKeyboard(screen)) return;
+  if (!screen.keyboard) return;
   throw new StepFailure(
     "The keyboard stays. Use pressKey: Enter, or tap a text that does nothing, as the app allows.",
   );
 }
 
-function pressClosingKey(screen: Screen): gestures.Gesture | undefined {
-  const key = screen
-    .ofType("Button", "Key")
-    .find((element) => closingKeys.test(element.node.label) && isInKeyboard(element, screen));
-  return key && gestures.tap(centerOf(key.node.rect));
+/** The bar above the keys is preferred, since a Return key that says Done may submit. */
+function pressClosingKey({ elements }: Screen): Gesture | undefined {
+  const [key] = elements
+    .map(({ node }) => node)
+    .filter((node) => node.isOnKeyboard && isControl(node) && closingKeys.test(node.label))
+    .sort((one, other) => one.rect.y - other.rect.y);
+  return key && { kind: "tap", point: centerOf(key.rect) };
 }
 
-function dragContent(screen: Screen): gestures.Gesture | undefined {
-  const top = findKeyboard(screen)?.node.rect.y ?? 0;
-  const { x } = centerOf(screen.bounds);
-  const controls = screen.elements.filter(({ node }) => !inertTypes.has(node.type));
-  const start = [0.8, 0.7, 0.6, 0.5, 0.4, 0.3]
+/** A short drag, from a place where it presses nothing. A row takes no drag for a tap. */
+function dragContent({ keyboard, bounds, elements }: Screen): Gesture | undefined {
+  const top = keyboard?.node.rect.y ?? 0;
+  const { x } = centerOf(bounds);
+  const controls = elements
+    .map(({ node }) => node)
+    .filter(
+      (node) =>
+        node.isOnKeyboard || node.role === "bar" || (isControl(node) && node.role !== "row"),
+    );
+  const from = [0.8, 0.7, 0.6, 0.5, 0.4, 0.3]
     .map((share): Point => ({ x, y: Math.floor(top * share) }))
-    .find((point) => !controls.some(({ node }) => contains(node.rect, point)));
-  return start && gestures.swipe(start, { x, y: start.y - dragPoints }, dragMs);
+    .find((point) => !controls.some(({ rect }) => contains(rect, point)));
+  return from && { kind: "swipe", from, to: { x, y: from.y - dragPoints }, durationMs: dragMs };
 }
 
-async function waitForKeyboardToGo({ pacer, observer, timings }: Run): Promise<Screen> {
-  const deadline = performance.now() + timings.settleMs;
-  const without = await pacer.poll(
+async function waitForKeyboardToGo(run: Run): Promise<Screen> {
+  const deadline = performance.now() + run.timings.settleMs;
+  let { screen } = await run.observe();
+  if (!screen.keyboard) return screen;
+  await run.pacer.poll(
     () => deadline,
     async () => {
-      const screen = await observer.read();
-      return findKeyboard(screen) ? undefined : screen;
+      ({ screen } = await run.observe({ awaitsChange: true }));
+      return screen.keyboard ? undefined : true;
     },
   );
-  return without ?? observer.previous ?? observer.read();
+  return screen;
 }

@@ -2,7 +2,14 @@ import type { Step } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Scope } from "../scope.js";
 import { assert, assertAppearance, waitForAnimation } from "./assertions.js";
 import { repeat, retry, runScript, type RunSteps, runSubflow } from "./control.js";
-import { clearState, launchApp, setAppearance, setOrientation, stopApp } from "./device.js";
+import {
+  clearState,
+  launchApp,
+  openLink,
+  setAppearance,
+  setOrientation,
+  stopApp,
+} from "./device.js";
 import { hideKeyboard } from "./hide-keyboard.js";
 import { setLocation, travel } from "./location.js";
 import { randomText } from "./random-text.js";
@@ -45,7 +52,7 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
     case "waitForAnimation":
       return waitForAnimation(value, scope);
     case "openLink":
-      return scope.run.phone.openUrl(await scope.expand(value.link, { mustBeSet: true }));
+      return openLink(value, scope);
     case "takeScreenshot":
       return takeScreenshot(value, scope);
     case "assertScreenshot":
@@ -77,6 +84,7 @@ export async function runCommand(step: Step, scope: Scope, runSteps: RunSteps): 
       return runScript(value, scope);
     case "evalScript":
       await scope.expand(value.script);
+      scope.run.noteScript();
       return;
     // Validation lets these through only with a skip, which has been reported.
     case "unsupported":

@@ -5,8 +5,10 @@ import type {
   ElementSelector,
   TakeScreenshotStep,
 } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { declaredSize } from "../../device/index.js";
+import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
-import { crop, declaredSize, measureLikeness } from "../screen/image.js";
+import { crop, measureLikeness } from "../screen/image.js";
 import { findElement } from "../screen/look-up.js";
 import { StepFailure } from "../step-failure.js";
 
@@ -16,14 +18,14 @@ const maxScreenshots = 500;
 const notPng = "The reference is not a PNG, or is interlaced. Save it again with takeScreenshot.";
 
 export async function takeScreenshot(step: TakeScreenshotStep, scope: Scope): Promise<void> {
-  const { phone, artifacts, masker } = scope.run;
+  const { artifacts, masker } = scope.run;
   if (artifacts.count >= maxScreenshots) {
     throw new StepFailure(`A flow may take ${maxScreenshots} screenshots. Take fewer.`);
   }
   const name = masker.hideValues(await scope.expand(step.name));
   const png = step.cropOn
     ? PNG.sync.write(await capture(step.cropOn, scope))
-    : await phone.screenshot();
+    : await photograph(scope.run);
   scope.artifactNames.push(artifacts.save(name, "png", png));
 }
 
@@ -58,9 +60,16 @@ function decodeReference(png: Buffer): PNG {
 
 async function capture(cropOn: ElementSelector | undefined, scope: Scope): Promise<PNG> {
   const found = cropOn && (await findElement(cropOn, scope));
-  if (found?.alertText !== undefined) {
+  if (found?.alert) {
     throw new StepFailure("A system alert has no frame to crop to. Leave cropOn out.");
   }
-  const whole = PNG.sync.read(await scope.run.phone.screenshot());
-  return found ? crop(whole, found.element.node.rect, found.screen.bounds) : whole;
+  const whole = PNG.sync.read(await photograph(scope.run));
+  return found ? crop(whole, found.element.node.rect, found.observation.screen.bounds) : whole;
+}
+
+async function photograph(run: Run): Promise<Buffer> {
+  // Reading the screen shows whether the app has revealed a password, which decides who may see the picture.
+  if (run.secrets.isInSecureField) await run.observe();
+  await run.phone.settle(run.timings.settleMs);
+  return run.phone.screenshot();
 }

@@ -1,15 +1,16 @@
 import type { WrittenPoint } from "../../../core/flow/values.js";
 import { Direction, type SwipeStep } from "../../../gen/tapfleet/v1/flow_pb.js";
-import { gestures, type Point, type Rect } from "../../driver/index.js";
+import { centerOf, type Gesture, type Point, type Rect } from "../../device/index.js";
+import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { aim } from "../screen/aim.js";
-import { centerOf, percent, placePoint } from "../screen/geometry.js";
-import { readScreenPoint, screenBounds } from "../screen/points.js";
+import { percent, placePoint, readScreenPoint, screenBounds } from "../screen/points.js";
+import { requireNoSystemAlert } from "../screen/system-alert.js";
 import { StepFailure } from "../step-failure.js";
 
 const defaultSwipeMs = 400;
 const scrollMs = 333;
-/** iOS takes a shorter stroke for a tap. */
+/** A phone takes a shorter stroke for a tap. */
 const minStrokePoints = 20;
 
 interface Stroke {
@@ -37,33 +38,41 @@ export async function swipe(step: SwipeStep, scope: Scope): Promise<void> {
     if ("alertButton" in target) throw new StepFailure("A system alert cannot be swiped.");
     return run.phone.perform(swipeFrom(target.point, direction, target.screen.bounds, durationMs));
   }
-  const bounds = await screenBounds(run);
+  const bounds = await prepareToSwipe(run);
   if (direction !== Direction.UNSPECIFIED) {
     const start = placePoint(strokes[direction].start, bounds);
     return run.phone.perform(swipeFrom(start, direction, bounds, durationMs));
   }
   const start = await readScreenPoint("start", step.start, bounds, scope);
   const end = await readScreenPoint("end", step.end, bounds, scope);
-  await run.phone.perform(gestures.swipe(start, end, durationMs));
+  await run.phone.perform({ kind: "swipe", from: start, to: end, durationMs });
 }
 
 export async function scroll({ run }: Scope): Promise<void> {
-  const bounds = await screenBounds(run);
+  const bounds = await prepareToSwipe(run);
   await run.phone.perform(swipeFrom(centerOf(bounds), Direction.UP, bounds, scrollMs));
 }
 
+/** A page that is sliding in takes no touch. A list that is coasting does, so that is not waited for. */
+async function prepareToSwipe(run: Run): Promise<Rect> {
+  await run.phone.settle(run.timings.reactionMs);
+  const bounds = await screenBounds(run);
+  await requireNoSystemAlert(run);
+  return bounds;
+}
+
 /** Straight from `start` to near the edge, or to the edge itself from a start that is nearer. */
-export function swipeFrom(
-  start: Point,
-  direction: Direction,
-  bounds: Rect,
-  durationMs: number,
-): gestures.Gesture {
+function swipeFrom(start: Point, direction: Direction, bounds: Rect, durationMs: number): Gesture {
   const stroke = strokes[direction];
   const { axis } = stroke;
   const usualEnd = placePoint(stroke.end, bounds)[axis];
   const isForward = stroke.end[axis].amount > stroke.start[axis].amount;
   const edge = placePoint(isForward ? percent(100, 100) : percent(0, 0), bounds)[axis];
   const hasRoom = (isForward ? usualEnd - start[axis] : start[axis] - usualEnd) > minStrokePoints;
-  return gestures.swipe(start, { ...start, [axis]: hasRoom ? usualEnd : edge }, durationMs);
+  return {
+    kind: "swipe",
+    from: start,
+    to: { ...start, [axis]: hasRoom ? usualEnd : edge },
+    durationMs,
+  };
 }

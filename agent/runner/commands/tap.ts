@@ -1,11 +1,10 @@
-import { isDeepStrictEqual } from "node:util";
 import type { TapStep } from "../../../gen/tapfleet/v1/flow_pb.js";
-import { gestures, type Point } from "../../driver/index.js";
+import { compareTrees, type Point, type Screen } from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { aim } from "../screen/aim.js";
+import { requireNoSystemAlert } from "../screen/system-alert.js";
 import { readScreenPoint, screenBounds } from "../screen/points.js";
-import type { Screen } from "../screen/screen.js";
 
 /** Maestro's. */
 const longPressMs = 3000;
@@ -16,14 +15,15 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
   let point: Point;
   let before: Screen | undefined;
   if (step.element) {
-    const isPlainTap = step.count <= 1 && !step.longPress;
-    const target = await aim(step.element, { ...step, isPlainTap }, scope);
+    const target = await aim(step.element, step, scope);
     if ("alertButton" in target) return run.phone.answerAlert(target.alertButton);
     ({ point, screen: before } = target);
   } else {
     // A point needs no tree, so it works on a screen whose tree is too slow to read.
+    await run.phone.settle(step.settleTimeoutMs ?? run.timings.settleMs);
     point = await readScreenPoint("point", step.point, await screenBounds(run), scope);
-    before = step.retryIfNoChange ? await run.observer.read() : undefined;
+    before = step.retryIfNoChange ? (await run.observe()).screen : undefined;
+    await requireNoSystemAlert(run, { unlessNamed: true });
   }
 
   await touch(step, point, run);
@@ -35,12 +35,13 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
 
 async function touch(step: TapStep, point: Point, { phone, pacer }: Run): Promise<void> {
   const { count, longPress, delayMs = defaultDelayMs } = step;
-  if (count === 2 && !longPress) return phone.perform(gestures.doubleTap(point, delayMs));
+  if (count === 2 && !longPress)
+    return phone.perform({ kind: "double tap", point, gapMs: delayMs });
   let nextAt = 0;
   for (let done = 0; done < Math.max(count, 1); done++) {
     await pacer.until(nextAt);
     nextAt = performance.now() + delayMs;
-    await phone.perform(longPress ? gestures.tap(point, longPressMs) : gestures.tap(point));
+    await phone.perform({ kind: "tap", point, holdMs: longPress ? longPressMs : undefined });
   }
 }
 
@@ -48,7 +49,10 @@ async function staysTheSame(before: Screen, step: TapStep, run: Run): Promise<bo
   const deadline = performance.now() + (step.settleTimeoutMs ?? run.timings.settleMs);
   const hasChanged = await run.pacer.poll(
     () => deadline,
-    async () => !isDeepStrictEqual((await run.observer.read()).root, before.root) || undefined,
+    async () => {
+      const { screen } = await run.observe({ settleMs: 0, awaitsChange: true });
+      return !compareTrees(before.root, screen.root).isNone || undefined;
+    },
   );
-  return !hasChanged && (await run.phone.alertText()) === undefined;
+  return !hasChanged && (await run.phone.systemAlert()) === undefined;
 }

@@ -1,30 +1,30 @@
 import { TapfleetError } from "../../../core/error.js";
-import type { SourceNode } from "../../driver/index.js";
+import { flatten, isField, type Screen, type ScreenNode } from "../../device/index.js";
 import type { Run } from "../run.js";
-import { fieldTypes } from "../screen/reach.js";
-import type { Screen } from "../screen/screen.js";
-
-const readableTypes = fieldTypes.filter((type) => type !== "SecureTextField");
+import { requireNoSystemAlert } from "../screen/system-alert.js";
 
 /** A field that refuses one character of a kind refuses them all. */
 const kinds = [/\p{Ll}/u, /\p{Lu}/u, /\p{Lo}/u, /\p{Nd}/u];
 
 const minLength = 3;
 
-/**
- * WDA reports success for typing that lost a character, so the field is read back. Apps also change
- * what is typed on purpose, so this objects only to what no filter, mask or length limit explains.
- */
-export async function checkTyping(text: string, { observer }: Run): Promise<void> {
-  const before = observer.latest;
+/** Returns undefined when the text cannot be read back. */
+export function screenToCompareWith(text: string, { phone }: Run): Screen | undefined {
   // Return and Tab move on, and a flow that has needed no tree so far may be on a screen with none.
-  if (text.length < minLength || /\p{Cc}/u.test(text)) return;
-  if (!before || before.ofType(...readableTypes).length === 0) return;
+  if (text.length < minLength || /\p{Cc}/u.test(text)) return undefined;
+  const screen = phone.lastObservation?.screen;
+  return screen && fieldsOf(screen).length > 0 ? screen : undefined;
+}
 
-  // Every glance takes in the fields. Two readings of one kind also agree on their ids.
-  const glance = before.isWhole ? undefined : await observer.glance();
-  const [field, ...others] = changedFields(before, glance ?? (await observer.read()));
-  if (!field || others.length > 0 || !readableTypes.includes(field.now.type)) return;
+/**
+ * A phone reports success for typing that lost a character, so the field is read back. Apps also
+ * change what is typed on purpose, so this objects only to what no filter, mask or length limit explains.
+ */
+export async function checkTyping(text: string, before: Screen, run: Run): Promise<void> {
+  const { screen } = await run.observe({ settleMs: 0 });
+  const [field, ...others] = changedFields(before, screen);
+  if (!field) return requireNoSystemAlert(run, { unlessNamed: true });
+  if (others.length > 0 || field.now.role === "secure field") return;
   const [was, now] = [contentOf(field.was), contentOf(field.now)];
   if (now.includes(text)) return;
   const lost = countLost(text, now.startsWith(was) ? now.slice(was.length) : now);
@@ -37,28 +37,34 @@ export async function checkTyping(text: string, { observer }: Run): Promise<void
 }
 
 /** The source does not say which field has the keyboard, but only that one should have changed. */
-function changedFields(before: Screen, after: Screen): { was: SourceNode; now: SourceNode }[] {
-  const fieldsOf = (screen: Screen): SourceNode[] =>
-    screen.ofType(...fieldTypes).map(({ node }) => node);
+function changedFields(before: Screen, after: Screen): { was: ScreenNode; now: ScreenNode }[] {
   const [earlier, later] = [fieldsOf(before), fieldsOf(after)];
   const pairs = later.flatMap((now, index) => {
     const was = earlier[index];
-    return was?.type === now.type && was.id === now.id ? [{ was, now }] : [];
+    return was?.role === now.role && was.id === now.id ? [{ was, now }] : [];
   });
   if (pairs.length < later.length) return [];
   return pairs.filter(({ was, now }) => was.value !== now.value);
 }
 
-/** WDA gives an empty field's placeholder as its value. */
-function contentOf({ value, placeholder }: SourceNode): string {
+function fieldsOf({ root }: Screen): ScreenNode[] {
+  return flatten(root).filter(isField);
+}
+
+/** An empty field may give its placeholder as its value. */
+function contentOf({ value, placeholder }: ScreenNode): string {
   return value === placeholder ? "" : value;
 }
 
 /** How many characters went missing, if `arrived` is `typed` with gaps that only a fault explains. */
-export function countLost(typed: string, arrived: string): number {
-  // A length limit cuts off the end, and a number field its leading zeros.
-  if (typed.startsWith(arrived) || typed.replace(/^0+/, "").startsWith(arrived)) return 0;
-  const kept = Array.from(arrived);
+export function countLost(typed: string, shown: string): number {
+  // A mask adds spaces, brackets and dashes of its own.
+  const kept = Array.from(shown).filter(
+    (each) => typed.includes(each) || /[\p{L}\p{N}]/u.test(each),
+  );
+  const arrived = kept.join("");
+  // A length limit cuts off the end.
+  if (shortFormsOf(typed).some((form) => form.startsWith(arrived))) return 0;
   const lost: string[] = [];
   let matched = 0;
   for (const character of typed) {
@@ -72,4 +78,11 @@ export function countLost(typed: string, arrived: string): number {
   const isUnexplained = (character: string): boolean =>
     accepted.some((kind) => kind.test(character)) && (isAscii(character) || !isAscii(arrived));
   return lost.every(isUnexplained) ? lost.length : 0;
+}
+
+/** A number field drops leading zeros, and a phone field the code for dialling abroad and the country's. */
+function shortFormsOf(typed: string): string[] {
+  const digits = /^(?:\+|00)?(\d{8,15})$/.exec(typed.replaceAll(/[ ().-]/g, ""))?.[1];
+  const withoutCountry = digits ? [1, 2, 3].map((length) => digits.slice(length)) : [];
+  return [typed, typed.replace(/^0+/, ""), ...withoutCountry];
 }

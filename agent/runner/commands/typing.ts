@@ -5,13 +5,13 @@ import {
   PhoneKey,
   type PressKeyStep,
 } from "../../../gen/tapfleet/v1/flow_pb.js";
+import { textsOf } from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { findElement } from "../screen/look-up.js";
-import { findKeyboard } from "../screen/reach.js";
-import { textsOf } from "../screen/screen.js";
+import { requireNoSystemAlert } from "../screen/system-alert.js";
 import { StepFailure } from "../step-failure.js";
-import { checkTyping } from "./typing-check.js";
+import { checkTyping, screenToCompareWith } from "./typing-check.js";
 
 const defaultErasedCharacters = 50;
 
@@ -29,7 +29,7 @@ const keyPresses: Record<PhoneKey, (scope: Scope) => Promise<void>> = {
   },
 };
 
-/** WDA reports success for keys that go nowhere, so this first waits for something to take them. */
+/** A phone reports success for keys that go nowhere, so this first waits for something to take them. */
 export async function typeText(text: string, scope: Scope): Promise<void> {
   const { run } = scope;
   if (text === "") return;
@@ -41,14 +41,20 @@ export async function typeText(text: string, scope: Scope): Promise<void> {
     () => deadline,
     async () => (await takesKeys(run)) || undefined,
   );
-  if (!isReady) throw new StepFailure("No field has the keyboard. Tap one first.");
-  const { beforeTyping } = run.options;
+  if (!isReady) {
+    await requireNoSystemAlert(run);
+    throw new StepFailure("No field has the keyboard. Tap one first.");
+  }
+  const before = screenToCompareWith(text, run);
+  // Keys that an alert takes leave the field as it was, which reading it back shows at no cost.
+  if (!before) await requireNoSystemAlert(run, { unlessNamed: true });
   // Return and Tab may move the keyboard to another field.
-  for (const part of beforeTyping ? text.split(/(?<=[\n\r\t])(?![\n\r\t])/) : [text]) {
-    await beforeTyping?.(part);
+  for (const part of text.split(/(?<=[\n\r\t])(?![\n\r\t])/)) {
+    await run.options.beforeTyping?.(part);
+    await run.secrets.beforeTyping(part, run.phone);
     await run.phone.type(part);
   }
-  await checkTyping(text, run);
+  if (before) await checkTyping(text, before, run);
 }
 
 export function eraseText({ characters }: EraseTextStep, scope: Scope): Promise<void> {
@@ -73,6 +79,7 @@ export function pasteText(scope: Scope): Promise<void> {
 }
 
 /** A passcode sheet or a custom view can show the keyboard with no element that has focus. */
-async function takesKeys({ phone, observer }: Run): Promise<boolean> {
-  return (await phone.hasKeyboardFocus()) || findKeyboard(await observer.read()) !== undefined;
+async function takesKeys(run: Run): Promise<boolean> {
+  if (await run.phone.hasKeyboardFocus()) return true;
+  return (await run.observe({ since: performance.now() })).screen.keyboard !== undefined;
 }

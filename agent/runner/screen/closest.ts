@@ -1,40 +1,54 @@
 import { distance } from "fastest-levenshtein";
-import { quote } from "../../../core/flow/excerpt.js";
-import type { Masker } from "../masking.js";
-import type { Pacer } from "../pacing.js";
+import { type Element, flatten, type Screen, textsOf } from "../../device/index.js";
+import type { Run } from "../run.js";
 import { nodeTestsOf } from "./matching.js";
 import type { Query } from "./query.js";
-import { findKeyboard } from "./reach.js";
-import { type Screen, textsOf } from "./screen.js";
 
 const suggestions = 3;
 const comparedCharacters = 100;
 
+export const cutOffNotice =
+  "The screen nests deeper than the phone reports, so part of it cannot be seen. Flatten the app's views.";
+
 /** Says what is on screen in place of what a query wanted. */
-export async function explainMiss(
-  query: Query,
-  screen: Screen,
-  { masker, pacer }: { masker: Masker; pacer: Pacer },
-): Promise<string> {
+export async function explainMiss(query: Query, screen: Screen, run: Run): Promise<string> {
+  const { pacer } = run;
   const sentences = ["No element on screen matches."];
   const tests = nodeTestsOf(query);
-  for (const node of tests.length > 0 ? screen.hidden : []) {
+  for (const node of tests.length > 0 ? screen.offScreen : []) {
     if (pacer.isDue) await pacer.breathe();
     if (!tests.every((test) => test(node))) continue;
-    const cover = findKeyboard(screen) ? "the keyboard or another view" : "another view";
-    sentences.push(`One that does is off screen, or under ${cover}.`);
+    sentences.push("One that does is off screen. Scroll to it first.");
     break;
   }
+  if (screen.isCutOff) sentences.push(cutOffNotice);
 
   const wanted = query.text ?? query.id;
   const kind = query.text || !query.id ? "texts" : "ids";
-  const nodes = screen.elements.filter(({ node }) => node.type !== "Key").map(({ node }) => node);
+  const nodes = screen.elements.filter(({ node }) => node.role !== "key").map(({ node }) => node);
   const candidates = nodes.flatMap((node) => (kind === "ids" ? node.id || [] : textsOf(node)));
   const closest = rank(wanted?.source ?? "", new Set(candidates))
     .slice(0, suggestions)
-    .map((text) => quote(masker.hideValues(text)));
+    .map((text) => run.cite(text));
   if (closest.length > 0) sentences.push(`The closest ${kind} are ${closest.join(", ")}.`);
+  if (screen.dialog) sentences.push(`A dialog is open${titleOf(screen.dialog, run)}.`);
   return sentences.join(" ");
+}
+
+/** Says what keeps a finger from an element, to follow the words "The element". */
+export function describeCover(cover: Element | undefined, screen: Screen, run: Run): string {
+  if (!cover) return "is off screen. Scroll to it first";
+  if (cover.node.isOnKeyboard) return "is under the keyboard. Add hideKeyboard first";
+  if (cover.node.role === "bar") return "is under a bar. Scroll it into view first";
+  if (cover.node.role === "dialog" || cover.node.role === "backdrop") {
+    return `is behind an alert, a sheet or a popover${titleOf(screen.dialog ?? cover, run)}. Close that first`;
+  }
+  return `is covered by another element, a ${cover.node.role}${titleOf(cover, run)}`;
+}
+
+function titleOf({ node }: Element, run: Run): string {
+  const [title] = [...flatten(node).flatMap(textsOf), node.id].filter(Boolean);
+  return title === undefined ? "" : ` (${run.cite(title)})`;
 }
 
 function rank(wanted: string, candidates: Iterable<string>): string[] {

@@ -1,30 +1,10 @@
 import { PNG } from "pngjs";
-import type { Rect, Size } from "../../driver/index.js";
+import { areaOf, intersect, type Rect, type Size } from "../../device/index.js";
 import type { Pacer } from "../pacing.js";
 import { StepFailure } from "../step-failure.js";
-import { areaOf, intersect } from "./geometry.js";
-
-/** The signature, then the length and the name of the chunk that holds the size. */
-const pngStart = Buffer.from("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "latin1");
-const signatureBytes = 8;
-const interlaceOffset = 28;
 
 /** Maestro's rule: colours match within a tenth of the distance from black to white. */
 const maxSquaredDistance = 0.1 ** 2 * 3 * 255 ** 2;
-
-/**
- * The size that a PNG declares, which bounds the memory that decoding it takes. One that is
- * interlaced, or has a second header, has no such bound and counts as no PNG.
- */
-export function declaredSize(png: Buffer): Size | undefined {
-  if (!png.subarray(0, pngStart.length).equals(pngStart)) return undefined;
-  if (png[interlaceOffset] !== 0) return undefined;
-  let headers = 0;
-  for (let at = signatureBytes; at + 8 <= png.length; at += png.readUInt32BE(at) + 12) {
-    if (png.toString("latin1", at + 4, at + 8) === "IHDR") headers++;
-  }
-  return headers === 1 ? { width: png.readUInt32BE(16), height: png.readUInt32BE(20) } : undefined;
-}
 
 /** `rect` and `screen` are in points. */
 export function crop(whole: PNG, rect: Rect, screen: Size): PNG {

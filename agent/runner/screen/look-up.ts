@@ -1,88 +1,89 @@
 import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
+import type { Element, Observation, Alert } from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
-import { alertAsScreen } from "./alert.js";
+import { choose } from "./choose.js";
 import { explainMiss } from "./closest.js";
-import { glanceFor, provesAbsence } from "./glance.js";
 import { select } from "./matching.js";
 import { compileQuery, type Query } from "./query.js";
-import type { Element, Screen } from "./screen.js";
+import { blockedBy, selectInAlert } from "./system-alert.js";
 
 export interface Sighting {
-  element: Element | undefined;
-  screen: Screen;
-  /** Set if a miss led to a look for an alert, and there was one. */
-  alertText: string | undefined;
+  matches: Element[];
+  observation: Observation;
+  /** Set if the app's tree had no match and a system alert is open. The matches are then the alert's. */
+  alert: Alert | undefined;
 }
 
-/** Only a miss costs a call: what is wanted may be in a system alert, outside the tree. */
-async function look(query: Query, screen: Screen, run: Run): Promise<Sighting> {
-  const [element] = await select(query, screen.elements, run.pacer);
-  const alertText = element || !query.text ? undefined : await run.phone.alertText();
-  if (alertText === undefined) return { element, screen, alertText };
-  const [inAlert] = await selectInAlert(query, alertText, run);
-  return { element: inAlert, screen, alertText };
+export async function matchesIn(
+  query: Query,
+  { screen, hidesApp }: Observation,
+  run: Run,
+): Promise<Element[]> {
+  const matches = await select(query, screen.elements, run.pacer);
+  if (!hidesApp || screen.dialog || matches.length === 0) return matches;
+  // The system's tree also lists the home screen, which lies unseen behind the app.
+  const shown = await run.phone.flaggedAsShown(matches);
+  return matches.filter((match) => shown.has(match));
 }
 
-export async function selectInAlert(query: Query, text: string, run: Run): Promise<Element[]> {
-  if (!query.text) return [];
-  const alert = alertAsScreen(text, await run.phone.alertButtons());
-  return select(query, alert.elements, run.pacer);
+/** Only a miss can cost a call: what is wanted may be in a system alert, outside the tree. */
+async function look(query: Query, observation: Observation, run: Run): Promise<Sighting> {
+  const matches = await matchesIn(query, observation, run);
+  const mayBeInAlert = matches.length === 0 && (query.text !== undefined || observation.hidesApp);
+  const alert = mayBeInAlert ? await run.phone.systemAlert() : undefined;
+  return { matches: alert ? await selectInAlert(query, alert, run) : matches, observation, alert };
 }
 
-/**
- * Looks until the element is there, or is not, and gives the last sighting either way. Only for
- * "exact" is the element sure to be the one that the selector picks, and not just one that matches.
- */
+/** Looks until the element is there, or is not, and gives the last sighting either way. */
 export async function waitFor(
-  state: "exact" | "visible" | "notVisible",
+  state: "visible" | "notVisible",
   query: Query,
   timeoutMs: number,
   run: Run,
 ): Promise<Sighting> {
   const deadline = performance.now() + timeoutMs;
-  let predicate = state === "exact" ? undefined : glanceFor(query);
-  const shared = run.observer.outlook?.sharesReading ? run.observer.previous : undefined;
-  if (shared && (shared.isWhole || predicate !== undefined)) {
-    const [element] = await select(query, shared.elements, run.pacer);
-    if (element) return { element, screen: shared, alertText: undefined };
-  }
-  /** Glances go on for as long as they tell. A miss that must be explained needs the whole screen. */
-  const read = async (): Promise<Screen> => {
-    const glance = predicate === undefined ? undefined : await run.observer.glance(predicate);
-    if (glance && (await select(query, glance.elements, run.pacer)).length > 0) return glance;
-    if (glance && state === "notVisible" && provesAbsence(query, glance)) return glance;
-    predicate = undefined;
-    return run.observer.read();
-  };
+  // What the last action is about to bring up is absent at first.
+  const since = state === "notVisible" ? run.reactedAt : undefined;
+  if (since !== undefined) await run.pacer.until(since);
   let last: Sighting | undefined;
   await run.pacer.poll(
     () => deadline,
     async () => {
-      last = await look(query, await read(), run);
-      return (last.element !== undefined) === (state !== "notVisible") ? last : undefined;
+      last = await look(query, await run.observe({ since, awaitsChange: last !== undefined }), run);
+      const isThere = last.matches.length > 0;
+      const isAnswer = state === "visible" ? isThere : !isThere && !last.observation.hidesApp;
+      return isAnswer || undefined;
     },
   );
   return last as Sighting;
 }
 
-/** Waits for an element that a step cannot do without. */
+/** Waits for an element that a step cannot do without, and picks the one that a person would mean. */
 export async function findElement(
   selector: ElementSelector | undefined,
   scope: Scope,
 ): Promise<Sighting & { element: Element }> {
+  const { run } = scope;
   const query = await compileQuery(selector, scope);
-  const { element, ...sighting } = await waitFor("exact", query, scope.lookupMs, scope.run);
-  if (element) return { element, ...sighting };
-  throw await missFailure(query, sighting, scope.run);
+  const sighting = await waitFor("visible", query, scope.lookupMs, run);
+  const { matches, observation, alert } = sighting;
+  const needsChoice = matches.length > 1 && !alert;
+  const element = needsChoice
+    ? (await choose(query, matches, observation.screen, run.phone))?.element
+    : matches[0];
+  if (element) return { ...sighting, element };
+  throw await explainFailedLookUp(query, sighting, run);
 }
 
-export async function missFailure(
+/** It is the flow's failure, unless a system alert that the flow does not expect is open. */
+export async function explainFailedLookUp(
   query: Query,
-  { screen, alertText }: Omit<Sighting, "element">,
+  { observation, alert: known }: Omit<Sighting, "matches">,
   run: Run,
-): Promise<StepFailure> {
-  const alert = alertText === undefined ? "" : ` An alert is open: ${run.cite(alertText)}.`;
-  return new StepFailure((await explainMiss(query, screen, run)) + alert);
+): Promise<Error> {
+  const problem = await explainMiss(query, observation.screen, run);
+  const alert = known ?? (query.text ? undefined : await run.phone.systemAlert());
+  return alert ? blockedBy(alert, problem, run) : new StepFailure(problem);
 }

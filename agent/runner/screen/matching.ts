@@ -1,18 +1,22 @@
 import { ElementTrait } from "../../../gen/tapfleet/v1/flow_pb.js";
-import type { Rect, SourceNode } from "../../driver/index.js";
+import {
+  type Element,
+  isControl,
+  isWithin,
+  type Rect,
+  type ScreenNode,
+  textsOf,
+} from "../../device/index.js";
 import type { Pacer } from "../pacing.js";
 import type { Query } from "./query.js";
-import { type Element, isWithin, textsOf } from "./screen.js";
 
-type NodeTest = (node: SourceNode) => boolean;
-
-const checkableTypes = ["Switch", "Toggle", "CheckBox"];
+type NodeTest = (node: ScreenNode) => boolean;
 
 const states = {
   enabled: (node) => node.enabled,
   selected: (node) => node.selected,
   focused: (node) => node.focused,
-  checked: (node) => checkableTypes.includes(node.type) && node.value === "1",
+  checked: (node) => node.checked,
 } satisfies Record<string, NodeTest>;
 
 const traits: Record<ElementTrait, NodeTest> = {
@@ -40,7 +44,9 @@ export async function select(query: Query, tree: Element[], pacer: Pacer): Promi
     const [parent] = await select(query.childOf, tree, pacer);
     scope = parent ? tree.filter((element) => isWithin(element, parent)) : [];
   }
-  let matches = await selectDeepest(query, scope, pacer);
+  const tests = nodeTestsOf(query);
+  let matches = await selectDeepest(tests, scope, pacer);
+  let anchor: Element | undefined;
 
   for (const direction of Object.keys(directions) as (keyof typeof directions)[]) {
     const anchorQuery = query[direction];
@@ -49,6 +55,7 @@ export async function select(query: Query, tree: Element[], pacer: Pacer): Promi
     const anchors = await select(anchorQuery, scope, pacer);
     const edge = anchors.reduce((least, { node }) => Math.min(least, measure(node.rect)), Infinity);
     matches = matches.filter(({ node }) => measure(node.rect) > edge);
+    anchor ??= anchors.find(({ node }) => measure(node.rect) === edge);
   }
   if (query.containsChild) {
     const children = await select(query.containsChild, scope, pacer);
@@ -59,6 +66,7 @@ export async function select(query: Query, tree: Element[], pacer: Pacer): Promi
     const ancestors = ancestorsOf(await select(part, scope, pacer));
     matches = matches.filter((element) => ancestors.has(element));
   }
+  if (tests.length === 0) matches = narrowDown(matches, query, anchor);
 
   if (query.index === undefined) return matches;
   const picked = matches.toSorted(byPosition).at(query.index);
@@ -82,16 +90,39 @@ export function nodeTestsOf({ selector, text, id }: Query): NodeTest[] {
   return tests;
 }
 
-async function selectDeepest(query: Query, scope: Element[], pacer: Pacer): Promise<Element[]> {
-  const tests = nodeTestsOf(query);
+/**
+ * A query that tests nothing of the element itself also matches every wrapper, up to the whole
+ * screen. It means the innermost holder of its descendants, or the nearest thing beside its anchor.
+ */
+function narrowDown(matches: Element[], query: Query, anchor: Element | undefined): Element[] {
+  if (query.containsDescendants.length > 0) return innermostOf(matches);
+  if (query.containsChild || query.index !== undefined) return matches;
+  const named = matches.filter(({ node }) => isControl(node) || textsOf(node).length > 0);
+  const things = named.length > 0 ? named : matches;
+  if (!anchor) return things;
+  const { x, y } = anchor.node.rect;
+  const distanceTo = ({ node }: Element): number => Math.hypot(node.rect.x - x, node.rect.y - y);
+  const outside = things.filter((element) => !isWithin(element, anchor));
+  return outside.toSorted((one, other) => distanceTo(one) - distanceTo(other)).slice(0, 1);
+}
+
+async function selectDeepest(
+  tests: NodeTest[],
+  scope: Element[],
+  pacer: Pacer,
+): Promise<Element[]> {
   if (tests.length === 0) return scope;
   const matches: Element[] = [];
   for (const element of scope) {
     if (pacer.isDue) await pacer.breathe();
     if (tests.every((test) => test(element.node))) matches.push(element);
   }
-  const ancestors = ancestorsOf(matches);
-  return matches.filter((element) => !ancestors.has(element));
+  return innermostOf(matches);
+}
+
+function innermostOf(elements: Element[]): Element[] {
+  const ancestors = ancestorsOf(elements);
+  return elements.filter((element) => !ancestors.has(element));
 }
 
 function ancestorsOf(elements: Element[]): Set<Element> {

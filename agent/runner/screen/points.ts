@@ -1,16 +1,26 @@
-import { valueRules } from "../../../core/flow/values.js";
-import type { Point, Rect } from "../../driver/index.js";
+import { type Coordinate, valueRules, type WrittenPoint } from "../../../core/flow/values.js";
+import { contains, type Point, type Rect } from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
-import { contains, placePoint } from "./geometry.js";
 
-/** An app may turn the screen, so the size is asked for again after any change. */
-export async function screenBounds({ observer, phone }: Run): Promise<Rect> {
-  return observer.previous?.bounds ?? { x: 0, y: 0, ...(await phone.windowSize()) };
+/** A written point, measured from the top left of `rect`. 100% is its last point, not past it. */
+export function placePoint(point: WrittenPoint, rect: Rect): Point {
+  const offset = ({ amount, unit }: Coordinate, length: number): number =>
+    unit === "points" ? amount : Math.min(Math.floor((length * amount) / 100), length - 1);
+  return { x: rect.x + offset(point.x, rect.width), y: rect.y + offset(point.y, rect.height) };
 }
 
-/** WDA reports success for a touch that is off screen, as one measured in pixels usually is. */
+export function percent(x: number, y: number): WrittenPoint {
+  return { x: { amount: x, unit: "percent" }, y: { amount: y, unit: "percent" } };
+}
+
+/** An app may turn the screen, so the size is asked for again after any change. */
+export async function screenBounds({ currentObservation, phone }: Run): Promise<Rect> {
+  return currentObservation?.screen.bounds ?? { x: 0, y: 0, ...(await phone.windowSize()) };
+}
+
+/** A phone reports success for a touch that is off screen, as one measured in pixels usually is. */
 export async function readScreenPoint(
   name: string,
   template: string,

@@ -1,0 +1,110 @@
+import { intersect, overlaps, type Rect } from "./geometry.js";
+import { isControl } from "./node.js";
+import { closest, type Element, isWithin, type Screen, scrollerOf } from "./screen.js";
+
+/**
+ * How sure it is that something lies over a target. A tree's order is usually the order of drawing,
+ * but not always, so the platform's own flags have a say in all but the certain cases.
+ */
+export type Likelihood =
+  | "certain"
+  /** A cover, unless the target is flagged as shown and the cover is not. */
+  | "very likely"
+  /** A cover, unless the target is flagged as shown. */
+  | "likely"
+  /** No cover, unless the cover is flagged as shown and the target is not. */
+  | "unlikely";
+
+export interface Cover {
+  element: Element;
+  /** Where it takes touches, which can be more than its frame. */
+  rect: Rect;
+  likelihood: Likelihood;
+}
+
+/** A bar that begins above this line also holds the status bar's strip. */
+const topBarPoints = 100;
+
+/** Everything that may lie over some part of the target. A plain container never does. */
+export function coversOf(target: Element, screen: Screen): Cover[] {
+  const covers: Cover[] = [];
+  for (const element of screen.elements) {
+    const rect = touchAreaOf(element, target, screen);
+    if (!overlaps(rect, target.node.rect)) continue;
+    if (isWithin(element, target) || isWithin(target, element)) continue;
+    const likelihood = judge(element, target, screen);
+    if (likelihood) covers.push({ element, rect, likelihood });
+  }
+  return covers;
+}
+
+export function isRealCover(
+  { element, likelihood }: Cover,
+  target: Element,
+  shown: ReadonlySet<Element>,
+): boolean {
+  switch (likelihood) {
+    case "certain":
+      return true;
+    case "very likely":
+      return !shown.has(target) || shown.has(element);
+    case "likely":
+      return !shown.has(target);
+    case "unlikely":
+      return !shown.has(target) && shown.has(element);
+  }
+}
+
+function touchAreaOf({ node, window }: Element, target: Element, screen: Screen): Rect {
+  const { rect, role } = node;
+  // The strip below the keys, with the globe and the microphone, is not in their frame.
+  if (role === "keyboard") return { ...rect, height: screen.bounds.height };
+  if (role === "dialog" && target.node.role !== "backdrop") return screen.bounds;
+  if (role === "bar" && rect.y < topBarPoints)
+    return { ...rect, y: 0, height: rect.y + rect.height };
+  return intersect(rect, window);
+}
+
+function judge(other: Element, target: Element, screen: Screen): Likelihood | undefined {
+  const { role, isOnKeyboard } = other.node;
+  const isLater = other.start > target.start;
+  if (target.node.isOnKeyboard) return undefined;
+  if (isOnKeyboard) return "certain";
+  if (role === "dialog") return isLater || !isInDialog(target) ? "certain" : undefined;
+  if (screen.dialog && isWithin(target, screen.dialog) && !isWithin(other, screen.dialog)) {
+    return undefined;
+  }
+  if (role === "backdrop") return isLater && !isInDialog(target) ? "certain" : undefined;
+  if (target.node.role === "backdrop" && !isLater) return undefined;
+  if (role === "bar") return judgeBar(other, target);
+  if (role === "group" || isTouchAreaOf(other, target)) return undefined;
+
+  const bar = closest(target, (node) => node.role === "bar");
+  if (bar?.parent && isWithin(other, bar.parent) && !isWithin(other, bar)) return undefined;
+  const scroller = role === "scroller" ? other : scrollerOf(other);
+  const scrollsApart = scroller !== undefined && !isWithin(target, scroller);
+  // A fixed header can be listed before the list that scrolls under it. A button listed after it floats.
+  if (scrollsApart) return isLater ? "likely" : undefined;
+  if (isControl(other.node)) return isLater ? "very likely" : "unlikely";
+  return isLater ? "unlikely" : undefined;
+}
+
+/** A bar is drawn over its own page, wherever it is listed, but not over a page that came later. */
+function judgeBar(bar: Element, target: Element): Likelihood {
+  const isLater = bar.start > target.start;
+  const isOwnPage = bar.parent !== undefined && isWithin(target, bar.parent);
+  if (scrollerOf(target) && (isLater || isOwnPage)) return "certain";
+  return isLater ? "very likely" : "unlikely";
+}
+
+/** Apps lay a button over a text to make it tappable, and list some controls twice. */
+function isTouchAreaOf(other: Element, target: Element): boolean {
+  const { label } = target.node;
+  if (!isControl(other.node) || other.parent !== target.parent) return false;
+  if (label !== "" && other.node.label === label) return true;
+  return other.node.label === "" && other.node.id === "" && !closest(target, isControl);
+}
+
+function isInDialog(element: Element): boolean {
+  return closest(element, ({ role }) => role === "dialog") !== undefined;
+}

@@ -1,0 +1,76 @@
+import { type Cover, coversOf, isRealCover } from "./covers.js";
+import {
+  areaOf,
+  centerOf,
+  contains,
+  intersect,
+  largestFreePart,
+  type Point,
+  type Rect,
+} from "./geometry.js";
+import type { Element, Screen } from "./screen.js";
+
+/** Where a finger can touch an element, or what is in the way: a cover, or else the screen's edge. */
+export type Reach = { point: Point } | { cover: Element | undefined };
+
+/** Frames are rounded outward, so a thinner strip may not be the element's at all. */
+const minFreePoints = 3;
+
+/** Works out where one element can be touched. */
+export class Approach {
+  readonly #wanted: Point;
+  readonly #area: Rect;
+  readonly #covers: Cover[];
+
+  /** With `point`, that point will do and no other. Otherwise the centre is preferred. */
+  constructor(
+    readonly target: Element,
+    screen: Screen,
+    point?: Point,
+  ) {
+    const { rect } = target.node;
+    this.#wanted = point ?? centerOf(rect);
+    this.#area = intersect(point ? { ...point, width: 1, height: 1 } : rect, target.window);
+    this.#covers = coversOf(target, screen);
+  }
+
+  /** Returns undefined when the answer depends on the flags of `doubted`. */
+  withoutFlags(): Reach | undefined {
+    const certain = this.#around(this.#covers.filter(({ likelihood }) => likelihood === "certain"));
+    if ("cover" in certain) return certain;
+    const safest = this.#around(this.#covers);
+    return "point" in safest ? safest : undefined;
+  }
+
+  get doubted(): Element[] {
+    const unsure = this.#covers.filter(({ likelihood }) => likelihood !== "certain");
+    return [this.target, ...unsure.map(({ element }) => element)];
+  }
+
+  withFlags(shown: ReadonlySet<Element>): Reach {
+    const real = (): Cover[] =>
+      this.#covers.filter((each) => isRealCover(each, this.target, shown));
+    return this.withoutFlags() ?? this.#around(real());
+  }
+
+  #around(covers: Cover[]): Reach {
+    const area = this.#area;
+    if (areaOf(area) === 0) return { cover: undefined };
+    const atWanted = covers.filter(({ rect }) => contains(rect, this.#wanted));
+    if (atWanted.length === 0 && contains(area, this.#wanted)) return { point: this.#wanted };
+    const free = largestFreePart(
+      area,
+      covers.map(({ rect }) => rect),
+    );
+    if (free && Math.min(free.width, free.height) >= minFreePoints)
+      return { point: centerOf(free) };
+    return { cover: mostTelling(atWanted.length > 0 ? atWanted : covers) };
+  }
+}
+
+/** What a person would name: the dialog before its backdrop, and a control before its text. */
+function mostTelling(covers: Cover[]): Element | undefined {
+  const dialog = covers.findLast(({ element }) => element.node.role === "dialog");
+  return (dialog ?? covers.find(({ likelihood }) => likelihood === "certain") ?? covers[0])
+    ?.element;
+}

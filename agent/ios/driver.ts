@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { invalid } from "../../core/error.js";
+import type { Ability, Driver } from "../device/index.js";
+import { readFacts, readVendorId } from "./facts.js";
+import { defaultFirstKeyPauseMs } from "./keys.js";
+import { createPhone } from "./phone.js";
+import { FrontApp } from "./screen/front-app.js";
+import { Pictures } from "./screen/pictures.js";
+import { WdaCamera } from "./wda/camera.js";
+import { Commands } from "./wda/commands.js";
+import { type ConnectionOptions, valueOf, WdaConnection, type WdaReply } from "./wda/connection.js";
+import type { RouteName } from "./wda/routes.js";
+import { WdaSession } from "./wda/session.js";
+import type { ConnectVideo } from "./wda/video.js";
+
+const defaultCommandTimeoutMs = 60_000;
+const defaultProbeTimeoutMs = 10_000;
+
+const descriptionShape = z.object({
+  os: z.object({ version: z.string() }),
+  build: z.object({ version: z.string().optional() }).optional(),
+  /** The phone's address on Wi-Fi, whether or not WDA listens there. */
+  ios: z.object({ ip: z.string().nullish() }).optional(),
+});
+
+export interface WdaDriverOptions extends ConnectionOptions {
+  /** Where WebDriverAgent listens, such as `http://127.0.0.1:8100`. */
+  url: string;
+  /** Reaches this phone's MJPEG port. Without it, flows and the live view use screenshots. */
+  connectVideo?: ConnectVideo | undefined;
+  /** Awaited before an app that can be stopped is launched, and when one is seen in front. */
+  onApp?: (bundleId: string) => Promise<void>;
+  /** How long a command may take, beyond the length of its gesture or typing. Default: 60 s. */
+  commandTimeoutMs?: number;
+  /** How long each request of `probe` and `inspect` may take. Default: 10 s. */
+  probeTimeoutMs?: number;
+  /** The time from the first key that is typed into a field to the second. Default: 520 ms. */
+  firstKeyPauseMs?: number;
+}
+
+/** The port, for an iPhone that runs WebDriverAgent. */
+export interface WdaDriver extends Driver {
+  /** What WDA says of itself. It needs no session, and proves nothing of the main queue. */
+  describe(signal?: AbortSignal): Promise<z.infer<typeof descriptionShape>>;
+}
+
+export function createWdaDriver(options: WdaDriverOptions): WdaDriver {
+  const { commandTimeoutMs = defaultCommandTimeoutMs, onApp } = options;
+  const { probeTimeoutMs = defaultProbeTimeoutMs } = options;
+  const { firstKeyPauseMs = defaultFirstKeyPauseMs } = options;
+  const connection = new WdaConnection(parseUrl(options.url), options);
+  const session = new WdaSession(connection);
+  const camera = new WdaCamera(connection, options.connectVideo);
+  const memory = { frontApp: new FrontApp(), pictures: new Pictures(camera), readMs: 0 };
+  let inabilities = new Map<Ability, string>();
+  const asking =
+    (signal: AbortSignal | undefined) =>
+    (route: RouteName): Promise<WdaReply> =>
+      session.send({ route, signal, timeoutMs: probeTimeoutMs });
+
+  return {
+    probe: (signal) => session.probe({ signal }, probeTimeoutMs),
+    identify: (signal) => readVendorId(asking(signal)),
+    // It makes a WDA session if the driver has none, as the battery needs one.
+    async inspect(signal) {
+      const found = await readFacts(asking(signal));
+      inabilities = found.inabilities;
+      if (!options.connectVideo) inabilities.set("stream video", "no video port is set");
+      if (session.refusesSettings)
+        inabilities.set("take settings", "its WebDriverAgent refuses them");
+      return found.facts;
+    },
+    describe: async (signal) => valueOf(await asking(signal)("status"), descriptionShape),
+    get inabilities() {
+      return inabilities;
+    },
+    get hasUnansweredCommand() {
+      return session.hasUnansweredCommand;
+    },
+    control: (caller) =>
+      createPhone(new Commands(session, caller, commandTimeoutMs), {
+        memory,
+        firstKeyPauseMs,
+        onApp,
+      }),
+    camera,
+    close() {
+      memory.pictures.video.close();
+      return connection.close();
+    },
+  };
+}
+
+function parseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw invalid("the WDA URL", "it must be an HTTP URL, such as http://127.0.0.1:8100.");
+}

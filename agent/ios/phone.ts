@@ -1,0 +1,126 @@
+import { z } from "zod";
+import type { Orientation } from "../../core/flow/values.js";
+import type { Phone } from "../device/index.js";
+import { sizeShape } from "./facts.js";
+import { actionsOf } from "./gestures.js";
+import { typeKeys } from "./keys.js";
+import { canStop, dismissAlerts, resetPhone } from "./reset.js";
+import { Alerts } from "./screen/alerts.js";
+import { readActiveApp, readAppState } from "./screen/front-app.js";
+import { Observer } from "./screen/observer.js";
+import type { ScreenMemory } from "./screen/reader.js";
+import { screenshotOf } from "./wda/camera.js";
+import type { Commands } from "./wda/commands.js";
+import { unlessRefused } from "./wda/connection.js";
+import { appsNamedBy } from "./wda/named-apps.js";
+
+const wdaOrientations: Record<Orientation, string> = {
+  PORTRAIT: "PORTRAIT",
+  LANDSCAPE_LEFT: "LANDSCAPE",
+  LANDSCAPE_RIGHT: "UIA_DEVICE_ORIENTATION_LANDSCAPERIGHT",
+  UPSIDE_DOWN: "UIA_DEVICE_ORIENTATION_PORTRAIT_UPSIDEDOWN",
+};
+
+const elementShape = z.object({ ELEMENT: z.string() });
+const styleShape = z.object({ userInterfaceStyle: z.string() });
+
+export interface PhoneOptions {
+  memory: ScreenMemory;
+  firstKeyPauseMs: number;
+  onApp: ((bundleId: string) => Promise<void>) | undefined;
+}
+
+/** The port's commands for one holder, as requests to WDA. */
+export function createPhone(commands: Commands, options: PhoneOptions): Phone {
+  const { memory } = options;
+  const observer = new Observer(commands, memory);
+  const alerts = new Alerts(commands, observer, memory.pictures);
+  const activeElement = (): Promise<z.infer<typeof elementShape> | undefined> =>
+    commands.readIfPresent("activeElement", elementShape, "no such element");
+  const noteApp = async (bundleId: string): Promise<void> => {
+    if (canStop(bundleId)) await options.onApp?.(bundleId);
+  };
+  /** Only the phone knows which app takes a link. The link has opened even if it will not say. */
+  const noteLinkedApp = async (): Promise<void> => {
+    const bundleId = await phone.activeApp().catch(() => "");
+    if (canStop(bundleId)) memory.frontApp.expect(bundleId);
+  };
+
+  const phone: Phone = {
+    get changes() {
+      return commands.changes;
+    },
+    get hasUnknownOutcome() {
+      return commands.hasUnknownOutcome;
+    },
+    get lastObservation() {
+      return observer.lastObservation;
+    },
+    observe: (how) => observer.observe(how),
+    hasScreenChanged: () => observer.hasScreenChanged(),
+    settle: (limitMs) => observer.settle(limitMs),
+    flaggedAsShown: (elements) => observer.flaggedAsShown(elements),
+    systemAlert: async () => ((await alerts.mayBeOpen()) ? alerts.askForSystems() : undefined),
+    anyAlert: async () => ((await alerts.mayBeOpen()) ? alerts.askForAny() : undefined),
+    isUnderBanner: (point) => alerts.isUnderBanner(point),
+    screenshot: async () => screenshotOf(await commands.send("screenshot")),
+    windowSize: () => commands.read("windowSize", sizeShape),
+    isLocked: async () => (await unlessRefused(commands.read("locked", z.boolean()))) ?? false,
+    isDark: async () =>
+      (await commands.read("deviceInfo", styleShape)).userInterfaceStyle === "dark",
+    hasKeyboardFocus: async () => (await activeElement()) !== undefined,
+    async focusedField() {
+      const field = await activeElement();
+      const type = field && (await commands.send("elementType", { element: field.ELEMENT })).value;
+      if (typeof type !== "string") return "unknown";
+      return type.endsWith("SecureTextField") ? "secure" : "plain";
+    },
+
+    perform(gesture) {
+      const { actions, durationMs } = actionsOf(gesture);
+      memory.pictures.warmUp();
+      return commands.act("actions", { actions }, durationMs);
+    },
+    type: (text) => typeKeys(text, commands, options.firstKeyPauseMs),
+    answerAlert: (name) => commands.act("answerAlert", { name }),
+    dismissSystemAlerts: () => unlessRefused(dismissAlerts(phone, () => alerts.askForSystems())),
+    pressButton: (name) => commands.act("pressButton", { name }),
+    lock: () => commands.act("lock"),
+    async wake() {
+      if (await phone.isLocked()) await unlessRefused(commands.act("unlock"));
+    },
+    setOrientation: (name) => commands.act("orientation", { orientation: wdaOrientations[name] }),
+    setLocation: (latitude, longitude) => commands.act("location", { latitude, longitude }),
+    setDark: (dark) => commands.act("appearance", { name: dark ? "dark" : "light" }),
+    reset(appIds) {
+      memory.frontApp.forget();
+      return resetPhone(phone, commands, appIds, () => alerts.askForAny());
+    },
+
+    async launchApp(bundleId, launchArguments) {
+      await noteApp(bundleId);
+      memory.pictures.warmUp();
+      await commands.act("launchApp", { bundleId, arguments: launchArguments });
+      memory.frontApp.expect(bundleId);
+    },
+    terminateApp: (bundleId) => commands.act("terminateApp", { bundleId }),
+    async openUrl(url) {
+      await commands.act("openUrl", { url });
+      await noteLinkedApp();
+    },
+    appState: (bundleId) => readAppState(bundleId, commands),
+    async activeApp() {
+      const bundleId = await readActiveApp(commands);
+      await noteApp(bundleId);
+      return bundleId;
+    },
+
+    async forward(request) {
+      for (const bundleId of appsNamedBy(request.path, request.body)) await noteApp(bundleId);
+      const reply = await commands.forward(request);
+      if (reply.status === 200 && /\/url(\?|$)/.test(request.path)) await noteLinkedApp();
+      return reply;
+    },
+  };
+  return phone;
+}

@@ -1,0 +1,65 @@
+import type { Alert, Phone } from "../device/index.js";
+import type { Commands } from "./wda/commands.js";
+import { unlessRefused } from "./wda/connection.js";
+
+/** In order of preference. None of them grants, buys, sends or deletes anything. */
+const harmlessButtons = [
+  /^(cancel|not now|later|remind me later|close|dismiss|ignore)$/i,
+  /^(abbrechen|annuler|cancelar|annulla|annuleer|avbryt|отменить|キャンセル|取消|취소)$/i,
+  /^(später|plus tard|más tarde|più tardi|mais tarde|senare|позже|あとで|稍后|나중에)$/i,
+  /^(don[’']t allow|ask app not to track|no,? thanks|no)$/i,
+];
+const maxAlerts = 10;
+
+/** Stopping the home screen or WDA's own runner would take the phone from everyone. */
+export function canStop(bundleId: string): boolean {
+  return (
+    /^[\w.-]{1,200}$/.test(bundleId) &&
+    !/^com\.apple\.springboard$|\.xctrunner$|WebDriverAgentRunner/i.test(bundleId)
+  );
+}
+
+/**
+ * Undoes what a holder left, as far as WDA can. Rejects if WDA does not answer. A step that it
+ * refuses, as iOS before 16.4 does the location, is passed over.
+ */
+export async function resetPhone(
+  phone: Phone,
+  commands: Commands,
+  launchedApps: string[],
+  findAlert: () => Promise<Alert | undefined>,
+): Promise<void> {
+  // First, since the holder's own session may be tied to an app, or answer alerts by itself.
+  await commands.renewSession();
+  await phone.wake();
+  // Before anything is read, since a frozen app would hang that.
+  for (const bundleId of launchedApps) await unlessRefused(phone.terminateApp(bundleId));
+  // Under a system alert, iOS may name the home screen as the app in front.
+  await unlessRefused(dismissAlerts(phone, findAlert));
+  const inFront = await phone.activeApp();
+  if (canStop(inFront)) await unlessRefused(phone.terminateApp(inFront));
+  await unlessRefused(phone.setOrientation("PORTRAIT"));
+  await unlessRefused(commands.act("clearLocation"));
+  // Unlike the Home button, this does nothing more on the home screen.
+  await unlessRefused(commands.act("home"));
+  await unlessRefused(dismissAlerts(phone, findAlert));
+}
+
+/** Answers alerts for as long as they have a harmless button. Gives the one that stays open. */
+export async function dismissAlerts(
+  phone: Phone,
+  findAlert: () => Promise<Alert | undefined>,
+): Promise<Alert | undefined> {
+  for (let count = 0; ; count++) {
+    const alert = await findAlert();
+    const harmless = alert && findHarmless(alert.buttons);
+    if (harmless === undefined || count === maxAlerts) return alert;
+    await phone.answerAlert(harmless);
+  }
+}
+
+/** Beside another button, OK agrees to something. */
+function findHarmless(buttons: string[]): string | undefined {
+  const harmless = buttons.length === 1 ? [/^ok$/i, ...harmlessButtons] : harmlessButtons;
+  return harmless.flatMap((labels) => buttons.filter((button) => labels.test(button)))[0];
+}

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import {
+  flatten,
+  type Observation,
+  type Point,
+  type ScreenNode,
+  type Alert,
+  textsOf,
+} from "../../device/index.js";
+import type { Commands } from "../wda/commands.js";
+import { unlessRefused } from "../wda/connection.js";
+import { detectionPoint } from "../wda/settings.js";
+import { readActiveApp, springboardId } from "./front-app.js";
+import type { Observer } from "./observer.js";
+import type { Pictures } from "./pictures.js";
+
+/** A banner with several lines reaches this far down. */
+const bannerPoints = 200;
+const treePatienceMs = 2000;
+
+/** Finds what the system lays over an app: alerts and notification banners. */
+export class Alerts {
+  constructor(
+    private readonly commands: Commands,
+    private readonly observer: Observer,
+    private readonly pictures: Pictures,
+  ) {}
+
+  /** Asking WDA costs as much as a tap, so a picture that rules every alert out comes first. */
+  async mayBeOpen(): Promise<boolean> {
+    const { commands, pictures, observer } = this;
+    if (observer.hasSeenAlert) return true;
+    const picture = await pictures.present(commands.changedAt, commands.signal);
+    return !(await picture?.isUndimmed());
+  }
+
+  async askForAny(): Promise<Alert | undefined> {
+    const text = await this.#readText();
+    return text === undefined ? undefined : this.#withButtons(text);
+  }
+
+  async askForSystems(): Promise<Alert | undefined> {
+    const since = performance.now();
+    const text = await this.#readText();
+    // WDA reports the app's own alerts too. Those are in the app's tree, if perhaps not in the last reading.
+    if (text === undefined || isAppsOwn(text, this.observer.lastObservation)) return undefined;
+    const now = await this.observer.observe({ settleMs: 0, patienceMs: treePatienceMs, since });
+    return isAppsOwn(text, now) ? undefined : this.#withButtons(text);
+  }
+
+  async #readText(): Promise<string | undefined> {
+    const startedAt = performance.now();
+    const text = await this.commands.readIfPresent("alertText", z.string(), "no such alert");
+    this.pictures.noteRead(performance.now() - startedAt);
+    return text;
+  }
+
+  async #withButtons(text: string): Promise<Alert | undefined> {
+    const shape = z.array(z.string());
+    const buttons = await this.commands.readIfPresent("alertButtons", shape, "no such alert");
+    return buttons && { text, buttons };
+  }
+
+  /** A banner makes the system a second active app, and WDA can say which app is under a point. */
+  async isUnderBanner({ x, y }: Point): Promise<boolean> {
+    const { commands } = this;
+    // With WDA's usual settings, a banner makes the tree the system's, which the observer notices.
+    if (y >= bannerPoints || !commands.session.hasOwnSettings) return false;
+    const shape = z.array(z.object({ bundleId: z.string() }));
+    const apps = (await unlessRefused(commands.read("activeApps", shape))) ?? [];
+    if (apps.length < 2 || !apps.some(({ bundleId }) => bundleId === springboardId)) return false;
+    const detectAt = (activeAppDetectionPoint: string): Promise<unknown> =>
+      commands.send("settings", { settings: { activeAppDetectionPoint } });
+    await detectAt(`${x},${y}`);
+    try {
+      return (await readActiveApp(commands)) === springboardId;
+    } finally {
+      await detectAt(detectionPoint);
+    }
+  }
+}
+
+function isAppsOwn(alertText: string, observation: Observation | undefined): boolean {
+  if (!observation || observation.hidesApp) return false;
+  const { screen } = observation;
+  const lines = alertText.split("\n").filter((line) => line !== "");
+  const showsAll = (nodes: ScreenNode[], wanted: string[]): boolean => {
+    const shown = new Set(nodes.flatMap(textsOf).flatMap((text) => text.split("\n")));
+    return wanted.every((line) => shown.has(line));
+  };
+  const dialogs = screen.withRole("dialog");
+  if (dialogs.some(({ node }) => showsAll(flatten(node), lines.slice(0, 1)))) return true;
+  // A web page's alert is drawn inside the page, with no element of its own.
+  const pages = screen.withRole("scroller").filter(({ node }) => node.type === "WebView");
+  return lines.length > 0 && pages.some(({ node }) => showsAll(flatten(node), lines));
+}

@@ -1,0 +1,82 @@
+import type { Rect, Size } from "../../device/index.js";
+
+/** About four points to the pixel, which still shows a changed digit or a shift of one point. */
+const thumbnailWidth = 100;
+/** Several times the largest iPad's. */
+const maxPixels = 24_000_000;
+/** Of 255. A smaller difference may be the noise of JPEG. */
+const minDifference = 8;
+/** An alert dims all behind it by a fifth or more, which leaves white at 204. */
+const minUndimmed = 230;
+const minUndimmedPixels = 3;
+
+interface Thumbnail extends Size {
+  /** One byte of brightness for each pixel. */
+  data: Buffer;
+}
+
+/** A video frame or a screenshot. It is decoded only if it is looked at, and off the main thread. */
+export class Picture {
+  #thumbnail: Promise<Thumbnail | undefined> | undefined;
+
+  constructor(readonly bytes: Buffer) {}
+
+  /** The share of the screen that differs, outside `ignored`. It is 1 if either cannot be read. */
+  async shareChangedIn(later: Picture, screen?: Size, ignored: Rect[] = []): Promise<number> {
+    if (later.bytes.equals(this.bytes)) return 0;
+    const [one, other] = await Promise.all([this.#decode(), later.#decode()]);
+    if (!one || one.data.length !== other?.data.length) return 1;
+    const isIgnored = new Uint8Array(one.data.length);
+    // Frames stay upright when the phone turns, and then no longer share the screen's coordinates.
+    if (screen && screen.height > screen.width) {
+      for (const rect of ignored) fill(isIgnored, one, rect, one.width / screen.width);
+    }
+    let changed = 0;
+    for (let at = 0; at < one.data.length; at++) {
+      const difference = Math.abs((one.data[at] ?? 0) - (other.data[at] ?? 0));
+      if (difference >= minDifference && !isIgnored[at]) changed++;
+    }
+    return changed / one.data.length;
+  }
+
+  /**
+   * True proves that no alert is open: something is bright at the screen's sides, where no alert,
+   * banner or keyboard reaches. False proves nothing, as a dark app is never bright there.
+   */
+  async isUndimmed(): Promise<boolean> {
+    const thumbnail = await this.#decode();
+    if (!thumbnail) return false;
+    const { data, width, height } = thumbnail;
+    let bright = 0;
+    for (let y = Math.floor(height / 4); y < height * 0.45; y++) {
+      for (const x of [0, 1, width - 2, width - 1]) {
+        if ((data[y * width + x] ?? 0) >= minUndimmed) bright++;
+      }
+    }
+    return bright >= minUndimmedPixels;
+  }
+
+  #decode(): Promise<Thumbnail | undefined> {
+    return (this.#thumbnail ??= shrink(this.bytes).catch(() => undefined));
+  }
+}
+
+async function shrink(bytes: Buffer): Promise<Thumbnail> {
+  const { default: sharp } = await import("sharp");
+  const { data, info } = await sharp(bytes, { limitInputPixels: maxPixels })
+    .resize({ width: thumbnailWidth, kernel: "linear" })
+    .removeAlpha()
+    .greyscale()
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  return { data, width: info.width, height: info.height };
+}
+
+function fill(mask: Uint8Array, { width, height }: Size, rect: Rect, scale: number): void {
+  const left = Math.max(0, Math.floor(rect.x * scale));
+  const right = Math.min(width, Math.ceil((rect.x + rect.width) * scale));
+  const bottom = Math.min(height, Math.ceil((rect.y + rect.height) * scale));
+  for (let y = Math.max(0, Math.floor(rect.y * scale)); y < bottom && left < right; y++) {
+    mask.fill(1, y * width + left, y * width + right);
+  }
+}

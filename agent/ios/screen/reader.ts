@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { pause } from "../../../core/wakeup.js";
+import { areaOf, Screen } from "../../device/index.js";
+import type { Commands } from "../wda/commands.js";
+import { unavailable, valueOf } from "../wda/connection.js";
+import { maxDepths } from "../wda/settings.js";
+import type { FrontApp, Owner } from "./front-app.js";
+import { PageSource } from "./page-source.js";
+import type { Pictures } from "./pictures.js";
+
+const retryGapMs = 50;
+
+/** What a driver knows of its phone's screen, from one holder to the next. */
+export interface ScreenMemory {
+  frontApp: FrontApp;
+  pictures: Pictures;
+  /** How long the last page source took. */
+  readMs: number;
+}
+
+/** One page source. It shows the screen as it was at some time between its start and its end. */
+export interface Reading {
+  source: PageSource;
+  screen: Screen;
+  owner: Owner;
+  isUnderSystemAlert: boolean;
+  startedAt: number;
+  endedAt: number;
+  /** How many changes the holder had made by then. */
+  changes: number;
+}
+
+/** Reads the tree of what is really in front, trying again while WDA has none or an old one. */
+export async function readTree(
+  commands: Commands,
+  memory: ScreenMemory,
+  patienceMs: number,
+): Promise<Reading> {
+  const deadline = performance.now() + patienceMs;
+  for (;;) {
+    const startedAt = performance.now();
+    const result = await readOnce(commands, memory);
+    if (result instanceof Error) {
+      if (startedAt >= deadline) throw result;
+    } else if (result.owner.kind !== "stale") {
+      return result.isUnderSystemAlert ? readBehindAlert(result, commands, memory) : result;
+    }
+    await pause(startedAt + retryGapMs - performance.now(), commands.signal);
+  }
+}
+
+/** WDA can be told to prefer one app, and then gives that app's tree although an alert lies over it. */
+async function readBehindAlert(
+  systems: Reading,
+  commands: Commands,
+  memory: ScreenMemory,
+): Promise<Reading> {
+  const { appId } = memory.frontApp;
+  if (!appId || !commands.session.hasOwnSettings) return systems;
+  const prefer = (defaultActiveApplication: string): Promise<unknown> =>
+    commands.send("settings", { settings: { defaultActiveApplication } });
+  await prefer(appId);
+  try {
+    const apps = await readOnce(commands, memory);
+    const isApps = !(apps instanceof Error) && apps.owner.kind === "launched app";
+    return isApps ? { ...apps, isUnderSystemAlert: true } : systems;
+  } finally {
+    await prefer("auto");
+  }
+}
+
+/** Gives an error, without throwing it, if a later try may do better. */
+async function readOnce(commands: Commands, memory: ScreenMemory): Promise<Reading | Error> {
+  memory.pictures.prepare(memory.readMs, commands.signal);
+  const startedAt = performance.now();
+  const reply = await commands.send("source");
+  const endedAt = performance.now();
+  let json: unknown;
+  try {
+    json = valueOf(reply, z.unknown());
+  } catch (error) {
+    if (reply.refusal?.error === "stale element reference") return error as Error;
+    throw error;
+  }
+  memory.readMs = endedAt - startedAt;
+  memory.pictures.noteRead(memory.readMs);
+
+  const source = new PageSource(
+    json,
+    commands.session.refusesSettings ? maxDepths.usual : maxDepths.own,
+  );
+  const { root } = source;
+  // Every app has a window. Without one, nothing could be found, and so everything would be absent.
+  if (root.children.length === 0 || areaOf(root.rect) === 0) {
+    return unavailable("gives an empty page source. If this lasts, restart it");
+  }
+  let screen = new Screen(root);
+  const { dialog } = screen;
+  const owner = await memory.frontApp.ownerOf(source.appName, dialog !== undefined, commands);
+  const isUnderSystemAlert = owner.kind === "system over an app" && dialog !== undefined;
+  // The system's tree also lists the home screen, which lies unseen behind the app.
+  if (isUnderSystemAlert) screen = new Screen({ ...root, children: [dialog.node] });
+  return {
+    source,
+    screen,
+    owner,
+    isUnderSystemAlert,
+    startedAt,
+    endedAt,
+    changes: commands.changes,
+  };
+}

@@ -1,0 +1,106 @@
+import {
+  compareTrees,
+  isField,
+  type Rect,
+  type Screen,
+  type ScreenNode,
+} from "../../device/index.js";
+import type { Reading } from "./reader.js";
+import { type Frame, videoLagMs, type VideoWatch } from "./video-watch.js";
+
+/** The video must show at least this much of a reading's time. */
+const minFilmedMs = 100;
+/** A pressed button or a switch changes less of the picture than this. A page that slides changes more. */
+const maxSmallShare = 0.03;
+/** The clock and the signal bars change by themselves. */
+const statusBarPoints = 50;
+/** JPEG spreads a change over its block. */
+const blurPoints = 12;
+
+export interface Stillness {
+  isSettled: boolean;
+  isStill: (node: ScreenNode) => boolean;
+  /** Much differs from the reading before, as when a page has begun to slide. */
+  isInTransition: boolean;
+  /** The video's frame that shows the same as the reading, if the video proved it still. */
+  frame?: Frame;
+}
+
+/**
+ * A reading is of a screen at rest if the video did not change while it was taken, or if it agrees
+ * with the reading before it.
+ */
+export async function judgeStillness(
+  reading: Reading,
+  before: Reading | undefined,
+  video: VideoWatch,
+  signal: AbortSignal,
+): Promise<Stillness> {
+  const motion = before && compareTrees(before.screen.root, reading.screen.root);
+  const { startedAt, endedAt, screen } = reading;
+  // Waiting for the video is worth only as long as another reading would take.
+  const deadline = Math.min(endedAt + (endedAt - startedAt), startedAt + 3 * videoLagMs);
+  const isFilmed = await video.frameAfter(startedAt + minFilmedMs, deadline, signal);
+  const frames = isFilmed ? video.framesAround(startedAt) : [];
+  const share = await largestChange(frames, screen);
+  // If the tree has changed and the picture has not, the video is further behind than it should be.
+  const isLagging = (): boolean =>
+    before !== undefined &&
+    motion?.isSmall === false &&
+    isOnePicture(video.framesAround(before.startedAt));
+  if (share === 0 && !isLagging()) {
+    return { isSettled: true, isStill: () => true, isInTransition: false, frame: frames[0] };
+  }
+
+  const followsAction = before?.changes !== reading.changes;
+  const movesOnVideo = share !== undefined && share > maxSmallShare;
+  // Straight after an action, a tree that is just as it was may only mean that the app is slow to react.
+  const isTooEarly = followsAction && (motion?.isNone === true || movesOnVideo);
+  const isKnown = motion !== undefined && !isTooEarly;
+  return {
+    isSettled: isKnown && motion.isSmall,
+    isStill: (node) => isKnown && !motion.moved.has(node),
+    isInTransition: followsAction && (motion?.isSmall !== true || movesOnVideo),
+  };
+}
+
+/** The share of the screen that differs between two frames, leaving out what moves on a screen at rest. */
+export function shareChanged(earlier: Frame, later: Frame, screen: Screen): Promise<number> {
+  return earlier.picture.shareChangedIn(later.picture, screen.bounds, restlessAreasOf(screen));
+}
+
+/** Returns undefined when there are no frames to judge by. */
+async function largestChange(
+  [first, ...later]: Frame[],
+  screen: Screen,
+): Promise<number | undefined> {
+  if (!first) return undefined;
+  const distinct = later.filter(({ picture }, index) => picture !== later[index + 1]?.picture);
+  // The last frame usually differs most, and one that differs is enough.
+  for (const frame of distinct.toReversed()) {
+    const share = await shareChanged(first, frame, screen);
+    if (share > 0) return share;
+  }
+  return 0;
+}
+
+function isOnePicture(frames: Frame[]): boolean {
+  return frames.length > 0 && frames.every(({ picture }) => picture === frames[0]?.picture);
+}
+
+/** Spinners turn, and while the keyboard is up a caret blinks and its keys light up. */
+function restlessAreasOf({ elements, keyboard, bounds }: Screen): Rect[] {
+  const restless = elements.filter(
+    ({ node }) =>
+      node.role === "spinner" || (keyboard && (isField(node) || node === keyboard.node)),
+  );
+  return [
+    { ...bounds, height: statusBarPoints },
+    ...restless.map(({ node: { rect, role } }) => (role === "spinner" ? widen(rect) : rect)),
+  ];
+}
+
+function widen({ x, y, width, height }: Rect): Rect {
+  const added = 2 * blurPoints;
+  return { x: x - blurPoints, y: y - blurPoints, width: width + added, height: height + added };
+}

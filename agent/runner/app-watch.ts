@@ -1,0 +1,49 @@
+import type { Phone } from "../device/index.js";
+import { AppCrash } from "./step-failure.js";
+
+/** Notices when an app stops running although the flow did not stop it. */
+export class AppWatch {
+  /** The last step that changed the phone, which is most likely the one that an app crashed on. */
+  lastAction = "";
+  readonly #watched = new Set<string>();
+
+  constructor(
+    private readonly phone: Phone,
+    private readonly hideValues: (text: string) => string,
+  ) {}
+
+  get isWatching(): boolean {
+    return this.#watched.size > 0;
+  }
+
+  watch(appId: string): void {
+    this.#watched.add(appId);
+  }
+
+  unwatch(appId: string): void {
+    this.#watched.delete(appId);
+  }
+
+  /** For the flow's own app when something else has opened it, such as a link or an earlier flow. */
+  async watchIfInFront(appId: string): Promise<void> {
+    if (appId === "" || this.#watched.has(appId)) return;
+    if ((await this.phone.appState(appId)) === "foreground") this.watch(appId);
+  }
+
+  /** An app whose tree has just been read is alive, so that costs no call. */
+  async checkUnlessShown(shownAppId: string | undefined): Promise<void> {
+    if (shownAppId === undefined || !this.#watched.has(shownAppId)) await this.check();
+  }
+
+  /** Throws once for each crash. An app in the background has not crashed. */
+  async check(): Promise<void> {
+    for (const appId of this.#watched) {
+      if ((await this.phone.appState(appId)) !== "stopped") continue;
+      this.unwatch(appId);
+      const when = this.lastAction && ` after ${this.lastAction}`;
+      throw new AppCrash(
+        `The app crashed${when}: ${this.hideValues(appId)} is no longer running, and the flow did not stop it.`,
+      );
+    }
+  }
+}
