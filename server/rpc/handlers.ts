@@ -20,6 +20,12 @@ type Operation<Db, Caller, Request, Reply> = (
   request: Request,
 ) => Promise<Reply>;
 
+interface WriteOptions<Request, Reply> {
+  together?: boolean;
+  /** Whether a request under a used key is the first one again, in the fields that hold values. */
+  isRepeat?: (db: Reader, request: Request, first: Reply) => Promise<boolean>;
+}
+
 /** These work on a full disk too: removing a build, and ending the work that still needs it. */
 const makeRoom = new Set<DescMethod>([
   AppService.method.removeApp,
@@ -43,7 +49,7 @@ export interface Handlers {
     request: Request,
     context: HandlerContext,
     operation: Operation<Transaction, Principal, Request, Reply>,
-    options?: { together: boolean },
+    options?: WriteOptions<Request, Reply>,
   ) => Promise<Reply>;
   /** A host's change: one transaction. */
   hostWrite: <Request, Reply>(
@@ -56,7 +62,7 @@ export function createHandlers(database: Database): Handlers {
     request: Request,
     context: HandlerContext,
     operation: Operation<Transaction, Principal, Request, Reply>,
-    options?: { together: boolean },
+    options?: WriteOptions<Request, Reply>,
   ): Promise<Reply> => {
     const caller = principalOf(context);
     const { origin } = callOf(context);
@@ -73,6 +79,7 @@ export function createHandlers(database: Database): Handlers {
           await holdAccess(tx, caller);
           return operation(tx, caller, request);
         },
+        async (first) => (await options?.isRepeat?.(database.read(), request, first)) ?? true,
       );
     return makeRoom.has(method) ? withReserve(database.settings, run) : run();
   };

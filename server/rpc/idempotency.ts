@@ -34,6 +34,8 @@ export async function once<Reply extends object>(
   { method, callerId, request }: KeyedCall,
   commit: (work: Work<Reply>) => Promise<Reply>,
   work: Work<Reply>,
+  /** Compares, with what the first call stored, the fields that a request's digest leaves out. */
+  isSameAs: (first: Reply) => Promise<boolean>,
 ): Promise<Reply> {
   if (!request.idempotencyKey) return commit(work);
   if (request.idempotencyKey.length > maxKeyLength) {
@@ -56,20 +58,24 @@ export async function once<Reply extends object>(
   } catch (error) {
     const first = await database.read().from("idempotency_keys").where({ id }).first();
     if (!first) throw error;
-    if (first.request_digest !== request_digest) {
-      throw new TapfleetError(
-        "already_exists",
-        "this idempotency key was used for a different request; use a new one",
-      );
-    }
+    if (first.request_digest !== request_digest) throw differentRequest();
     if (method.output.fields.some((field) => field.proto.options?.debugRedact)) {
       throw new TapfleetError(
         "already_exists",
         "this call has already succeeded, and its secret is shown only once; revoke what it made and call again with a new idempotency key",
       );
     }
-    return fromBinary(method.output, first.reply) as Reply;
+    const reply = fromBinary(method.output, first.reply) as Reply;
+    if (!(await isSameAs(reply))) throw differentRequest();
+    return reply;
   }
+}
+
+function differentRequest(): TapfleetError {
+  return new TapfleetError(
+    "already_exists",
+    "this idempotency key was used for a different request; use a new one",
+  );
 }
 
 export async function pruneIdempotencyKeys(tx: Transaction): Promise<void> {

@@ -5,6 +5,7 @@ import { createHandlers } from "../rpc/handlers.js";
 import type { Database } from "../storage/database.js";
 import { cancelRun, cancelTask } from "./cancel.js";
 import { getTask, listTasks } from "./read.js";
+import { isSameRetry, isSameSubmit } from "./repeats.js";
 import { retryRun } from "./retry-run.js";
 import { getRun, listRuns } from "./runs.js";
 import { checkSubmission, submitRun } from "./submit.js";
@@ -15,9 +16,10 @@ export function createTaskService(database: Database): ServiceImpl<typeof TaskSe
   return {
     submitRun(request, context) {
       checkSubmission(request);
-      return writeOnce(request, context, submitRun, { together: true });
+      return writeOnce(request, context, submitRun, { together: true, isRepeat: isSameSubmit });
     },
-    retryRun: write(retryRun),
+    retryRun: (request, context) =>
+      writeOnce(request, context, retryRun, { isRepeat: isSameRetry }),
     getRun: read(getRun),
     listRuns: read(listRuns),
     watchRun: (request, context) =>
