@@ -124,7 +124,7 @@ onChosenDatabase((dialect) => {
     const host = await ScriptedHost.join(plane, { phones });
     const [other, a, b] = host.deviceIds;
     const key = await withKey(plane, { access: operator, selector: { labels }, maxDevices: 1 });
-    expect(await outcome(submit(key, { selector: { device: other } }))).toBe("failed_precondition");
+    expect(await outcome(submit(key, { selector: { device: other } }))).toBe("not_found");
 
     await submit(key);
     await submit(key);
