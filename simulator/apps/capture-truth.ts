@@ -54,7 +54,7 @@ function viewWithTruth(view: View, around: Surroundings): View {
   return {
     ...view,
     ...traitsByType[view.type],
-    ...(view.id === "PopoverDismissRegion" ? { style: { fill: "#00000000" } } : {}),
+    ...(view.id === "PopoverDismissRegion" ? { style: { fill: "clear" } } : {}),
     rect: frame,
     reportedRect: view.rect,
     isDrawn: !isInOffScreenCell && isDrawn(view, frame, around),

@@ -2,6 +2,7 @@ import { drawApp, drawStatusBar } from "../pictures/drawing.js";
 import { toJpeg, toPng } from "../pictures/encoding.js";
 import { type Shape, box } from "../pictures/shapes.js";
 import { type Rect, moved } from "../screen/geometry.js";
+import type { AppProcess } from "./app-process.js";
 import type { Device } from "./device.js";
 import { displayedProcesses, snapshotOf } from "./display.js";
 
@@ -26,23 +27,25 @@ export function videoFrame(
 
 function drawScreen(device: Device): Shape[] {
   const nowMs = device.clock.now();
-  const [front = [], overlay = []] = displayedProcesses(device).map((process) =>
-    drawApp(snapshotOf(device, process), nowMs),
-  );
-  const statusBar = drawStatusBar(device.statusBarHeight());
-  const { appSwitch } = device;
-  if (!appSwitch) return [...front, ...statusBar, ...overlay];
-
-  // The system moves the picture of an app that is opening. The app's own frames stay as they are.
   const screen = wholeScreen(device);
-  const shift = { x: 0, y: (1 - appSwitch.slide.share) * screen.height };
-  const rising = [box(screen, "#ffffff"), ...front].map((shape) => ({
-    ...shape,
-    frame: moved(shape.frame, shift),
-    clip: moved(shape.clip ?? screen, shift),
-  }));
-  const previous = drawApp(snapshotOf(device, appSwitch.from), nowMs);
-  return [...previous, ...rising, ...statusBar, ...overlay];
+  const draw = (process: AppProcess, behind: Shape[] = [box(screen, "#ffffff")]): Shape[] =>
+    drawApp(snapshotOf(device, process), nowMs, behind);
+
+  let shapes = draw(device.foreground);
+  const { appSwitch } = device;
+  if (appSwitch) {
+    // The system moves the picture of an app that is opening. The app's own frames stay as they are.
+    const shift = { x: 0, y: (1 - appSwitch.slide.share) * screen.height };
+    const rising = shapes.map((shape) => ({
+      ...shape,
+      frame: moved(shape.frame, shift),
+      clip: moved(shape.clip ?? screen, shift),
+    }));
+    shapes = [...draw(appSwitch.from), ...rising];
+  }
+  shapes.push(...drawStatusBar(device.statusBarHeight()));
+  const [, system] = displayedProcesses(device);
+  return system ? draw(system, shapes) : shapes;
 }
 
 function wholeScreen(device: Device): Rect {

@@ -1,5 +1,6 @@
 import { type Point, type Rect, centerOf } from "../screen/geometry.js";
 import { isExposed, isSeen } from "../screen/hit-test.js";
+import { flatten } from "../screen/snapshot.js";
 import type { AppProcess } from "./app-process.js";
 import type { Device } from "./device.js";
 import { displayedProcesses, isUnderBanner, processAt, snapshotOf } from "./display.js";
@@ -15,10 +16,10 @@ export interface Place {
   isTouchable: boolean;
 }
 
-/** The labels that a person can see, each once, from back to front. */
+/** The labels that a person can see, each once, in the order of the tree. */
 export function visibleTexts(device: Device): string[] {
   const labels = displayedProcesses(device).flatMap((process) =>
-    snapshotOf(device, process).elements.flatMap((element) => {
+    flatten(snapshotOf(device, process).root).flatMap((element) => {
       const { view, parent, frame } = element;
       if (!view.label || !parent || !isSeen(element)) return [];
       return isHiddenByBanner(device, process, frame) ? [] : view.label;
@@ -34,7 +35,7 @@ function isHiddenByBanner(device: Device, process: AppProcess, frame: Rect): boo
 /** The first match that can be touched, else the first match. */
 export function locate(device: Device, query: ElementQuery): Place | undefined {
   const places = displayedProcesses(device).flatMap((process) =>
-    snapshotOf(device, process).elements.flatMap((element) => {
+    flatten(snapshotOf(device, process).root).flatMap((element) => {
       const { view, frame, parent } = element;
       const texts = [view.label, view.value, view.placeholder];
       const isMatch = "id" in query ? view.id === query.id : texts.includes(query.text);

@@ -18,11 +18,7 @@ export class Canvas {
   fillBox(frame: Rect, radius: number, color: string, clip: Rect): void {
     const area = overlap(frame, clip);
     if (!area) return;
-    const rgba = Buffer.from(color.slice(1), "hex");
-    const alpha = rgba[3];
-    if (alpha !== undefined) return this.#tint(area, rgba, alpha);
-
-    const row = Buffer.allocUnsafe(area.width * channels).fill(rgba);
+    const row = Buffer.allocUnsafe(area.width * channels).fill(color.slice(1), "hex");
     const corner = Math.min(radius, frame.width / 2, frame.height / 2);
     for (let y = area.y; y < area.y + area.height; y++) {
       const fromEdge = Math.min(y - frame.y, frame.y + frame.height - 1 - y) + 0.5;
@@ -48,19 +44,6 @@ export class Canvas {
         for (let channel = 0; channel < channels; channel++) {
           this.pixels[start + channel] = mix(this.pixels[start + channel], rgb[channel], alpha);
         }
-      }
-    }
-  }
-
-  #tint(area: Rect, [red, green, blue]: Buffer, alpha: number): void {
-    if (alpha === 0) return;
-    const { pixels } = this;
-    for (let y = area.y; y < area.y + area.height; y++) {
-      const start = (y * this.width + area.x) * channels;
-      for (let at = start; at < start + area.width * channels; at += channels) {
-        pixels[at] = mix(pixels[at], red, alpha);
-        pixels[at + 1] = mix(pixels[at + 1], green, alpha);
-        pixels[at + 2] = mix(pixels[at + 2], blue, alpha);
       }
     }
   }

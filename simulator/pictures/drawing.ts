@@ -1,27 +1,25 @@
 import { textInputTypes } from "../screen/attributes.js";
 import { type Rect, centerOf, rect } from "../screen/geometry.js";
 import { type Element, type Snapshot, lineage } from "../screen/snapshot.js";
-import { type Line, type Shape, box, write } from "./shapes.js";
+import { type Line, type Shape, box, dimmed, write } from "./shapes.js";
 
 const white = "#ffffff";
 const black = "#000000";
 const blue = "#0a66d8";
 const gray = "#8e8e93";
 const hairline = "#d1d1d6";
-/** 20% black. */
-const dimming = "#00000033";
 
 const caretBlinkMs = 500;
 const spinnerTurnMs = 1000;
 const spinnerDots = 6;
 
-/** What an app has on screen, back to front. Spinners and carets follow the time. */
-export function drawApp({ root, elements }: Snapshot, nowMs: number): Shape[] {
-  const shapes: Shape[] = [];
+/** Adds what an app has on screen to the shapes behind it. Spinners and carets follow the time. */
+export function drawApp({ elements }: Snapshot, nowMs: number, behind: Shape[]): Shape[] {
+  let shapes = [...behind];
   for (const element of elements) {
     const { view, drawnArea } = element;
     if (!drawnArea) continue;
-    if (view.isModal) shapes.push(box(root.frame, dimming));
+    if (view.isModal) shapes = shapes.map(dimmed);
     for (const shape of draw(element, nowMs)) {
       shape.clip = drawnArea;
       shapes.push(shape);
@@ -84,6 +82,7 @@ function draw(element: Element, nowMs: number): Shape[] {
     case "Popover":
       return [box(frame, hairline, 14), box(inset(frame, 1, 1), "#fafafa", 13)];
     default:
+      if (view.style?.fill === "clear") return [];
       return view.style?.fill ? [box(frame, view.style.fill)] : drawOwnLabel(element);
   }
 }
@@ -98,7 +97,7 @@ function drawField({ view, frame, focused }: Element, nowMs: number): Shape[] {
   const lines = write(view.value || view.placeholder || "", inside, 16, view.value ? black : gray);
   if (focused && Math.floor(nowMs / caretBlinkMs) % 2 === 0) {
     const empty: Line = { kind: "line", frame: inside, color: black, text: "", fontSize: 16 };
-    lines.push({ ...((view.value && lines.pop()) || empty), endsInCaret: true });
+    lines.push({ ...((view.value && lines.pop()) || empty), caretColor: blue });
   }
   return [box(frame, focused ? blue : hairline, 8), box(inset(frame, 1, 1), white, 7), ...lines];
 }

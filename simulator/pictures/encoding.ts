@@ -8,7 +8,7 @@ const cacheSize = 32;
 const recent = new Map<string, Promise<Buffer>>();
 
 export function toPng(picture: Picture): Promise<Buffer> {
-  return encode(picture, "png", (image) => image.png({ compressionLevel: 3 }));
+  return encode(picture, "png", (image) => image.png({ compressionLevel: 1 }));
 }
 
 /** `quality` is from 1 to 100. */

@@ -4,10 +4,11 @@ import { Canvas } from "./canvas.js";
 import { letteringOf } from "./lettering.js";
 import type { Shape } from "./shapes.js";
 
-/** What to paint: the shapes, back to front, that fall in an area, at `scale` pixels to the point. */
 export interface Picture {
+  /** From back to front. The first must cover the whole area. */
   shapes: Shape[];
   area: Rect;
+  /** Pixels to the point. */
   scale: number;
 }
 
@@ -15,18 +16,16 @@ type Paint = (canvas: Canvas, band: Rect) => void;
 
 /** Painting this many pixels takes well under a millisecond, after which other work may run. */
 const bandPixels = 200_000;
-const caretColor = "#0a66d8";
 
 /** Paints in bands, so that the replies and timers of the phones in this process are not held up. */
 export async function paint(picture: Picture): Promise<Canvas> {
   const steps = await Promise.all(picture.shapes.map((shape) => prepare(shape, picture)));
-  const whole = toPixels(picture.area, picture);
-  const canvas = new Canvas(Math.max(1, whole.width), Math.max(1, whole.height));
+  const { width, height } = toPixels(picture.area, picture);
+  const canvas = new Canvas(width, height);
   const bandHeight = Math.ceil(bandPixels / canvas.width);
   for (let y = 0; y < canvas.height; y += bandHeight) {
     await setImmediate();
     const band = rect(0, y, canvas.width, Math.min(bandHeight, canvas.height - y));
-    canvas.fillBox(band, 0, "#ffffff", band);
     for (const step of steps) step(canvas, band);
   }
   return canvas;
@@ -53,7 +52,7 @@ async function prepare(shape: Shape, picture: Picture): Promise<Paint> {
   const caret = rect(x + lettering.width - caretWidth, y, caretWidth, lettering.height);
   return clipped((canvas, part) => {
     canvas.drawLettering(lettering, { x, y }, shape.color, part);
-    if (shape.endsInCaret) canvas.fillBox(caret, 0, caretColor, part);
+    if (shape.caretColor) canvas.fillBox(caret, 0, shape.caretColor, part);
   });
 }
 

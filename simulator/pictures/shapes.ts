@@ -1,6 +1,6 @@
 import type { Rect } from "../screen/geometry.js";
 
-/** Shapes are measured in points. A color is `#rrggbb`, or for a box also `#rrggbbaa`. */
+/** Shapes are measured in points. A color is `#rrggbb`. */
 export type Shape = Box | Line;
 
 export interface Box {
@@ -20,7 +20,8 @@ export interface Line {
   text: string;
   fontSize: number;
   centered?: boolean;
-  endsInCaret?: boolean;
+  /** Draws a caret after the text. */
+  caretColor?: string;
   clip?: Rect;
 }
 
@@ -30,6 +31,17 @@ const lineSpacing = 1.2;
 
 export function box(frame: Rect, color: string, radius = 0): Box {
   return { kind: "box", frame, color, radius };
+}
+
+/** The shape as it looks behind an alert, which lays 20% black over the screen. */
+export function dimmed(shape: Shape): Shape {
+  const caret = shape.kind === "line" && shape.caretColor && { caretColor: dim(shape.caretColor) };
+  return { ...shape, color: dim(shape.color), ...caret };
+}
+
+function dim(color: string): string {
+  const channels = Buffer.from(color.slice(1), "hex").map((level) => Math.round(level * 0.8));
+  return `#${Buffer.from(channels).toString("hex")}`;
 }
 
 /** Writes text in a frame, wrapping it where there is room and shrinking it where there is not. */

@@ -46,7 +46,7 @@ export interface View {
   isModal?: boolean;
   /** Puts this view and its descendants on one of the `layers`. */
   layer?: number;
-  /** A `fill` is `#rrggbb` or `#rrggbbaa`, and makes a container take touches. */
+  /** A `fill` is `#rrggbb` or `clear`, and makes a container take touches. */
   style?: { fill?: string; fontSize?: number; centered?: boolean };
   /** When its animation ends, on the phone's clock. A spinner's may never end. */
   movesUntilMs?: number;

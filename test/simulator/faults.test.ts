@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { get } from "node:http";
 import { expect, test } from "vitest";
-import { connect, failure } from "./wda-client.js";
+import { connect, failure, openApp } from "./wda-client.js";
 
 async function openCounter(capabilities = {}) {
   const wda = await connect({}, capabilities);
@@ -185,4 +185,23 @@ test("routes can fail or vanish, and the phone can run low and hot", async () =>
   faults.setThermalState(3);
   expect(await value("GET /wda/batteryInfo")).toEqual({ level: 0.05, state: 1 });
   expect((await value("GET /wda/device/info")).thermalState).toBe(3);
+});
+
+test("an app acts on a tap, and crashes some time after it", async () => {
+  const { phone, touch, value } = await openApp("counter");
+  phone.faults.crashOnNextTap(100);
+  await touch("increment");
+  expect(phone.state).toMatchObject({
+    counter: { count: 1 },
+    runningApps: ["dev.tapfleet.counter"],
+  });
+  await value("GET /window/size");
+  expect(phone.state).toMatchObject({ foregroundApp: "com.apple.springboard", runningApps: [] });
+});
+
+test("one request is answered with any value", async () => {
+  const { phone, value } = await connect();
+  void phone.faults.answer("GET /screenshot", "");
+  expect(await value("GET /screenshot")).toBe("");
+  expect(await value("GET /screenshot")).toMatch(/^iVBOR/);
 });

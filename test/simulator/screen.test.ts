@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
+import { PNG } from "pngjs";
 import { describe, expect, test } from "vitest";
 import { PageSourceError, startSimulatedPhone } from "../../simulator/index.js";
-import { connect, failure, pngSize } from "./wda-client.js";
+import { connect, failure, openApp, pngSize } from "./wda-client.js";
 
 describe("page source", () => {
   test("XML keeps WDA's attribute order and leaves out what is null or excluded", async () => {
@@ -73,6 +74,31 @@ describe("screenshots", () => {
     expect(await value("GET /screenshot")).not.toBe(before);
     const button = await find("increment");
     expect(pngSize(await value(`GET /element/${button}/screenshot`))).toEqual([654, 100]);
+  });
+
+  test("are dimmed by a fifth behind an alert, whether the app's or the system's", async () => {
+    const { phone, touch, value } = await openApp("lab", { model: "iPhone SE" });
+    const lastPixel = async () => {
+      const { data } = PNG.sync.read(Buffer.from(await value("GET /screenshot"), "base64"));
+      return [...data.subarray(-4, -1)];
+    };
+    expect(await lastPixel()).toEqual([255, 255, 255]);
+    await touch("show-alert");
+    expect(await lastPixel()).toEqual([204, 204, 204]);
+    await touch("OK");
+    phone.faults.showSystemAlert();
+    expect(await lastPixel()).toEqual([204, 204, 204]);
+  });
+
+  test("show a caret that blinks once a second", async () => {
+    const { touch, value } = await openApp("signin", {
+      latency: { timing: { screenshotMs: 500 } },
+    });
+    await touch("email");
+    await value("GET /screenshot");
+    const first = await value("GET /screenshot");
+    expect((await value("GET /screenshot")) === first).toBe(false);
+    expect((await value("GET /screenshot")) === first).toBe(true);
   });
 });
 

@@ -29,11 +29,31 @@ export async function connect(options: SimulatedPhoneOptions = {}, capabilities 
     return reply.value;
   }
 
-  async function node(name: string) {
+  /** Every node of the JSON source, in document order. */
+  async function nodes(query = "") {
     const flatten = (parent) => [parent, ...(parent.children ?? []).flatMap(flatten)];
-    return flatten(await value("GET /source?format=json")).find(
-      (candidate) => candidate.name === name,
-    );
+    return flatten(await value(`GET /source?format=json${query}`));
+  }
+
+  async function node(name: string) {
+    return (await nodes()).find((candidate) => candidate.name === name);
+  }
+
+  /** Taps where each element really is, once the screen is at rest. */
+  async function touch(...ids: string[]) {
+    for (const id of ids) {
+      await phone.whenAtRest();
+      const place = phone.locate({ id }) ?? phone.locate({ text: id });
+      if (!place?.isTouchable) throw new Error(`${id} cannot be touched`);
+      await value("POST /actions", finger(...press(place.center)));
+    }
+  }
+
+  /** How far the phone's clock moves during a call. */
+  async function costOf(endpoint: string, body?: object) {
+    const startMs = phone.now();
+    await send(endpoint, body);
+    return Math.round((phone.now() - startMs) * 10) / 10;
   }
 
   async function centerOf(name: string) {
@@ -47,7 +67,11 @@ export async function connect(options: SimulatedPhoneOptions = {}, capabilities 
     root,
     send,
     value,
+    nodes,
     node,
+    touch,
+    costOf,
+    configure: (settings: object) => value("POST /appium/settings", { settings }),
     centerOf,
     /** Launches an app and lets it come to rest. */
     launch: async (app: string, more = {}) => {
@@ -59,6 +83,14 @@ export async function connect(options: SimulatedPhoneOptions = {}, capabilities 
     find: async (name: string): Promise<string> =>
       (await value("POST /element", { using: "accessibility id", value: name })).ELEMENT,
   };
+}
+
+/** A phone whose clock moves only by the model, with an app at rest and WDA's waits turned off. */
+export async function openApp(app: string, options: SimulatedPhoneOptions = {}) {
+  const wda = await connect({ now: () => 0, ...options });
+  await wda.configure({ animationCoolOffTimeout: 0, waitForIdleTimeout: 0 });
+  await wda.launch(app);
+  return wda;
 }
 
 export function finger(...actions: object[]) {

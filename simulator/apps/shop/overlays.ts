@@ -1,3 +1,4 @@
+import { remember } from "../../bounded.js";
 import { button, page, text } from "../../screen/controls.js";
 import { type Size, rect } from "../../screen/geometry.js";
 import type { View } from "../../screen/view.js";
@@ -55,7 +56,7 @@ function shareSheet({ size }: Stage, store: Store): View {
     );
     const onTap = (): void => {
       store.record(id);
-      store.data.shares.push(`${action}: ${title}`);
+      remember(store.data.shares, `${action}: ${title}`);
       close();
     };
     return { type: "Cell", id, label: action, rect: area, children: [text(action, area)], onTap };
@@ -90,7 +91,7 @@ function presented(size: Size, popover: View, close: () => void): View {
   const region = page("dismiss", size, [], {
     id: "PopoverDismissRegion",
     label: "dismiss popup",
-    style: { fill: "#00000000" },
+    style: { fill: "clear" },
     onTap: close,
   });
   return page("presentation", size, [region, popover]);
