@@ -34,7 +34,7 @@ function drawScreen(device: Device): Shape[] {
   let shapes = draw(device.foreground);
   const { appSwitch } = device;
   if (appSwitch) {
-    // The system moves the picture of an app that is opening. The app's own frames stay as they are.
+    // The system moves the picture of an app that is opening. Its frames stay as they are.
     const shift = { x: 0, y: (1 - appSwitch.slide.share) * screen.height };
     const rising = shapes.map((shape) => ({
       ...shape,

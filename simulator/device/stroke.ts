@@ -6,7 +6,7 @@ export interface Waypoint extends Point {
   atMs: number;
 }
 
-/** One finger, from touching the glass to leaving it. It goes straight from waypoint to waypoint. */
+/** One finger, from touching the glass to leaving it. It goes straight between waypoints. */
 export type Stroke = [down: Waypoint, ...rest: Waypoint[]];
 
 /** UIKit takes a finger for still until it has moved this far. */

@@ -15,7 +15,7 @@ export interface AppFaults {
   /** The app rebuilds its views: every element id goes stale, though the screen is the same. */
   staleElements(): void;
   crashApp(): void;
-  /** The next app to be tapped acts on the tap, and crashes `delayMs` later on the phone's clock. */
+  /** The next app to be tapped acts on the tap, and crashes `delayMs` of phone time later. */
   crashOnNextTap(delayMs?: number): void;
 }
 

@@ -9,7 +9,7 @@ export interface DeviceFaults {
   lock(options?: { passcode?: boolean }): Recover;
   /** SpringBoard shows an alert, which takes every touch and is not in the app's tree. */
   showSystemAlert(alert?: Partial<Alert>): void;
-  /** A notification's banner covers the top of the screen for `ms` of phone time, by default 6 s. */
+  /** A banner covers the top of the screen for `ms` of phone time, by default 6 s. */
   showBanner(banner?: Partial<Banner> & { ms?: number }): void;
   /** `state` is 1 unplugged, which is the default, 2 charging or 3 full. */
   setBattery(level: number, state?: number): void;

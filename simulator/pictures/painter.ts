@@ -17,7 +17,7 @@ type Paint = (canvas: Canvas, band: Rect) => void;
 /** Painting this many pixels takes well under a millisecond, after which other work may run. */
 const bandPixels = 200_000;
 
-/** Paints in bands, so that the replies and timers of the phones in this process are not held up. */
+/** Paints in bands, so that it holds up neither replies nor timers. */
 export async function paint(picture: Picture): Promise<Canvas> {
   const steps = await Promise.all(picture.shapes.map((shape) => prepare(shape, picture)));
   const { width, height } = toPixels(picture.area, picture);

@@ -62,7 +62,7 @@ export function processOf({ runner, session, params }: SessionCall): AppProcess 
   return params.uuid ? session.cachedElement(params.uuid).process : runner.activeApp(session);
 }
 
-/** The element that the path names, else the application. Costly attributes add to the call's cost. */
+/** The element that the path names, else the application. The call pays for costly attributes. */
 export function targetOf(call: SessionCall): Located {
   const { runner, session, params } = call;
   const target = params.uuid
@@ -72,7 +72,7 @@ export function targetOf(call: SessionCall): Located {
   return target;
 }
 
-/** Adds to the call's cost a whole snapshot, and the costly attributes that it goes on to compute. */
+/** Makes the call pay for a snapshot, and for the costly attributes that it then computes. */
 export function chargeForSnapshot({ device, timer }: Call, root: Located): Located {
   const { snapshot } = root.element;
   const { timing } = device.clock;

@@ -90,7 +90,7 @@ export class Runner extends EventEmitter<{ sessionEnded: [id: string]; exit: [] 
     return result;
   }
 
-  /** Waits in real time, and throws if WDA has died by the end, so that a dead runner does nothing more. */
+  /** Waits in real time. It throws if WDA has died, so that a dead runner does nothing more. */
   async wait(ms: number): Promise<void> {
     const { signal } = this.#life;
     if (ms > 0) await setTimeout(ms, undefined, { signal });

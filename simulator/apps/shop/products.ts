@@ -35,7 +35,7 @@ const things = [
   "Towel",
 ];
 
-/** Each thing in each color: Amber Lamp, Amber Mug, and so on to Teal Towel. No two cost the same. */
+/** Each thing in each color: Amber Lamp, Amber Mug, up to Teal Towel. No two cost the same. */
 export const products: Product[] = Object.entries(colors).flatMap(([colorName, color], row) =>
   things.map((thing, column) => {
     const id = row * things.length + column + 1;

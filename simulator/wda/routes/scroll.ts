@@ -72,7 +72,7 @@ async function reveal(call: SessionCall, target: Located): Promise<void> {
   );
 }
 
-/** Moves an element that cannot be touched toward the middle of what scrolls it, and looks at it again. */
+/** Scrolls an element that cannot be touched toward the middle, and looks at it again. */
 export function scrollIntoView({ runner, session }: SessionCall, target: Located): Located {
   const { process, element } = target;
   if (isExposed(element)) return target;
