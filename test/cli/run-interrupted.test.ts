@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import type { ControlPlane } from "../support/control-plane.js";
 import type { spawnTapfleet } from "../support/processes.js";
 import { ScriptedHost } from "../support/scripted-host.js";
@@ -52,17 +51,17 @@ test("when the reader of its output leaves, the next line cancels the run", asyn
     "a.yaml": flow(tapOnce),
     "b.yaml": flow(tapOnce),
   });
-  const command = spawn("run . --wait --junit r.xml");
-  await command.printed(/queued/);
+  const host = await ScriptedHost.join(plane);
+  const command = spawn("run . --junit r.xml");
+  await command.printed(/Run run_/);
+  const { attemptId } = await host.claim();
 
   command.stopReading();
-  const host = await ScriptedHost.join(plane);
-  const { attemptId } = await host.claim();
-  await expect.poll(() => countsOf(plane)).toEqual({ running: 1, cancelled: 1 });
-  await host.report(attemptId, TaskState.CANCELLED);
+  await host.report(attemptId);
 
   expect((await command.exited).code).toBe(3);
-  expect((await readFile(join(cwd, "r.xml"), "utf8")).match(/type="cancelled"/g)).toHaveLength(2);
+  expect(await countsOf(plane)).toEqual({ succeeded: 1, cancelled: 1 });
+  expect(await readFile(join(cwd, "r.xml"), "utf8")).toMatch(/errors="1"[^]*type="cancelled"/);
 });
 
 test("a kill that follows a signal leaves a report that is no pass", async () => {
