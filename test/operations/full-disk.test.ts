@@ -5,7 +5,7 @@ import { Readable } from "node:stream";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createTapfleetClient } from "../../client/client.js";
 import { uploadApp } from "../../client/apps/upload.js";
-import { busyHost, outcome, present } from "../access/rig.js";
+import { bearer, busyHost, outcome, postJson, present } from "../access/rig.js";
 import { ipaOf, newBuild, partsOf, saved } from "../apps/ipa.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onPostgres } from "../support/databases.js";
@@ -70,8 +70,10 @@ describe.runIf(canMountDisks)("on a disk of 24 MiB", () => {
     const taskId = await submit(admin, { app: appId, wait: true });
     const fillAndRefuse = async () => {
       await disk.fill();
+      // The client would repeat this for 15 s. It takes a few to use up the log's own space.
+      const write = () => postJson(url, "FleetService/CreateEnrollmentToken", {}, bearer(token));
       await expect
-        .poll(() => submit(admin, { wait: true }).catch((error) => error.message), { interval: 1 })
+        .poll(async () => (await write()).text(), { interval: 1 })
         .toMatch(/storage is full; .*app remove/);
     };
 

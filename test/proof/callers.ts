@@ -80,6 +80,11 @@ export class Callers {
     return holders;
   }
 
+  /** As far as the event follower has seen. */
+  hasEnded(taskId: string) {
+    return this.#ended.has(taskId);
+  }
+
   /** It gives up only when no task ends for a long time, so a slow machine is not a stuck one. */
   async untilUnfinished(atMost: number) {
     while (this.unfinished.size > atMost) {

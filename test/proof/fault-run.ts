@@ -73,8 +73,11 @@ export async function faultRun(options: RunOptions) {
   const tasks = await checkReplies(fleet, callers, ledger).finally(() => over.abort());
   await follower;
   const programs = [...fleet.servers, ...fleet.hosts].map(({ program }) => program);
-  for (const words of programs.flatMap(({ exits }) => exits))
-    if (!foreseenExits.test(words)) ledger.violations.push(`a process exited: ${words}`);
+  const exits = programs.flatMap((program) => program.exits);
+  for (const { who, how, lastWords } of exits) {
+    if (how !== "exit code 3" || !foreseenExits.test(lastWords))
+      ledger.violations.push(`${who} ended unasked, with ${how}: ${lastWords}`);
+  }
 
   const sessions = ledger.holders.filter(({ kind, commands }) => kind === "session" && commands[0]);
   return {
@@ -90,6 +93,7 @@ export async function faultRun(options: RunOptions) {
       strandedResults: ledger.strandedResults.length,
       ends: tally(tasks.map(({ state }) => enumName(TaskStateSchema, state))),
       kinds: tally(struck),
+      unaskedExits: tally(exits.map(({ how }) => how)),
     },
   };
 }
@@ -112,7 +116,9 @@ async function strike(
     const scene = { ...world, host, server, durationMs } as Scene;
     const fault: Fault = faults[kind];
     const target = targetOf(fault, scene);
-    while (active.size >= faultsAtOnce || active.has(target)) await Promise.race(active.values());
+    const room = target === "fleet" ? 1 : faultsAtOnce;
+    while (active.size >= room || active.has(target) || active.has("fleet"))
+      await Promise.race(active.values());
     await callers.untilUnfinished(backlogShares * share).catch(stuck);
     if (ledger.violations.length > 0) break;
 

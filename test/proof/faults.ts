@@ -9,6 +9,7 @@ import { type Ledger, markedCommand, runsOf } from "./ledger.js";
 import { type Fleet, type Host, startAgent, startServer } from "./rig/fleet.js";
 import { until } from "./rig/patience.js";
 import type { Program } from "./rig/program.js";
+import { rollBack } from "./rollback.js";
 
 export interface Scene {
   fleet: Fleet;
@@ -21,8 +22,8 @@ export interface Scene {
 }
 
 export interface Fault {
-  /** Faults with one target take turns. Others overlap. */
-  target: "server" | "host" | "database" | "callers" | "none";
+  /** Faults with one target take turns. Others overlap, except with one on the whole fleet. */
+  target: "fleet" | "server" | "host" | "database" | "callers" | "none";
   strike(scene: Scene): Promise<unknown>;
 }
 
@@ -37,6 +38,7 @@ export const faults = {
   },
   "freeze a server": { target: "server", strike: (s) => lasting(s, freeze(s.server.program)) },
   "crash PostgreSQL": { target: "database", strike: async ({ fleet }) => fleet.postgres?.crash() },
+  "put a copy of the data back": { target: "fleet", strike: rollBack },
   "kill an agent": { target: "host", strike: (s) => restartAgent(s) },
   "freeze an agent": { target: "host", strike: (s) => lasting(s, freeze(s.host.program)) },
   "cut a link": { target: "host", strike: (s) => lasting(s, s.host.link.cut()) },

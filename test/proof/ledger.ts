@@ -19,6 +19,8 @@ export interface Holder {
   retryLost?: boolean;
   /** Its last step launches an app that is not there. */
   mustFail?: boolean;
+  /** It had not ended when the data was copied, and the copy was put back. */
+  wasRolledBack?: boolean;
   /** Each end that a reply gave for a task, in order. */
   toldEnds: string[];
   /** The steps of a session that its caller was told had succeeded. */
@@ -62,6 +64,8 @@ export class Ledger {
   readonly promisedEvents: { type: string; reason: string }[] = [];
   /** What was on disk in the outboxes of killed agents. */
   readonly strandedResults: AttemptResult[] = [];
+  /** The ranges of ids, which sort by time, that were given out between a copy and its return. */
+  readonly forgottenAttempts: { from: string; to: string }[] = [];
   readonly secrets = new Set<string>();
   readonly violations: string[] = [];
 
@@ -114,12 +118,12 @@ export function markedFlow({ mark, steps, mustFail }: Holder, firstStep = 0) {
   return compileSteps(lines.join("\n"));
 }
 
-/** A holder's commands, divided wherever one of its phones got its first step. */
+/** A holder's commands, divided by phone, and wherever a phone got a task's first step. */
 export function runsOf(holder: Holder) {
   const runs: Command[][] = [];
   for (const command of holder.commands) {
     const run = runs.findLast(([first]) => first?.phone === command.phone);
-    if (run && command.step > 0) run.push(command);
+    if (run && (command.step > 0 || holder.kind === "session")) run.push(command);
     else runs.push([command]);
   }
   return runs;

@@ -18,7 +18,7 @@ const proof = program
       .choices(["postgres", "sqlite"])
       .default("postgres"),
   )
-  .option("--mutations", "break the product in three ways, and see each caught", false)
+  .option("--mutations", "break the product in four ways, and see each caught", false)
   .parse()
   .opts();
 

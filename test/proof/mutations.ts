@@ -27,6 +27,14 @@ export const mutations = [
     fault: "race enrollments",
     caught: /guarantee 4: one enrollment token made \d+ hosts/,
   },
+  {
+    name: "the receipts: a server takes no notice of a host that is ahead of it",
+    file: "server/operations/rollbacks.js",
+    from: "issuedAtMs <= (host?.receipt_at ?? 0)",
+    to: "true",
+    fault: "put a copy of the data back",
+    caught: /guarantee 2: .* ran 2 times with 0 retries/,
+  },
 ] as const;
 
 export async function mutate(build: string, { file, from, to }: (typeof mutations)[number]) {

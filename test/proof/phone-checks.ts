@@ -30,12 +30,18 @@ export function checkPhones(ledger: Ledger) {
   }
 }
 
-/** A task's steps come each once and in order. A session's may have gaps, where a call failed. */
+/**
+ * A task's steps come each once and in order. A session's come at most once, and in order as far as
+ * its caller waited for them: a call that it gave up on may never arrive, or be overtaken.
+ */
 function checkOrder(ledger: Ledger, holder: Holder, run: Command[]) {
   const steps = run.map(({ step }) => step);
-  const isSound = steps.every((step, index) =>
-    holder.kind === "task" ? step === index : step > (steps[index - 1] ?? -1),
-  );
+  const awaited = steps.filter((step) => holder.toldSteps.includes(step));
+  const isSound =
+    holder.kind === "task"
+      ? steps.every((step, index) => step === index)
+      : new Set(steps).size === steps.length &&
+        awaited.every((step, index) => step > (awaited[index - 1] ?? -1));
   if (!isSound) ledger.violate(2, `${holder.id} sent the steps ${steps.join(" ")}`);
 }
 

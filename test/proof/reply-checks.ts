@@ -55,7 +55,8 @@ function checkEnd(ledger: Ledger, holder: Holder, { id, state, attemptCount }: T
   if (state === TaskState.QUEUED || state === TaskState.RUNNING)
     ledger.violate(3, `${id} has no end`);
   checkEndsOnce(ledger, id, holder.toldEnds);
-  if (runs.length > attemptCount)
+  // A rollback forgets attempts. Its task is then lost, and `checkPhones` sees that it ran no more.
+  if (runs.length > attemptCount && !(holder.wasRolledBack && state !== TaskState.SUCCEEDED))
     ledger.violate(2, `${id} ran ${runs.length} times in ${attemptCount} attempts`);
   const ranWhole = runs.some((run) => run.length === holder.steps) && !holder.mustFail;
   if (state === TaskState.SUCCEEDED && !ranWhole)
@@ -102,6 +103,8 @@ async function checkLeases({ admin }: Fleet, ledger: Ledger) {
   for (const { attemptId, state, untouched } of ledger.strandedResults) {
     // A claim that is handed back may repeat an attempt that has been reported already.
     if (untouched || attemptId.startsWith("ses_")) continue;
+    if (ledger.forgottenAttempts.some(({ from, to }) => from < attemptId && attemptId < to))
+      continue;
     const taskId = taskIds.get(attemptId);
     const { attempts } = await insist(() => admin.tasks.getTask({ taskId }));
     const attempt = attempts.find(({ id }) => id === attemptId);

@@ -33,13 +33,22 @@ export async function startCluster(settings: string[] = []) {
   ];
   run("initdb", "-D", data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync");
   const control = ["-D", data, "-l", join(folder, "log"), "-w"];
-  run("pg_ctl", ...control, "-o", options.map((option) => `-c ${option}`).join(" "), "start");
+  const flags = options.map((option) => `-c ${option}`).join(" ");
+  run("pg_ctl", ...control, "-o", flags, "start");
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     /** An immediate stop writes no checkpoint, so the start recovers from the write-ahead log. */
     async crash() {
       const restart = commandOf("pg_ctl", ...control, "-m", "immediate", "restart");
       await promisify(execFile)(...restart, { cwd: folder });
+    },
+    /** Hands `work` the cluster's folder while nothing is writing to it. */
+    async whileStopped(work: (folder: string) => Promise<void>) {
+      const pgCtl = (...args: string[]) =>
+        promisify(execFile)(...commandOf("pg_ctl", ...control, ...args), { cwd: folder });
+      await pgCtl("-m", "fast", "stop");
+      await work(data);
+      await pgCtl("-o", flags, "start");
     },
     stop() {
       run("pg_ctl", "-D", data, "-m", "immediate", "stop");

@@ -45,10 +45,11 @@ export async function startFleet(options: FleetOptions, ledger: Ledger) {
   const token = ledger.noteSecret("the-administrators-key");
   const postgres = options.database === "postgres" ? await startPostgres() : undefined;
   const ports = await Promise.all(postgres ? [freePort(), freePort()] : [freePort()]);
+  const dataDir = await scratchFolder();
   const env = {
     ...timing,
     ...(postgres && { CLOUD_DATABASE_URL: postgres.url }),
-    CLOUD_DATA_DIR: await scratchFolder(),
+    CLOUD_DATA_DIR: dataDir,
     CLOUD_ADMIN_TOKEN: token,
   };
   const dial = (url: string) => {
@@ -101,7 +102,7 @@ export async function startFleet(options: FleetOptions, ledger: Ledger) {
       async () => (await insist(() => idleDevices(admin))).length === hosts.length * phonesPerHost,
     );
   await untilAllIdle();
-  return { postgres, servers, hosts, admin, callersLink, newToken, untilAllIdle };
+  return { dataDir, postgres, servers, hosts, admin, callersLink, newToken, untilAllIdle };
 }
 
 /** A cluster of the run's own, with durable commits, so that it can be crashed. */

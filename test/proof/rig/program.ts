@@ -7,8 +7,8 @@ import { onTestFinished } from "vitest";
 export class Program {
   /** Everything that its processes have written. */
   log = "";
-  /** The last three messages of each process that exited unasked. */
-  readonly exits: string[] = [];
+  /** Each process that ended unasked: its exit code or signal, and its last three messages. */
+  readonly exits: { who: string; how: string; lastWords: string }[] = [];
   readonly #args: string[];
   #child: ChildProcess | undefined;
   #startedAt = 0;
@@ -33,15 +33,24 @@ export class Program {
     this.#child = child;
     this.#startedAt = this.log.length;
     child.stderr.setEncoding("utf8").on("data", (text) => (this.log += text));
-    child.on("close", () => {
-      if (this.#child !== child) return;
-      const messages = this.recentLog.trim().split(/\n(?=\S)/);
-      this.exits.push(messages.slice(-3).join("\n"));
-      this.start();
+    child.on("close", (code, signal) => {
+      const who = `\`${this.#args.slice(1).join(" ")}\` (pid ${child.pid})`;
+      const how = signal ? `signal ${signal}` : `exit code ${code}`;
+      const lastWords = this.recentLog
+        .trim()
+        .split(/\n(?=\S)/)
+        .slice(-3)
+        .join("\n");
+      // It may have ended by itself just before it was to be killed.
+      const wasAsked = this.#child !== child && signal === "SIGKILL";
+      if (!wasAsked) this.exits.push({ who, how, lastWords });
+      const when = new Date().toISOString();
+      this.log += `--- ${when} ${who} ended ${wasAsked ? "as asked" : "unasked"}, with ${how}\n`;
+      if (this.#child === child) this.start();
     });
   }
 
-  signal(signal: "SIGSTOP" | "SIGCONT") {
+  signal(signal: NodeJS.Signals) {
     this.#child?.kill(signal);
   }
 
