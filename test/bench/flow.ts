@@ -1,40 +1,65 @@
-import { runInAppium, startAppium } from "./peers/appium.js";
-import { printTable, timeMs } from "./rig/figures.js";
-import { countAndSignOut, flowRunner, signInAndBrowse } from "./rig/flows.js";
-import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
+import { appium } from "./flow/appium.js";
+import { startChild } from "./flow/child.js";
+import { type Flow, readFlows } from "./flow/files.js";
+import { measure, type Measurement, type System } from "./flow/measure.js";
+import type { OfflineHost } from "./flow/offline-host.js";
+import {
+  type Measurements,
+  printCalls,
+  printFailures,
+  printLoad,
+  printTargets,
+  printTimes,
+  type SystemName,
+} from "./flow/tables.js";
+import { withoutVideo, withVideo } from "./flow/tapfleet.js";
+import { scoped } from "./rig/cleanup.js";
+import { isChosen } from "./rig/tapfleet.js";
 
-type Phone = Awaited<ReturnType<typeof startPhones>>[number];
+/** Runs a command in a network namespace that has only loopback. */
+const offline = [
+  "unshare",
+  "--map-root-user",
+  "--net",
+  "sh",
+  "-c",
+  'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"',
+  "sh",
+];
 
-const flows = { "Sign in and browse": signInAndBrowse, "With an alert": countAndSignOut };
+/** The floor needs the simulator's own knowledge, so it runs in the phones' processes. */
+const floor: System = {
+  phones: { count: 60, perProcess: 15 },
+  start: async () => [{ run: (phone, each) => phone.runFloor(each) }],
+};
 
-/** Once at full speed to warm up, then once by the clock: nearly all of that is the model's waits. */
-async function measure(phone: Phone, run: () => Promise<unknown>) {
-  phone.setLatency("none");
-  await run();
-  phone.setLatency("realistic");
-  const before = phone.requests.length;
-  const seconds = (await timeMs(run)) / 1000;
-  const counts = new Map<string, number>();
-  for (const { command } of phone.requests.slice(before)) {
-    const kind = command.replace(/^\w+ /, "").replace(/[\dA-F-]{36}/, "ID");
-    counts.set(kind, (counts.get(kind) ?? 0) + 1);
-  }
-  return { seconds, calls: [...counts].map(([kind, count]) => `${count} ${kind}`).join(", ") };
-}
+const systems: [SystemName, (flows: Flow[]) => Promise<Measurement>][] = [
+  ["Tapfleet", (flows) => measure(withVideo, flows)],
+  ["Tapfleet, no video", (flows) => measure(withoutVideo, flows)],
+  [
+    "maestro-runner",
+    (flows) =>
+      startChild<OfflineHost>(new URL("flow/offline-host.ts", import.meta.url), offline)(
+        "measure",
+        flows,
+      ),
+  ],
+  ["Appium", (flows) => measure(appium, flows)],
+  ["Floor", (flows) => measure(floor, flows)],
+];
 
+/** The systems take turns, so that none is slowed by another's use of the processor. */
 export default async function flow() {
-  const [ourPhone, theirPhone] = await startPhones(2);
-  const [server, appium] = await Promise.all([startServer("PostgreSQL"), startAppium()]);
-  await startAgent(server, [ourPhone.url]);
-  const driver = await appium.openSession(theirPhone.url);
-  const rows = [];
-  for (const [name, steps] of Object.entries(flows)) {
-    const ours = await measure(ourPhone, await flowRunner(server, steps));
-    const theirs = await measure(theirPhone, () => runInAppium(driver, steps));
-    for (const [system, { seconds, calls }] of Object.entries({ Tapfleet: ours, Appium: theirs })) {
-      const ratio = seconds / theirs.seconds;
-      rows.push({ Flow: name, System: system, s: seconds, "÷ Appium": ratio, "WDA calls": calls });
-    }
+  const flows = await readFlows();
+  const measurements: Measurements = new Map();
+  for (const [name, measureOn] of systems.filter(([each]) => isChosen(each))) {
+    console.error(`Measuring: ${name}`);
+    measurements.set(name, await scoped(() => measureOn(flows)));
   }
-  printTable("A 20-step flow on a phone with realistic latency", rows);
+  if (measurements.size === 0) throw new Error("BENCH_ONLY matches no system");
+  printTimes(flows, measurements);
+  printTargets(flows, measurements);
+  printCalls(flows, measurements);
+  printFailures(flows, measurements);
+  printLoad(measurements);
 }

@@ -1,7 +1,10 @@
-import { runInAppium, startAppium } from "./peers/appium.js";
+import { findSettings, runScript } from "./flow/appium-script.js";
+import { rehearse } from "./flow/rehearsal.js";
+import { readSteps } from "./flow/steps.js";
+import { startAppium } from "./peers/appium.js";
 import { scoped } from "./rig/cleanup.js";
 import { printTable } from "./rig/figures.js";
-import { flowRunner, signInAndBrowse } from "./rig/flows.js";
+import { flowRunner, signInAndBrowse, yamlOf } from "./rig/flows.js";
 import { cpuMsOf, memoryMiBOf } from "./rig/processes.js";
 import { isChosen, startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
@@ -20,8 +23,11 @@ const systems: Record<string, System> = {
   "Appium's server": async (wdaUrls) => {
     const { pid, openSession } = await startAppium();
     const drivers = [];
-    for (const url of wdaUrls) drivers.push(await openSession(url));
-    return { pid, runners: drivers.map((driver) => () => runInAppium(driver, signInAndBrowse)) };
+    for (const url of wdaUrls)
+      drivers.push(await openSession(url, { ...findSettings, waitForIdleTimeout: 1 }));
+    const screen = await drivers[0].getWindowRect();
+    const script = await rehearse(readSteps(yamlOf(signInAndBrowse)), { list: { openRow: 22 } });
+    return { pid, runners: drivers.map((driver) => () => runScript(driver, screen, script)) };
   },
 };
 

@@ -3,11 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { remote } from "webdriverio";
 import { appiumMain, clientsFolder } from "../../clients/programs.js";
-import type { Step, Target } from "../rig/flows.js";
 import { startProgram, until } from "../rig/processes.js";
-
-/** What the agent sets in its own WDA session. */
-const wdaSettings = { waitForIdleTimeout: 1, snapshotMaxDepth: 62 };
 
 /** Appium takes seconds to listen, so its port is below those that the kernel hands out meanwhile. */
 async function quietPort() {
@@ -16,6 +12,19 @@ async function quietPort() {
   await once(probe, "listening");
   await once(probe.close(), "close");
   return port;
+}
+
+/** What has the XCUITest driver use a WDA that runs already. */
+export function capabilitiesFor(wdaUrl: string) {
+  return {
+    platformName: "iOS",
+    "appium:automationName": "XCUITest",
+    "appium:udid": `phone-${new URL(wdaUrl).port}`,
+    "appium:platformVersion": "18.5",
+    "appium:webDriverAgentUrl": wdaUrl,
+    "appium:skipLogCapture": true,
+    "appium:newCommandTimeout": 0,
+  };
 }
 
 /** One Appium server with its XCUITest driver, and with its log of each request off. */
@@ -28,49 +37,15 @@ export async function startAppium() {
   });
   await until("Appium to listen", () => fetch(`${url}/status`).catch(() => false));
 
-  async function openSession(wdaUrl: string) {
+  async function openSession(wdaUrl: string, settings: object = {}) {
     const driver = await remote({
       hostname: "127.0.0.1",
       port,
       logLevel: "silent",
-      capabilities: {
-        platformName: "iOS",
-        "appium:automationName": "XCUITest",
-        "appium:udid": `phone-${new URL(wdaUrl).port}`,
-        "appium:platformVersion": "18.5",
-        "appium:webDriverAgentUrl": wdaUrl,
-        "appium:skipLogCapture": true,
-        "appium:newCommandTimeout": 0,
-      } as WebdriverIO.Capabilities,
+      capabilities: capabilitiesFor(wdaUrl) as WebdriverIO.Capabilities,
     });
-    await driver.updateSettings(wdaSettings);
+    await driver.updateSettings(settings);
     return driver;
   }
   return { url, pid, openSession };
-}
-
-/** Takes the steps as a test would: one find for each element, and no call that is not needed. */
-export async function runInAppium(driver: WebdriverIO.Browser, steps: Step[]) {
-  const find = (target: Target) =>
-    driver.$(
-      "id" in target
-        ? `~${target.id}`
-        : `-ios predicate string:label == ${JSON.stringify(target.text)}`,
-    );
-  let tapped: WebdriverIO.Element | undefined;
-  for (const step of steps) {
-    if (step === "scroll") {
-      await driver.execute("mobile: swipe", { direction: "up" });
-    } else if ("launchApp" in step) {
-      await driver.execute("mobile: terminateApp", { bundleId: step.launchApp });
-      await driver.execute("mobile: launchApp", { bundleId: step.launchApp });
-    } else if ("tapOn" in step) {
-      tapped = await find(step.tapOn).getElement();
-      await tapped.click();
-    } else if ("inputText" in step) {
-      await tapped?.addValue(step.inputText);
-    } else if (!(await find(step.assertVisible).isDisplayed())) {
-      throw new Error(`Appium did not see ${JSON.stringify(step.assertVisible)}`);
-    }
-  }
 }

@@ -1,14 +1,15 @@
 import { TaskState } from "../../../dist/client/index.js";
+import type { Target } from "../flow/steps.js";
 import { compileFlow, type Server } from "./tapfleet.js";
 
-export type Target = { id: string } | { text: string };
+type Submission = Parameters<Server["client"]["tasks"]["submitRun"]>[0];
 
-/** A step as Maestro writes it, so that one list serves Tapfleet and its peers. */
+/** A step as Maestro writes it. */
 export type Step =
-  | "scroll"
   | { launchApp: string }
   | { tapOn: Target }
   | { inputText: string }
+  | { scrollUntilVisible: { element: Target } }
   | { assertVisible: Target };
 
 export const signInAndBrowse: Step[] = [
@@ -28,34 +29,10 @@ export const signInAndBrowse: Step[] = [
   { assertVisible: { text: "Details for Row 3" } },
   { tapOn: { id: "BackButton" } },
   { assertVisible: { text: "Row 5" } },
-  "scroll",
+  { scrollUntilVisible: { element: { text: "Row 22" } } },
   { assertVisible: { text: "Row 22" } },
   { tapOn: { text: "Row 22" } },
   { assertVisible: { text: "Details for Row 22" } },
-];
-
-/** It has taps in a row, a refusal and an alert. */
-export const countAndSignOut: Step[] = [
-  { launchApp: "dev.tapfleet.counter" },
-  { tapOn: { text: "Add one" } },
-  { tapOn: { id: "increment" } },
-  { tapOn: { text: "Add one" } },
-  { assertVisible: { text: "Count: 3" } },
-  { launchApp: "dev.tapfleet.signin" },
-  { tapOn: { id: "submit" } },
-  { assertVisible: { id: "error" } },
-  { assertVisible: { text: "Wrong email or password" } },
-  { tapOn: { id: "email" } },
-  { inputText: "grace" },
-  { tapOn: { id: "password" } },
-  { inputText: "correct-horse" },
-  { tapOn: { id: "submit" } },
-  { assertVisible: { text: "Signed in as grace" } },
-  { tapOn: { id: "sign-out" } },
-  { assertVisible: { text: "Sign out?" } },
-  { tapOn: { text: "Cancel" } },
-  { assertVisible: { text: "Sign out" } },
-  { assertVisible: { text: "Signed in as grace" } },
 ];
 
 export function yamlOf(steps: Step[]) {
@@ -63,14 +40,17 @@ export function yamlOf(steps: Step[]) {
   return `appId: com.apple.springboard\n---\n${lines.join("")}`;
 }
 
-/** Gives a function that submits the flow, and resolves when it has passed. */
-export async function flowRunner({ client }: Server, steps: Step[]) {
+/** Submits one task, and resolves when it has passed. */
+export async function runToEnd({ client }: Server, request: Submission) {
+  const { run } = await client.tasks.submitRun(request);
+  let task;
+  for await (const { tasks } of client.tasks.watchRun({ runId: run?.id }))
+    task = tasks.at(-1) ?? task;
+  if (task?.state !== TaskState.SUCCEEDED) throw new Error(`a flow ended: ${task?.message}`);
+}
+
+/** Gives a function that runs the flow on any phone. */
+export async function flowRunner(server: Server, steps: Step[]) {
   const flows = await compileFlow(yamlOf(steps));
-  return async () => {
-    const { run } = await client.tasks.submitRun({ flows });
-    let task;
-    for await (const { tasks } of client.tasks.watchRun({ runId: run?.id }))
-      task = tasks.at(-1) ?? task;
-    if (task?.state !== TaskState.SUCCEEDED) throw new Error(`a flow ended: ${task?.message}`);
-  };
+  return () => runToEnd(server, { flows });
 }

@@ -20,8 +20,9 @@ const databases = ["PostgreSQL", "SQLite"] as const;
 export type DatabaseName = (typeof databases)[number];
 export type Server = Awaited<ReturnType<typeof startServer>>;
 
-/** `BENCH_ONLY=SQLite` leaves out the systems, databases or inputs whose names lack that. */
-export const isChosen = (name: string) => name.includes(process.env["BENCH_ONLY"] ?? "");
+/** `BENCH_ONLY=SQLite` leaves out the systems, databases or inputs whose names lack that. `A|B` keeps both. */
+export const isChosen = (name: string) =>
+  (process.env["BENCH_ONLY"] ?? "").split("|").some((part) => name.includes(part));
 
 export function chosenDatabases() {
   return databases.filter(isChosen);
@@ -77,7 +78,7 @@ export function startAgent(server: Server, wdaUrls: string[]) {
 
 export async function startAgentWith(
   { client }: Server,
-  phones: ({ wdaUrl: string } | { udid: string })[],
+  phones: ({ wdaUrl: string; mjpegUrl?: string } | { udid: string })[],
   settings: Record<string, string> = {},
 ) {
   const name = "bench";

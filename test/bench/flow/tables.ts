@@ -1,0 +1,110 @@
+import { median, printTable } from "../rig/figures.js";
+import type { Flow } from "./files.js";
+import type { Measurement, Run } from "./measure.js";
+
+export type SystemName = "Tapfleet" | "Tapfleet, no video" | "maestro-runner" | "Appium" | "Floor";
+export type Measurements = Map<SystemName, Measurement>;
+
+const ours: SystemName[] = ["Tapfleet", "Tapfleet, no video"];
+
+const targets: [ours: SystemName, peer: SystemName, atMost: number][] = [
+  ["Tapfleet", "maestro-runner", 0.5],
+  ["Tapfleet", "Appium", 0.75],
+  ["Tapfleet, no video", "Appium", 1],
+  ["Tapfleet", "Floor", 1.25],
+];
+
+/** A call waits on about one timer, and the quickest that flows make take 40 ms. */
+const maxMeanLateMs = 10;
+
+const passed = (runs: Run[]) => runs.filter((run) => run.failure === undefined);
+const medianSeconds = (runs: Run[]) => median(runs.flatMap((run) => run.ms ?? [])) / 1000;
+const orDash = (figure: number) => (Number.isNaN(figure) ? "–" : figure);
+
+export function printTimes(flows: Flow[], measurements: Measurements) {
+  const rows = flows.flatMap((flow, index) =>
+    [...measurements].map(([system, { results }]) => {
+      const { runs, settings = "" } = results[index];
+      return {
+        Flow: flow.name,
+        System: system,
+        "Median s": orDash(medianSeconds(runs)),
+        Passed: `${passed(runs).length} of ${runs.length}`,
+        Settings: settings,
+      };
+    }),
+  );
+  printTable("Flows on the realistic model: the median of the runs that passed", rows);
+}
+
+/** A target is met only if Tapfleet also passed every run. */
+export function printTargets(flows: Flow[], measurements: Measurements) {
+  const rows = flows.map((flow, index) => {
+    const row: Record<string, string> = { Flow: flow.name };
+    for (const [system, peer, atMost] of targets) {
+      const [own, theirs] = [system, peer].map(
+        (name) => measurements.get(name)?.results[index].runs,
+      );
+      if (own && theirs) row[`${system} ÷ ${peer}, at most ${atMost}`] = judge(own, theirs, atMost);
+    }
+    return row;
+  });
+  if (Object.keys(rows[0]).length > 1) printTable("Targets", rows);
+}
+
+function judge(own: Run[], theirs: Run[], atMost: number) {
+  if (passed(own).length < own.length) return "missed: Tapfleet failed a run";
+  if (passed(theirs).length === 0) return "unknown: the peer never passed";
+  const ratio = medianSeconds(own) / medianSeconds(theirs);
+  return `${ratio.toFixed(3)} ${ratio <= atMost ? "met" : "missed"}`;
+}
+
+export function printCalls(flows: Flow[], measurements: Measurements) {
+  const rows = flows.flatMap((flow, index) => {
+    const byKind = new Map<string, Record<string, string | number>>();
+    for (const system of ours) {
+      const runs = passed(measurements.get(system)?.results[index].runs ?? []);
+      const calls = runs.flatMap((run) => run.calls);
+      for (const kind of new Set(calls.map((call) => call.kind))) {
+        const times = calls.filter((call) => call.kind === kind).map((call) => call.ms);
+        byKind.set(kind, {
+          ...(byKind.get(kind) ?? { Flow: flow.name, Call: kind }),
+          [`${system}: calls`]: times.length / runs.length,
+          [`${system}: s`]: times.reduce((sum, ms) => sum + ms, 0) / runs.length / 1000,
+        });
+      }
+    }
+    return [...byKind.values()];
+  });
+  if (rows.length > 0) printTable("Tapfleet's calls to WDA: the mean of a run that passed", rows);
+}
+
+export function printFailures(flows: Flow[], measurements: Measurements) {
+  const rows = [...measurements].flatMap(([system, { results }]) =>
+    results.flatMap(({ runs }, index) => {
+      const [first, ...others] = runs.flatMap((run) => run.failure ?? []);
+      if (first === undefined) return [];
+      const cause = first.replaceAll(/[\s|]+/g, " ").slice(0, 300);
+      return {
+        Flow: flows[index].name,
+        System: system,
+        Runs: others.length + 1,
+        "First cause": cause,
+      };
+    }),
+  );
+  if (rows.length > 0) printTable("Runs that failed", rows);
+}
+
+export function printLoad(measurements: Measurements) {
+  const rows = [...measurements].map(([system, { load, tookMs }]) => ({
+    System: system,
+    "Phones at once": load.phones,
+    "Took s": tookMs / 1000,
+    "CPU busy %": load.busyShare * 100,
+    "Timers late, mean ms": load.meanLateMs,
+    "Timers late, p99 ms": load.p99LateMs,
+    "Times are": load.meanLateMs <= maxMeanLateMs ? "sound" : "too long: lower BENCH_PHONES",
+  }));
+  printTable("How well the machine kept the model's time", rows);
+}
