@@ -1,11 +1,13 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { outcome } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onEachDatabase } from "../support/databases.js";
 import { countOnce, submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
-import { emptyPostgresDatabase } from "../released/fixture-rig.js";
-import { databaseFilesHolding, downToRelease, newPassword } from "./rig.js";
+import { emptyPostgresDatabase, unpackFixture } from "../released/fixture-rig.js";
+import { secret } from "../released/release-rig.js";
+import { databaseFilesHolding, downToRelease, filesHolding, newPassword } from "./rig.js";
 
 onEachDatabase((dialect) => {
   test("an upgrade seals the secrets of unfinished tasks, and leaves no clear copy in the files", async () => {
@@ -60,4 +62,15 @@ onEachDatabase((dialect) => {
     await plane.restart();
     expect((await (await ScriptedHost.join(plane)).claim()).secrets).toEqual(request.secrets);
   });
+});
+
+test("the folder that the release wrote holds its queued run's secret no more once it is served", async () => {
+  const { folder, writtenAt } = await unpackFixture("sqlite");
+  const CLOUD_DATA_DIR = join(folder, "server");
+  expect(filesHolding(CLOUD_DATA_DIR, secret)).not.toEqual([]);
+
+  const plane = await startControlPlane("sqlite", { CLOUD_DATA_DIR }, Date.parse(writtenAt) - Date.now());
+
+  expect(filesHolding(CLOUD_DATA_DIR, secret)).toEqual([]);
+  expect(await plane.sql("run_secrets")).toHaveLength(1);
 });

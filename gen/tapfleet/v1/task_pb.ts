@@ -344,7 +344,8 @@ export type AttemptResult = Message<"tapfleet.v1.AttemptResult"> & {
 
   /**
    * A secret went into a field that is not secure, or was seen on the screen. Only an explicit
-   * false lets everyone see the pictures of an attempt that was given secrets.
+   * false lets everyone see the pictures of an attempt that was given secrets. An agent that resets
+   * the phone between runs sets it for every attempt that began, also for one with no secrets.
    *
    * @generated from field: optional bool secret_on_screen = 7;
    */
