@@ -209,7 +209,7 @@ export class DeviceWorker {
       link.heartbeatNow.wake();
     }
     // The result frees the device, so it waits for the reset. The next check repeats a failed one.
-    if (needsReset) await this.#settle(this.#services.cancel);
+    if (needsReset) result.phoneReset = (await this.#settle(this.#services.cancel)) === undefined;
     this.handover.end();
     holdings.finish(result);
   }

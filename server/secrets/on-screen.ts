@@ -40,7 +40,7 @@ export function restrictionAfter(
   result: AttemptResult,
 ): AttemptRow["restricted"] {
   if (result.secretOnScreen === undefined) return attempt.restricted;
-  // The agent speaks only of this attempt, and does not reset the phone within a run.
+  // The agent speaks only of this attempt, and need not have reset the phone within a run.
   const follows = parseSecretRuns(attempt.secret_runs_before).some(
     (run) => run.runId === attempt.run_id,
   );
@@ -70,7 +70,7 @@ export async function noteScreenLate(
   await setSecretRuns(tx, device, secretRunsAfter(attempt, callerId, result));
 }
 
-/** For a session that its agent began, which it does by resetting the phone. */
+/** For a session that has reset the phone, as each does when it begins and after it ends. */
 export async function noteReset(tx: Transaction, deviceId: string, leaseId: string): Promise<void> {
   await setSecretRuns(tx, unlessUsedSince(tx, deviceId, leaseId).whereNotNull("secret_runs"), null);
 }
@@ -80,6 +80,7 @@ function secretRunsAfter(
   callerId: string,
   result: AttemptResult | undefined,
 ): Json | null {
+  if (result?.phoneReset) return null;
   const runs = result && hasBegun(result) ? [] : parseSecretRuns(attempt.secret_runs_before);
   const leftNothing = result && !hasBegun(result) && !result.secretOnScreen;
   if (attempt.restricted && !leftNothing && !runs.some((run) => run.runId === attempt.run_id))

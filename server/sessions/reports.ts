@@ -17,7 +17,7 @@ export async function acceptSessionEnd(
   if (session.log) return ResultVerdict.DUPLICATE;
   session.log = encodeSteps(result.steps);
   await tx.from("sessions").where("id", session.id).update({ log: session.log });
-  if (result.state === TaskState.SUCCEEDED)
+  if (result.phoneReset || result.state === TaskState.SUCCEEDED)
     await noteReset(tx, session.device_id ?? "", session.lease_id ?? "");
   if (session.state === "active") {
     const reason = storable(result.message, 1000) || "its agent ended it";

@@ -120,6 +120,17 @@ onChosenDatabase((dialect) => {
       expect(await refusalOf(client)).toMatchObject(showsSecret);
   });
 
+  test("a phone that its agent has reset after the attempt may be watched at once", async () => {
+    const { host, ci, viewer, begin, download } = await start();
+    await submit(ci, { secrets });
+    const { attemptId, artifactId } = await begin();
+
+    await host.report(attemptId, TaskState.FAILED, { secretOnScreen: true, phoneReset: true });
+
+    expect(await refusalOf(viewer)).toBeUndefined();
+    expect(await download(viewer, artifactId)).toBe("permission_denied");
+  });
+
   test("a lost attempt leaves the phone restricted, until its result says that nothing was shown", async () => {
     const { plane, host, ci, viewer, begin } = await start();
     await submit(ci, { secrets });

@@ -58,7 +58,7 @@ onChosenDatabase((dialect) => {
     expect(await download(viewer, lost.artifactId)).toBe(seen);
   });
 
-  test("a secret that is left on screen restricts the rest of its run on that phone, and not the next run", async () => {
+  test("a secret that is left on screen with no reset restricts the rest of its run on that phone, and not the next run", async () => {
     const { host, ci, viewer, begin, attempt, download } = await startLab(dialect);
     await submit(ci, { flows: [countOnce, countOnce, countOnce, countOnce], secrets });
     const outcomes = [];

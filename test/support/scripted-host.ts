@@ -115,6 +115,7 @@ export class ScriptedHost {
       untouched?: boolean;
       installFailed?: boolean;
       secretOnScreen?: boolean;
+      phoneReset?: boolean;
     } = {},
   ) {
     const results = [{ attemptId, state, ...more }];
