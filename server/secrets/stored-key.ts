@@ -9,7 +9,7 @@ import { isKeyText, SecretsKey } from "./key.js";
 // database, lasts as long, and is already shared by all the servers.
 
 /** The group of the store that holds keys, each under its id, so that none overwrites another. */
-export const keyGroup = "secrets-keys";
+const keyGroup = "secrets-keys";
 
 export async function makeStoredKey(store: ArtifactStore): Promise<SecretsKey> {
   const hex = randomBytes(32).toString("hex");
