@@ -4,9 +4,13 @@ import { optional } from "./columns.js";
 const columns = [
   ["events", "caller_id"],
   ["epochs", "name"],
+  ["artifacts", "device_id"],
+  ["artifacts", "caller_id"],
 ] as const;
 
 const indexes = {
+  artifacts_caller: "artifacts (caller_id, id)",
+  artifacts_device: "artifacts (device_id, id)",
   epochs_name: "epochs (name) where name is not null",
   principals_name: "principals (name)",
   sessions_caller: "sessions (caller_id, id)",
@@ -14,12 +18,16 @@ const indexes = {
 };
 
 const newFilters = ["site_id", "actor_id", "caller_id"];
-const narrowerFilters = ["host_id", "device_id", "subject_id", "correlation_id"];
+const narrowerFilters = ["type", "host_id", "device_id", "subject_id", "correlation_id"];
 
 /** What finds events by name, and what lets a limited key read its own work from an index. */
 export async function up(knex: Knex): Promise<void> {
   for (const [name, column] of columns)
     await knex.schema.alterTable(name, (table) => optional(table, column));
+  await knex("artifacts").update({
+    device_id: knex("attempts").whereRaw("id = artifacts.attempt_id").select("device_id"),
+    caller_id: knex("tasks").whereRaw("id = artifacts.task_id").select("caller_id"),
+  });
   for (const [name, definition] of Object.entries(indexes))
     await knex.raw(`create index ${name} on ${definition}`);
 

@@ -3,9 +3,11 @@ import { type Command, Option } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
 import { enumValue } from "../../core/enum-names.js";
 import { pages } from "../../core/pages.js";
+import { describeSelector } from "../../core/selector.js";
 import {
   type Access,
   type AccessSchema,
+  type ApiKey,
   RoleSchema,
 } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { word } from "../format.js";
@@ -52,4 +54,13 @@ export async function siteNamer(
   }
   return (access) =>
     access?.allSites ? "all" : (access?.sites ?? []).map((id) => names.get(id) ?? id).join(",");
+}
+
+export function limitsOf({
+  selector,
+  maxDevices,
+}: Pick<ApiKey, "selector" | "maxDevices">): string {
+  return [selector && describeSelector(selector), maxDevices > 0 && `${maxDevices} at once`]
+    .filter(Boolean)
+    .join("; ");
 }

@@ -2,13 +2,19 @@ import type { Command } from "commander";
 import type { TapfleetClient } from "../../client/client.js";
 import { invalid } from "../../core/error.js";
 import { keyStatus } from "../../core/key-status.js";
-import { describeSelector } from "../../core/selector.js";
 import {
   AccessService,
   type ApiKey,
   type CreateApiKeyResponse,
 } from "../../gen/tapfleet/v1/access_service_pb.js";
-import { accessOf, addGrantOptions, type GrantFlags, roleOf, siteNamer } from "../access/grants.js";
+import {
+  accessOf,
+  addGrantOptions,
+  type GrantFlags,
+  limitsOf,
+  roleOf,
+  siteNamer,
+} from "../access/grants.js";
 import { fetchPin } from "../access/trust.js";
 import { defineCall, defineList } from "../calls.js";
 import { named, relativeTime, utcTime } from "../format.js";
@@ -104,10 +110,4 @@ async function printKey({ key }: { key?: ApiKey }, client: TapfleetClient): Prom
     Expires: utcTime(key.expiresAt),
     Revoked: utcTime(key.revokedAt),
   });
-}
-
-function limitsOf({ selector, maxDevices }: ApiKey): string {
-  return [selector && describeSelector(selector), maxDevices > 0 && `${maxDevices} at once`]
-    .filter(Boolean)
-    .join("; ");
 }

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { TapfleetError } from "../../core/error.js";
 import { pinOf } from "../../core/pin.js";
 import { GetCallerResponseSchema } from "../../gen/tapfleet/v1/access_service_pb.js";
-import { roleOf, siteNamer } from "../access/grants.js";
+import { limitsOf, roleOf, siteNamer } from "../access/grants.js";
 import { fetchPin } from "../access/trust.js";
 import { defineAction } from "../calls.js";
 import { named } from "../format.js";
@@ -40,6 +40,7 @@ export function define(command: Command): void {
       Tenant: named(reply.tenant),
       Role: roleOf(reply.access),
       Sites: (await siteNamer(client))(reply.access),
+      Limits: limitsOf(reply),
       Server: client.url,
       Pin: await fetchPin(client),
     });

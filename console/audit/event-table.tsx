@@ -38,7 +38,11 @@ export function EventTable({ filter, limit }: EventTableProps): ReactNode {
             {type}
           </Link>
         ),
-        Change: (event) => <Stacked detail={event.reason}>{describeChange(event, "→")}</Stacked>,
+        Change: (event) => (
+          <Stacked detail={event.reason}>
+            <span className="wrapped">{describeChange(event, "→")}</span>
+          </Stacked>
+        ),
         ...(!filter.device && { Subject: (event: Event) => <Subject event={event} /> }),
         ...(!filter.device && !filter.host && { Site: (event: Event) => event.siteName }),
         By: (event) => (

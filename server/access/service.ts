@@ -40,6 +40,8 @@ export function createAccessService(
         access: toAccess(caller),
         permissions,
         isKey: caller.kind === "key",
+        selector: caller.selector ?? undefined,
+        maxDevices: caller.maxDevices,
       };
     }),
 

@@ -1,6 +1,5 @@
 import { type Page, pageLimit, type PageRequest, readPage } from "../storage/paging.js";
 import { byId, type Query, type Reader } from "../storage/reader.js";
-import type { ArtifactRow } from "../storage/work-rows.js";
 import { among, type Reach, reachesDevice, reachOf } from "./reach.js";
 import { inScope, type Principal } from "./scope.js";
 
@@ -8,7 +7,7 @@ import { inScope, type Principal } from "./scope.js";
 // Everything here narrows further what the caller's scope has already let through.
 
 interface Work {
-  caller_id: string;
+  caller_id: string | null;
   device_id: string | null;
 }
 
@@ -47,6 +46,18 @@ export function splitByWorkReach<Row extends object>(
   return [own, among(query.clone(), "device_id", reach.deviceIds)];
 }
 
+/** One page of the work in reach, newest first. `isNarrow` says that the query has a better index. */
+export async function readWorkPage<Row extends Work & { id: string }>(
+  db: Reader,
+  caller: Principal,
+  { query, isNarrow }: { query: Query<Row>; isNarrow: boolean },
+  request: PageRequest,
+): Promise<Page<Row>> {
+  const reach = await reachOf(db, caller);
+  if (!reach || isNarrow) return readPage(inWorkReach(query, caller, reach), request, "desc");
+  return readPageOfAny(splitByWorkReach(query, caller, reach), request);
+}
+
 /** One page of the rows that any of these queries gives, newest first. */
 export async function readPageOfAny<Row extends { id: string }>(
   queries: Query<Row>[],
@@ -57,23 +68,4 @@ export async function readPageOfAny<Row extends { id: string }>(
   const rows = found.toSorted((a, b) => (a.id < b.id ? 1 : -1)).slice(0, pageLimit(request));
   const hasMore = found.length > rows.length || pages.some((page) => page.nextCursor);
   return { rows, nextCursor: hasMore ? (rows.at(-1)?.id ?? "") : "" };
-}
-
-/** An artifact belongs to the attempt that made it, whose lease says for whom it ran, and where. */
-export async function narrowArtifacts(
-  db: Reader,
-  caller: Principal,
-  { query, isNarrow }: { query: Query<ArtifactRow>; isNarrow: boolean },
-): Promise<void> {
-  const reach = await reachOf(db, caller);
-  if (!reach) return;
-  if (isNarrow) {
-    const leaseId = db.from("attempts").whereRaw("attempts.id = attempt_id").select("lease_id");
-    query.whereExists(inWorkReach(db.from("leases").where("id", leaseId), caller, reach));
-    return;
-  }
-  const halves = splitByWorkReach(db.from("leases"), caller, reach);
-  query.whereIn("attempt_id", (attempts) => {
-    attempts.unionAll(halves.map((half) => half.select("holder_id")));
-  });
 }

@@ -3,8 +3,7 @@ import { TapfleetError } from "../../core/error.js";
 import type { ListArtifactsRequest } from "../../gen/tapfleet/v1/artifact_service_pb.js";
 import { type Artifact, ArtifactSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { inScope, notFound, type Principal } from "../access/scope.js";
-import { narrowArtifacts } from "../access/work-reach.js";
-import { readPage } from "../storage/paging.js";
+import { reachesWork, readWorkPage } from "../access/work-reach.js";
 import { byId, type Reader } from "../storage/reader.js";
 import type { Flag, Json } from "../storage/rows.js";
 import { timestampOf } from "../storage/times.js";
@@ -23,8 +22,8 @@ export async function listArtifacts(
   const query = inScope(db.from("artifacts"), caller);
   if (request.runId) query.where("run_id", (await findRun(db, caller, request.runId)).id);
   if (request.taskId) query.where("task_id", (await findTask(db, caller, request.taskId)).id);
-  await narrowArtifacts(db, caller, { query, isNarrow: Boolean(request.runId || request.taskId) });
-  const { rows, nextCursor } = await readPage(query, request, "desc");
+  const isNarrow = request.runId !== "" || request.taskId !== "";
+  const { rows, nextCursor } = await readWorkPage(db, caller, { query, isNarrow }, request);
   return { artifacts: await toArtifacts(db, caller, rows), nextCursor };
 }
 
@@ -33,9 +32,9 @@ export async function getArtifact(
   caller: Principal,
   { artifactId }: { artifactId: string },
 ): Promise<{ artifact: Artifact }> {
-  const query = inScope(db.from("artifacts"), caller).where("id", artifactId);
-  await narrowArtifacts(db, caller, { query, isNarrow: true });
-  const [artifact] = await toArtifacts(db, caller, await query);
+  const row = await inScope(db.from("artifacts"), caller).where("id", artifactId).first();
+  const isSeen = row !== undefined && (await reachesWork(db, caller, row));
+  const [artifact] = await toArtifacts(db, caller, isSeen ? [row] : []);
   if (!artifact) throw notFound("artifact", artifactId);
   return { artifact };
 }

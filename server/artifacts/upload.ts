@@ -42,7 +42,8 @@ export async function uploadArtifact(
       await lockOwnHost(tx, caller, { processNumber: header.processNumber });
       const { attempt, earlier } = await admit(tx, caller, header);
       if (earlier) return earlier.id;
-      const { tenant_id, site_id, run_id, task_id } = attempt;
+      const { tenant_id, site_id, run_id, task_id, device_id } = attempt;
+      const task = await tx.from("tasks").where("id", task_id).first("caller_id");
       await tx.insert("artifacts", [
         {
           id,
@@ -51,6 +52,8 @@ export async function uploadArtifact(
           run_id,
           task_id,
           attempt_id: attempt.id,
+          device_id,
+          caller_id: task?.caller_id ?? null,
           name: header.name,
           content_type: header.contentType,
           size_bytes: received.sizeBytes,

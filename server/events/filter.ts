@@ -2,9 +2,10 @@ import { create } from "@bufbuild/protobuf";
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
 import { invalid } from "../../core/error.js";
 import { type EventFilter, EventFilterSchema } from "../../gen/tapfleet/v1/event_service_pb.js";
-import { inScope, isLimited, type Principal } from "../access/scope.js";
+import { inTenant, isLimited, type Principal } from "../access/scope.js";
 import { findSite } from "../access/sites.js";
 import { deviceIdInHistory, hostIdInHistory } from "../fleet/look-up.js";
+import { whereBroad } from "../storage/broad-filter.js";
 import type { Query, Reader } from "../storage/reader.js";
 import type { EventRow } from "../storage/rows.js";
 import { actorsCalled, subjectsCalled } from "./look-up.js";
@@ -18,17 +19,26 @@ export async function filtered(
   caller: Principal,
   filter: EventFilter = create(EventFilterSchema),
 ): Promise<{ query: Query<EventRow> }> {
-  const query = inScope(db.from("events"), caller).whereNotNull("position");
+  const query = inTenant(db.from("events"), caller).whereNotNull("position");
   if (isLimited(caller)) {
     query.where((about) =>
       about.whereIn("source", ["dispatch", "sessions"]).orWhereRaw("coalesce(device_id, '') <> ''"),
     );
   }
-  if (filter.types.length > 0) {
-    query.whereIn("type", [...new Set(filter.types)].flatMap(expandType));
+  // A key with a selector reads from the indexes of its own devices and work.
+  const broad = { hasBetterIndex: caller.selector !== null };
+  const types = [...new Set(filter.types)].flatMap(expandType);
+  if (types.length > 0) whereBroad(query, "type", types, broad);
+  const siteIds = filter.site
+    ? [(await findSite(db, caller, filter.site, "history")).id]
+    : caller.siteIds;
+  if (siteIds) {
+    const hasBetterIndex =
+      broad.hasBetterIndex || types.length > 0 || filter.actor !== "" || filter.subjectId !== "";
+    whereBroad(query, "site_id", siteIds, { hasBetterIndex });
   }
-  if (filter.site) query.where("site_id", (await findSite(db, caller, filter.site, "history")).id);
-  if (filter.host) query.where("host_id", await hostIdInHistory(db, caller, filter.host));
+  if (filter.host)
+    whereBroad(query, "host_id", [await hostIdInHistory(db, caller, filter.host)], broad);
   if (filter.device) query.where("device_id", await deviceIdInHistory(db, caller, filter.device));
   if (filter.subjectId)
     query.whereIn("subject_id", await subjectsCalled(db, caller, filter.subjectId));
@@ -37,7 +47,8 @@ export async function filtered(
   if (filter.until) query.where("occurred_at", "<", timeOf("filter.until", filter.until));
   if (filter.actor) {
     const { ids, name } = await actorsCalled(db, caller, filter.actor);
-    query.whereIn("actor_id", ids).where(name ? { actor_name: name } : {});
+    whereBroad(query, "actor_id", ids, broad);
+    if (name) query.where("actor_name", name);
   }
   return { query };
 }

@@ -55,10 +55,10 @@ export async function getHost(
   request: { host: string },
 ): Promise<MessageInitShape<typeof GetHostResponseSchema>> {
   const { id, lifecycle } = await findHost(db, scope, request.host);
-  const reach = await reachOf(db, scope);
-  // A key with a selector learns how the host of its devices stands, and nothing of its enrollment.
-  if (reach) return { host: await readHost(db, id, reach) };
   const epochs = await listEpochs(db, scope, { host_id: id, device_id: null });
+  const reach = await reachOf(db, scope);
+  // A key with a selector learns how the host of its devices stands, but not of its credentials.
+  if (reach) return { host: await readHost(db, id, reach), epochs };
   const credentials = await db.from("credentials").where("host_id", id).orderBy("id");
   const token = lifecycle === "pending" ? await newestTokenOf(db, id) : undefined;
   // A credential belongs to the owners of the epochs in which it was alive.

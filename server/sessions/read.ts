@@ -11,9 +11,8 @@ import {
   SessionStateSchema,
 } from "../../gen/tapfleet/v1/session_pb.js";
 import type { ListSessionsRequest } from "../../gen/tapfleet/v1/session_service_pb.js";
-import { reachOf } from "../access/reach.js";
 import { inWorkScope, notFound, type Principal } from "../access/scope.js";
-import { inWorkReach, reachesWork, readPageOfAny, splitByWorkReach } from "../access/work-reach.js";
+import { reachesWork, readWorkPage } from "../access/work-reach.js";
 import { explainWait } from "../dispatch/waiting.js";
 import { deviceIdInHistory } from "../fleet/look-up.js";
 import type { Facts } from "../fleet/metadata.js";
@@ -78,12 +77,8 @@ export async function listSessions(
   const query = inWorkScope(db.from("sessions"), caller, "sessions");
   if (request.device) query.where("device_id", await deviceIdInHistory(db, caller, request.device));
   if (!request.includeEnded) query.whereNull("ended_at");
-  const reach = await reachOf(db, caller);
   const isNarrow = request.device !== "" || !request.includeEnded;
-  const { rows, nextCursor } = await readPageOfAny(
-    isNarrow ? [inWorkReach(query, caller, reach)] : splitByWorkReach(query, caller, reach),
-    request,
-  );
+  const { rows, nextCursor } = await readWorkPage(db, caller, { query, isNarrow }, request);
   const sessions: Session[] = [];
   for (const row of rows) sessions.push(await toSession(db, row));
   return { sessions, nextCursor };

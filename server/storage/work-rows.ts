@@ -178,6 +178,9 @@ export interface ArtifactRow extends Owned {
   run_id: string;
   task_id: string;
   attempt_id: string;
+  /** Where its attempt ran, and for whom, which decide whether a key with a selector sees it. */
+  device_id: string | null;
+  caller_id: string | null;
   name: string;
   content_type: string;
   size_bytes: number;

@@ -10,11 +10,11 @@ import {
   TaskStateSchema,
 } from "../../gen/tapfleet/v1/task_pb.js";
 import type { ListTasksRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
-import { reachOf } from "../access/reach.js";
 import { inScope, type Principal } from "../access/scope.js";
-import { inWorkReach, reachesWork, readPageOfAny, splitByWorkReach } from "../access/work-reach.js";
+import { reachesWork, readWorkPage } from "../access/work-reach.js";
 import { toArtifacts } from "../artifacts/read.js";
 import { deviceIdInHistory } from "../fleet/look-up.js";
+import { whereBroad } from "../storage/broad-filter.js";
 import type { Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
 import type { TaskRow } from "../storage/work-rows.js";
@@ -31,14 +31,13 @@ export async function listTasks(
   const query = visibleTasks(db, caller);
   if (request.runId) query.where("run_id", (await findRun(db, caller, request.runId)).id);
   if (request.device) query.where("device_id", await deviceIdInHistory(db, caller, request.device));
-  if (request.state) query.where("state", enumName(TaskStateSchema, request.state));
-  const reach = await reachOf(db, caller);
   const isOpen = request.state === TaskState.QUEUED || request.state === TaskState.RUNNING;
+  if (request.state) {
+    const hasBetterIndex = caller.selector !== null && !isOpen;
+    whereBroad(query, "state", [enumName(TaskStateSchema, request.state)], { hasBetterIndex });
+  }
   const isNarrow = request.runId !== "" || request.device !== "" || isOpen;
-  const { rows, nextCursor } = await readPageOfAny(
-    isNarrow ? [inWorkReach(query, caller, reach)] : splitByWorkReach(query, caller, reach),
-    request,
-  );
+  const { rows, nextCursor } = await readWorkPage(db, caller, { query, isNarrow }, request);
   const reasons = await waitReasons(db, caller, rows);
   return { tasks: rows.map((row) => toTask(row, reasons)), nextCursor };
 }

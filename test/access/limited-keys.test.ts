@@ -6,6 +6,7 @@ import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { ruleOf } from "../../server/rpc/rules.js";
 import { migrate } from "../../server/storage/migrate.js";
 import { newBuild } from "../apps/ipa.js";
+import { commandsOf } from "../cli/in-process.js";
 import { acquire, watch } from "../sessions/rig.js";
 import { briskTiming, type ControlPlane, startControlPlane } from "../support/control-plane.js";
 import { type Dialect, onChosenDatabase } from "../support/databases.js";
@@ -165,6 +166,8 @@ onChosenDatabase((dialect) => {
       { actor: away.id },
     ])
       expect((await key.events.listEvents({ filter })).events).toEqual([]);
+    const { stdout } = await commandsOf({ ...plane, adminToken: key.token })("whoami");
+    expect(stdout).toMatch(/Limits +team=payments/);
     await newBuild(plane.admin);
     const appId = await newBuild(key);
     expect((await key.apps.listApps({})).apps).toMatchObject([{ id: appId }]);
@@ -269,11 +272,22 @@ onChosenDatabase((dialect) => {
     const paged = await all((page) => key.events.listEvents({ ...page, newestFirst: true }));
     expect(paged.flatMap((page) => page.events)).toEqual(events.toReversed());
 
-    // The events of its work that were stored before they named its caller are its own too.
+    // What was stored before the rows named their caller and device is shared out in the same way.
+    const artifactIds = [];
+    for (const device of [theirs, ours]) {
+      await submit(plane.admin, { selector: { device } });
+      const { attemptId } = await host.claim(device);
+      artifactIds.push((await host.upload(attemptId, "screen.png", Buffer.of(1))).artifactId);
+    }
     await plane.stop();
     while (await plane.sql.schema.hasColumn("events", "caller_id"))
       await migrate(plane.sql, "down", plane.settings);
     await plane.restart();
-    await expect.poll(async () => (await key.events.listEvents({})).events).toEqual(events);
+    await expect
+      .poll(async () => (await key.events.listEvents({ limit: events.length })).events)
+      .toEqual(events);
+    expect((await key.artifacts.listArtifacts({})).artifacts).toMatchObject([
+      { id: artifactIds[1] },
+    ]);
   });
 });
