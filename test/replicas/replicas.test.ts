@@ -39,7 +39,7 @@ onPostgres(() => {
     const env = { ...admin, CLOUD_OWN_TLS: "true", CLOUD_ARTIFACT_DIR: await scratchFolder() };
     const one = await startControlPlane("postgres", env);
     const empty = await scratchFolder();
-    const foreign = (await startControlPlane("sqlite", env)).settings.caDir;
+    const foreign = (await startControlPlane("sqlite", { CLOUD_OWN_TLS: "true" })).settings.caDir;
 
     for (const CLOUD_CA_DIR of [empty, foreign])
       await expect(one.replica({ CLOUD_CA_DIR })).rejects.toThrow(/copy ca.pem and ca-key.pem/);
