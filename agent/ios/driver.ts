@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { invalid } from "../../core/error.js";
-import type { Ability, Driver } from "../device/index.js";
+import type { Ability, Caller, Driver, Phone } from "../device/index.js";
 import { readFacts, readVendorId } from "./facts.js";
 import { defaultFirstKeyPauseMs } from "./keys.js";
 import { createPhone } from "./phone.js";
@@ -42,6 +42,8 @@ export interface WdaDriverOptions extends ConnectionOptions {
 export interface WdaDriver extends Driver {
   /** What WDA says of itself. It needs no session, and proves nothing of the main queue. */
   describe(signal?: AbortSignal): Promise<z.infer<typeof descriptionShape>>;
+  /** Like `control`, with the means to send single routes as the same holder. Doctor times them. */
+  controlWda(caller: Caller): { phone: Phone; commands: Commands };
 }
 
 export function createWdaDriver(options: WdaDriverOptions): WdaDriver {
@@ -57,6 +59,10 @@ export function createWdaDriver(options: WdaDriverOptions): WdaDriver {
     (signal: AbortSignal | undefined) =>
     (route: RouteName): Promise<WdaReply> =>
       session.send({ route, signal, timeoutMs: probeTimeoutMs });
+  const controlWda: WdaDriver["controlWda"] = (caller) => {
+    const commands = new Commands(session, caller, commandTimeoutMs);
+    return { phone: createPhone(commands, { memory, firstKeyPauseMs, onApp }), commands };
+  };
 
   return {
     probe: (signal) => session.probe({ signal }, probeTimeoutMs),
@@ -77,12 +83,8 @@ export function createWdaDriver(options: WdaDriverOptions): WdaDriver {
     get hasUnansweredCommand() {
       return session.hasUnansweredCommand;
     },
-    control: (caller) =>
-      createPhone(new Commands(session, caller, commandTimeoutMs), {
-        memory,
-        firstKeyPauseMs,
-        onApp,
-      }),
+    control: (caller) => controlWda(caller).phone,
+    controlWda,
     camera,
     close() {
       memory.pictures.video.close();

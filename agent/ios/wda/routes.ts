@@ -70,6 +70,10 @@ export const routes = {
   location: change(`${S}/wda/simulatedLocation`, { latitude: "number", longitude: "number" }),
   clearLocation: { method: "DELETE", path: `${S}/wda/simulatedLocation`, changes: true },
   appearance: change("/wda/device/appearance", { name: "string" }),
+
+  // Only doctor sends these, to time them.
+  flaggedXmlSource: read(`${S}/source?format=xml&excluded_attributes=${unusedAttributes}`),
+  wdaTap: change(`${S}/wda/tap`, { x: "number", y: "number" }),
 } satisfies Record<string, Route>;
 
 export type RouteName = keyof typeof routes;
