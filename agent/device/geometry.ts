@@ -54,7 +54,7 @@ export function largestFreePart(rect: Rect, covers: readonly Rect[]): Rect | und
 }
 
 /** What lies above, below, left and right of the cover. These overlap at the corners. */
-function partsAround(rect: Rect, cover: Rect): Rect[] {
+export function partsAround(rect: Rect, cover: Rect): Rect[] {
   const hidden = intersect(rect, cover);
   if (areaOf(hidden) === 0) return [rect];
   const right = hidden.x + hidden.width;

@@ -1,5 +1,5 @@
 import type { Orientation } from "../../core/flow/values.js";
-import type { Point, Size } from "./geometry.js";
+import type { Point, Rect, Size } from "./geometry.js";
 import type { ScreenNode } from "./node.js";
 import type { Element, Screen } from "./screen.js";
 
@@ -51,6 +51,11 @@ export interface Observing {
   readonly lastObservation: Observation | undefined;
   /** Whether the screen has been seen to change since the last observation. It costs no call. */
   hasScreenChanged(): Promise<boolean>;
+  /**
+   * Whether this area of the last observation was seen to move while the gesture that followed was
+   * still on its way to the screen. False proves nothing: only video can show it, and only early on.
+   */
+  movedBeforeGesture(area: Rect): Promise<boolean>;
   /** Waits for the screen to come to rest without reading its tree, up to `limitMs` after the last action. */
   settle(limitMs: number): Promise<void>;
   /**

@@ -3,6 +3,8 @@ import type { Commands } from "./wda/commands.js";
 
 /** Maestro's pace. iOS often drops the keys that come sooner after the first, while autocorrection starts. */
 export const defaultFirstKeyPauseMs = 520;
+/** What the two calls leave of that pause, which is still needed if the first was held up on its way. */
+const minGapMs = 60;
 const keysPerSecond = 30;
 
 const segmenter = new Intl.Segmenter();
@@ -19,7 +21,7 @@ export async function typeKeys(text: string, commands: Commands, pauseMs: number
   const startedAt = performance.now();
   await send(first);
   if (first === text) return;
-  // Both calls take the same time to reach their first key, so the pause counts from start to start.
-  await pause(startedAt + pauseMs - performance.now(), commands.signal);
+  // Most of the pause passes inside the two calls, so it counts from the start of the first.
+  await pause(Math.max(startedAt + pauseMs - performance.now(), minGapMs), commands.signal);
   await send(text.slice(first.length));
 }

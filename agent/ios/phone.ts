@@ -58,10 +58,14 @@ export function createPhone(commands: Commands, options: PhoneOptions): Phone {
     },
     observe: (how) => observer.observe(how),
     hasScreenChanged: () => observer.hasScreenChanged(),
+    movedBeforeGesture: (area) => observer.movedBeforeGesture(area),
     settle: (limitMs) => observer.settle(limitMs),
     flaggedAsShown: (elements) => observer.flaggedAsShown(elements),
     systemAlert: async () => ((await alerts.mayBeOpen()) ? alerts.askForSystems() : undefined),
-    anyAlert: async () => ((await alerts.mayBeOpen()) ? alerts.askForAny() : undefined),
+    anyAlert: async () =>
+      observer.lastObservation?.screen.dialog || (await alerts.mayBeOpen())
+        ? alerts.askForAny()
+        : undefined,
     isUnderBanner: (point) => alerts.isUnderBanner(point),
     screenshot: async () => screenshotOf(await commands.send("screenshot")),
     windowSize: () => commands.read("windowSize", sizeShape),
@@ -76,10 +80,11 @@ export function createPhone(commands: Commands, options: PhoneOptions): Phone {
       return type.endsWith("SecureTextField") ? "secure" : "plain";
     },
 
-    perform(gesture) {
+    async perform(gesture) {
       const { actions, durationMs } = actionsOf(gesture);
       memory.pictures.warmUp();
-      return commands.act("actions", { actions }, durationMs);
+      await commands.act("actions", { actions }, durationMs);
+      observer.noteGesture(gesture, durationMs);
     },
     type: (text) => typeKeys(text, commands, options.firstKeyPauseMs),
     answerAlert: (name) => commands.act("answerAlert", { name }),

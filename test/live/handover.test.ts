@@ -61,7 +61,9 @@ test("a phone whose screen a session could not read is lent again only once it c
 });
 
 test("a reset before a session is tried twice; then the caller is told why, and the phone waits for one", async () => {
-  const { admin, phone, endOf } = await startFleet({ phoneTimings: { idleResetMs: 60_000 } });
+  const { admin, phone, endOf } = await startFleet({
+    agent: { phoneTimings: { idleResetMs: 60_000 } },
+  });
   const failResets = async (count: number) => {
     await ended(admin, await submit(admin));
     for (let left = count; left > 0; left--) void phone.faults.dropRequest("POST /wda/homescreen");
@@ -98,10 +100,10 @@ test("a reset that fails keeps the phone out of use until one succeeds", async (
 });
 
 test("a run's tasks follow each other untouched; the next run or a session gets a reset phone", async () => {
-  const { admin, phone } = await startFleet({ phoneTimings: { idleResetMs: 60_000 } });
+  const { admin, phone } = await startFleet({ agent: { phoneTimings: { idleResetMs: 60_000 } } });
   const resets = () => countOf(phone, "POST /wda/homescreen");
-  const { tasks } = await admin.tasks.submitRun({ flows: [countOnce, countOnce] });
-  for (const { id } of tasks) await ended(admin, id);
+  const { taskIds } = await admin.tasks.submitRun({ flows: [countOnce, countOnce] });
+  for (const id of taskIds) await ended(admin, id);
   expect(resets()).toBe(0);
 
   expect(await ended(admin, await submit(admin))).toMatchObject({ state: "succeeded" });
@@ -112,15 +114,15 @@ test("a run's tasks follow each other untouched; the next run or a session gets 
 });
 
 test("a task that did not pass is followed by a reset, also within its run", async () => {
-  const { admin, phone } = await startFleet({ phoneTimings: { idleResetMs: 60_000 } });
+  const { admin, phone } = await startFleet({ agent: { phoneTimings: { idleResetMs: 60_000 } } });
   const failing = await flowOf("- launchApp\n- assertTrue: ${false}");
-  const { tasks } = await admin.tasks.submitRun({ flows: [failing, failing] });
-  for (const { id } of tasks) await ended(admin, id);
+  const { taskIds } = await admin.tasks.submitRun({ flows: [failing, failing] });
+  for (const id of taskIds) await ended(admin, id);
   expect(countOf(phone, "POST /wda/homescreen")).toBe(1);
 });
 
 test("an idle phone is reset by itself, so that the next run does not wait for it", async () => {
-  const { admin, phone } = await startFleet({ phoneTimings: { idleResetMs: 0 } });
+  const { admin, phone } = await startFleet({ agent: { phoneTimings: { idleResetMs: 0 } } });
   await ended(admin, await submit(admin));
   await phone.waitForRequest("POST /wda/homescreen");
   const launch = phone.faults.hold("POST /wda/apps/launch");
@@ -132,8 +134,7 @@ test("an idle phone is reset by itself, so that the next run does not wait for i
 
 test("a secret that one run typed into a plain field is gone before that run's result", async () => {
   const { admin, phone } = await startFleet({
-    timings: { lookupMs: 0 },
-    phoneTimings: { idleResetMs: 60_000 },
+    agent: { timings: { lookupMs: 0 }, phoneTimings: { idleResetMs: 60_000 } },
   });
   const typing = await flowOf(
     "- launchApp: dev.tapfleet.signin\n- tapOn: Email\n- inputText: ${KEY}",

@@ -213,8 +213,8 @@ describe("waits and assertions", () => {
   test("waitForAnimationToEnd returns once the screen is still", async () => {
     const { phone, pass } = await startRig("lab", { labTiming: { movingMs: 1500, lateMs: 0 } });
     await pass("- waitForAnimationToEnd");
-    const { rect } = phone.locate({ id: "moving" }) ?? expect.unreachable();
-    expect(rect.x + rect.width).toBe(386);
+    const { frame } = phone.locate({ id: "moving" }) ?? expect.unreachable();
+    expect(frame.x + frame.width).toBe(386);
   });
 });
 

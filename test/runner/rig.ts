@@ -21,7 +21,7 @@ export async function startRig(
     labTiming: { movingMs: 0, lateMs: 0 },
     ...phoneOptions,
   });
-  const driver = createWdaDriver({ url: phone.url, firstKeyPauseMs: 50, ...driverOptions });
+  const driver = createWdaDriver({ url: phone.url, firstKeyPauseMs: 0, ...driverOptions });
   onTestFinished(async () => {
     await driver.close();
     await phone.close();

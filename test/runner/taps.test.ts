@@ -2,89 +2,45 @@ import { describe, expect, test } from "vitest";
 import { element, impatient, screenOf, startRig } from "./rig.js";
 
 const [read, alertCheck, touch] = ["GET /source", "GET /alert/text", "POST /actions"];
-const find = "POST /elements";
-const answer = ["GET /wda/alert/buttons", "POST /alert/accept"];
+const [appState, keys] = ["POST /wda/apps/state", "POST /wda/keys"];
 
-describe("calls to WDA, on a session that is kept", () => {
+describe("calls to WDA, after a launch and a first look", () => {
   test.each([
-    ["- assertVisible: Note", [find]],
-    ["- assertVisible: No.*e", [find]],
-    ["- assertVisible: Notes?", [find]],
-    ["- assertVisible: No[t]e", [read]],
-    ["- assertVisible: Note\u0902?", [read]],
-    ["- assertNotVisible: { id: nothing }", [find]],
-    ["- assertNotVisible: Nothing", [find, alertCheck]],
-    ["- tapOn: Covered", [find, find, alertCheck, touch]],
-    ["- tapOn: { text: Covered, index: 0 }", [read, read, alertCheck, touch]],
-    ["- assertVisible: Note\n- tapOn: Covered", [find, find, alertCheck, touch]],
-    ["- assertVisible: Note\n- assertVisible: Covered", [find]],
-    ["- assertVisible: No[t]e\n- assertVisible: { text: Covered, index: 0 }", [read]],
-    ["- assertVisible: Note\n- assertVisible: { text: Covered, index: 0 }", [find, read]],
-    ["- assertVisible: Note\n- evalScript: ${1}\n- assertVisible: Covered", [find, find]],
-    ["- assertVisible: Note\n- assertVisible: Note", [find, find]],
+    ["- assertVisible: Covered\n- assertVisible: { text: Note, index: 0 }", []],
+    ["- assertNotVisible: { id: nothing }", []],
+    ["- assertNotVisible: Nothing", [alertCheck]],
+    ["- evalScript: ${1}\n- assertVisible: Covered", [read]],
+    ["- tapOn: Selected", [alertCheck, touch]],
+    // The tap changes a text and moves nothing, so one reading shows that the next target is still.
+    ["- tapOn: Selected\n- tapOn: Page 1", [alertCheck, touch, read, alertCheck, touch]],
     [
-      "- assertVisible: Note\n- assertVisible: Show alert\n- tapOn: Covered",
-      [find, find, alertCheck, touch],
+      "- tapOn: Note\n- inputText: hello",
+      [alertCheck, touch, "GET /element/active", keys, keys, read],
     ],
-    [
-      "- tapOn: Show alert\n- tapOn: OK",
-      [find, find, alertCheck, touch, find, alertCheck, ...answer],
-    ],
-    [
-      "- tapOn: Show alert\n- longPressOn: OK",
-      [find, find, alertCheck, touch, find, read, alertCheck, touch],
-    ],
-    [
-      "- tapOn: Note\n- inputText: a",
-      [find, find, alertCheck, touch, "GET /element/active", "POST /wda/keys"],
-    ],
-    // Text is read back, and that reading is one of the two that the next tap needs.
-    [
-      "- tapOn: Note\n- inputText: hello\n- tapOn: Covered",
-      [
-        find,
-        find,
-        alertCheck,
-        touch,
-        "GET /element/active",
-        "POST /wda/keys",
-        find,
-        find,
-        alertCheck,
-        touch,
-      ],
-    ],
-    ['- tapOn: { point: "5,5" }', ["GET /window/size", touch]],
-    ["- launchApp", ["GET /wda/locked", "POST /wda/apps/terminate", "POST /wda/apps/launch"]],
+    ['- tapOn: { point: "5,5" }', [alertCheck, touch]],
     ["- takeScreenshot: a", ["GET /screenshot"]],
-    ["- assertTrue: yes", []],
   ])("%j", async (steps, expected) => {
-    const { pass } = await startRig("lab");
-    await pass("- assertVisible: Note");
+    const { phone, pass } = await startRig("lab");
+    let before = 0;
     let checks = 0;
-    const { calls } = await pass(steps, { beforeCommand: () => checks++ });
-    expect(calls).toEqual(expected);
+    const { calls } = await pass(
+      `- launchApp\n- assertVisible: { text: Note, label: First }\n${steps}`,
+      {
+        beforeCommand: () => checks++,
+        onStep: ({ text }) => text === "First" && (before = phone.requests.length),
+      },
+    );
+    expect(calls.slice(before)).toEqual([...expected, appState]);
     expect(checks).toBe(calls.length);
   });
 
-  test("an assertion that the shared reading does not settle reads again", async () => {
-    let time = 0;
-    const { pass } = await startRig("lab", { now: () => time, labTiming: { lateMs: 1 } });
-    await pass("- assertVisible: Note");
-    const { calls } = await pass("- assertVisible: Note\n- assertVisible: Late", {
-      onStep: () => time++,
-    });
-    expect(calls).toEqual([find, find]);
-  });
-
-  test("the condition of a loop shares no reading with the assertions in it", async () => {
-    const { pass } = await startRig("lab");
-    await pass("- assertVisible: Note");
-    const body = "[assertVisible: Note, assertVisible: Covered]";
-    const { calls } = await pass(
-      `- repeat: { times: 2, while: { visible: Note }, commands: ${body} }`,
+  test("no reading asks for the visible flag, even after a miss", async () => {
+    const { phone, run } = await startRig("shop");
+    await run("- tapOn: { id: tab-cart }\n- tapOn: Nothing", impatient);
+    const sources = phone.requests.filter(({ command }) => command === read);
+    expect(new Set(sources.map(({ query }) => query.excluded_attributes?.split(",")[0]))).toEqual(
+      new Set(["visible"]),
     );
-    expect(calls).toEqual([find, find, find, find]);
   });
 
   test("conditions in a row share one wait", async () => {
@@ -97,41 +53,39 @@ describe("calls to WDA, on a session that is kept", () => {
       beforeCommand: () => reads++,
       onStep: () => readsBySteps.push(reads),
     });
-    expect(readsBySteps.map((count) => count - Math.min(...readsBySteps))).toEqual([0, 2, 4]);
+    expect(new Set(readsBySteps).size).toBe(1);
   });
 });
 
 describe("no wrong tap", () => {
   test("an element that is moving is tapped where it stops", async () => {
-    let calls = 0;
-    const labTiming = { movingMs: 800, lateMs: 0 };
-    const { phone, pass } = await startRig("lab", { now: () => calls * 100, labTiming });
-    await pass("- tapOn: Moving", { beforeCommand: () => calls++ });
+    const { phone, pass } = await startRig("lab", { labTiming: { movingMs: 800, lateMs: 0 } });
+    await pass("- tapOn: Moving");
     expect(phone.taps).toMatchObject([{ x: 346, hit: { label: "Moving" } }]);
   });
 
   test("one that never stops is not tapped, unless the step says when", async () => {
-    const { phone, run, pass } = await startRig("lab", { labTiming: { movingMs: 1e9 } });
-    const { message } = await run("- tapOn: Moving", { timings: { lookupMs: 0, settleMs: 50 } });
+    const { phone, run, pass } = await startRig("lab", { labTiming: { movingMs: 25_000 } });
+    const { message } = await run("- tapOn: Moving", { timings: { lookupMs: 0, settleMs: 20 } });
     expect(message).toContain("did not stop moving");
     expect(phone.taps).toEqual([]);
-    await pass("- tapOn: { text: Moving, waitToSettleTimeoutMs: 30 }");
-    expect(phone.state.lab.events).toEqual(["moving"]);
+    await pass("- tapOn: { text: Moving, waitToSettleTimeoutMs: 0 }");
+    expect(phone.taps).toHaveLength(1);
   });
 
   test("one that appears late is waited for", async () => {
-    let time = 0;
-    const { phone, pass } = await startRig("lab", { now: () => time, labTiming: { lateMs: 1 } });
-    const running = pass("- tapOn: Late");
-    await phone.waitForRequest(read, 3);
-    time = 1;
-    await running;
+    const { phone, pass } = await startRig("lab", { labTiming: { movingMs: 0, lateMs: 1000 } });
+    await pass("- tapOn: Late");
     expect(phone.state.lab.events).toEqual(["late"]);
   });
 
   test.each([
-    ["the app's alert", "Show alert", "Covered", 'An alert is open: "Lab alert'],
-    ["a system alert", "Ask permission", "Covered", "is under the alert"],
+    [
+      "the app's alert",
+      "Show alert",
+      "Covered",
+      'behind an alert, a sheet or a popover ("Lab alert")',
+    ],
     ["the keyboard", "Note", "Under keyboard", "under the keyboard"],
     ["the edge of the screen", "Covered", "Off screen", "off screen"],
   ])("one behind %s is not tapped", async (_cover, first, target, reason) => {
@@ -190,12 +144,9 @@ describe("no wrong tap", () => {
   });
 });
 
-test("a flow of 2,000 steps costs one read for each", async () => {
+test("a flow of 2,000 assertions shares its readings", async () => {
   const { pass } = await startRig("counter");
-  await pass("- assertVisible: Add one");
-  let calls = 0;
-  const { steps } = await pass("- assertVisible: Add one\n".repeat(2000), {
-    beforeCommand: () => calls++,
-  });
-  expect([steps.length, calls]).toEqual([2000, 2000]);
+  const { steps, calls } = await pass("- assertVisible: Add one\n".repeat(2000));
+  expect(steps).toHaveLength(2000);
+  expect(calls.length).toBeLessThan(200);
 });

@@ -29,7 +29,7 @@ export class Alerts {
   /** Asking WDA costs as much as a tap, so a picture that rules every alert out comes first. */
   async mayBeOpen(): Promise<boolean> {
     const { commands, pictures, observer } = this;
-    if (observer.hasSeenAlert) return true;
+    if (observer.hasSeenSystemAlert) return true;
     const picture = await pictures.present(commands.changedAt, commands.signal);
     return !(await picture?.isUndimmed());
   }

@@ -1,13 +1,14 @@
 import { pause } from "../../../core/wakeup.js";
-import type { Element, Observation, ObserveOptions } from "../../device/index.js";
+import type { Element, Gesture, Observation, ObserveOptions, Rect } from "../../device/index.js";
 import { screenshotOf } from "../wda/camera.js";
 import type { Commands } from "../wda/commands.js";
 import { unlessRefused } from "../wda/connection.js";
 import { framesPerSecond } from "../wda/settings.js";
 import { findFlaggedAsShown } from "./flags.js";
+import { opensPage } from "./navigation.js";
 import { Picture } from "./picture.js";
 import { type Reading, readTree, type ScreenMemory } from "./reader.js";
-import { judgeStillness, shareChanged, type Stillness } from "./stillness.js";
+import { hasMoved, judgeStillness, shareChanged, type Stillness } from "./stillness.js";
 
 /** The time between two frames of the video, and a little more. */
 const frameGapMs = 1000 / framesPerSecond + 5;
@@ -20,6 +21,9 @@ const maxUnreadMs = 1000;
 /** A spinner or a caret changes less of a picture than this. */
 const maxRestingShare = 0.005;
 
+/** WDA answers at most this long after a gesture has ended. The rest of the call's time comes before it. */
+const maxReplyLagMs = 250;
+
 type Seen = Reading & Stillness & { observation: Observation };
 
 /** Reads the screen for one holder, and is the one place that waits for it to come to rest. */
@@ -27,6 +31,7 @@ export class Observer {
   #last: Seen | undefined;
   /** Since when the screen has been moving with no action. One that never rests is waited for once. */
   #movingSince: number | undefined;
+  #gesture: { changes: number; untouchedUntil: number; opensPage: boolean } | undefined;
 
   constructor(
     private readonly commands: Commands,
@@ -37,12 +42,9 @@ export class Observer {
     return this.#last?.observation;
   }
 
-  /** Whether the tree has shown an alert. WDA may give the system's tree while one of its own is open. */
-  get hasSeenAlert(): boolean {
-    const current = this.#current;
-    return (
-      current !== undefined && (current.isUnderSystemAlert || current.screen.dialog !== undefined)
-    );
+  /** WDA may give the system's tree while one of its alerts is open, which tells of it at no cost. */
+  get hasSeenSystemAlert(): boolean {
+    return this.#current?.isUnderSystemAlert === true;
   }
 
   /** The last reading, unless the holder has changed the phone since. */
@@ -69,6 +71,27 @@ export class Observer {
     const { frame, screen } = this.#current ?? {};
     const { latest } = this.memory.pictures.video;
     return Boolean(frame && screen && latest && (await shareChanged(frame, latest, screen)) > 0);
+  }
+
+  /** Called as soon as WDA has answered. */
+  noteGesture(gesture: Gesture, durationMs: number): void {
+    const { changes, changedAt } = this.commands;
+    const seen = this.#last?.changes === changes - 1 ? this.#last : undefined;
+    this.#gesture = {
+      changes,
+      untouchedUntil: changedAt - durationMs - maxReplyLagMs,
+      opensPage:
+        seen !== undefined && gesture.kind === "tap" && opensPage(gesture.point, seen.screen),
+    };
+  }
+
+  async movedBeforeGesture(area: Rect): Promise<boolean> {
+    const { frame: seen, screen } = this.#last ?? {};
+    const until = this.#gesture?.untouchedUntil ?? 0;
+    const [last] = this.memory.pictures.video.framesAround(until);
+    return Boolean(
+      seen && screen && last && last.at > seen.at && (await hasMoved(area, seen, last, screen)),
+    );
   }
 
   /** Goes by pictures alone, for screens whose tree is too slow to read. */
@@ -124,13 +147,15 @@ export class Observer {
 
   /** A reading that starts during a transition is wasted, and may hold up the one that counts. */
   #bestTimeToRead(): number {
-    const { changedAt } = this.commands;
+    const { changes, changedAt } = this.commands;
     const { readMs, pictures } = this.memory;
     const afterTransition = changedAt + transitionMs;
     const wouldOutlastIt = performance.now() + readMs > afterTransition;
     const current = this.#current;
     if (current) return current.isInTransition && wouldOutlastIt ? afterTransition : 0;
-    if (readMs > transitionMs) return afterTransition;
+    // While a page slides, the tree holds two pages and takes twice as long.
+    const expectsPage = this.#gesture?.changes === changes && this.#gesture.opensPage;
+    if (readMs * (expectsPage ? 2 : 1) > transitionMs) return afterTransition;
     // The video can vouch for a reading only with a frame from between the action and the reading.
     return pictures.video.latest ? changedAt + frameGapMs : 0;
   }

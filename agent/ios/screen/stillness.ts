@@ -1,6 +1,7 @@
 import {
   compareTrees,
   isField,
+  partsAround,
   type Rect,
   type Screen,
   type ScreenNode,
@@ -67,6 +68,21 @@ export async function judgeStillness(
 /** The share of the screen that differs between two frames, leaving out what moves on a screen at rest. */
 export function shareChanged(earlier: Frame, later: Frame, screen: Screen): Promise<number> {
   return earlier.picture.shareChangedIn(later.picture, screen.bounds, restlessAreasOf(screen));
+}
+
+/** Whether much of the screen has changed, this area included. A pressed button alone is too little. */
+export async function hasMoved(
+  area: Rect,
+  earlier: Frame,
+  later: Frame,
+  screen: Screen,
+): Promise<boolean> {
+  if ((await shareChanged(earlier, later, screen)) <= maxSmallShare) return false;
+  const elsewhere = [...partsAround(screen.bounds, area), ...restlessAreasOf(screen)];
+  const isUpright = screen.bounds.height > screen.bounds.width;
+  return (
+    isUpright && (await earlier.picture.shareChangedIn(later.picture, screen.bounds, elsewhere)) > 0
+  );
 }
 
 /** Returns undefined when there are no frames to judge by. */

@@ -5,18 +5,24 @@ import {
   centerOf,
   compareTrees,
   type Element,
+  flatten,
+  type Rect,
   type Screen,
+  type ScreenNode,
   shareWithin,
 } from "../../device/index.js";
 import type { Scope } from "../scope.js";
 import { explainFailedLookUp, matchesIn } from "../screen/look-up.js";
-import { compileQuery } from "../screen/query.js";
-import { type Axis, dragAlong, findTrack } from "../screen/track.js";
+import { nodeTestsOf } from "../screen/matching.js";
+import { compileQuery, type Query } from "../screen/query.js";
+import { type Axis, dragAlong, findTrack, roomOf } from "../screen/track.js";
 import { blockedBy } from "../screen/system-alert.js";
 import { StepFailure } from "../step-failure.js";
 
 /** The last row of a list can never reach the centre, or leave a floating button. */
 const maxAdjustments = 4;
+/** A list only estimates the frames of rows that are far away. */
+const maxUnreadDrags = 3;
 
 /** By the side on which the element lies. */
 const sides: Record<Direction, { axis: Axis; sign: number }> = {
@@ -36,7 +42,7 @@ export async function scrollUntilVisible(
   const query = await compileQuery(step.element, scope);
   const timeoutMs = await scope.read("timeout", step.timeoutMs || "20000", valueRules.timeout);
   const speed = await scope.read("speed", step.speed || "40", valueRules.percentage);
-  const dragMs = 100 + (100 - speed) * 3;
+  const dragMs = 50 + (100 - speed) * 2;
   const { axis, sign } = sides[step.direction];
   const deadline = performance.now() + timeoutMs;
 
@@ -68,11 +74,26 @@ export async function scrollUntilVisible(
       await run.pacer.until(Math.min(deadline, performance.now() + dragMs));
       continue;
     }
-    const distance = element
-      ? centerOf(element.node.rect)[axis] - centerOf(track)[axis]
-      : sign * Infinity;
-    await run.phone.perform(dragAlong(track, axis, distance, dragMs));
+    const distanceTo = (rect: Rect): number => centerOf(rect)[axis] - centerOf(track)[axis];
+    const listed = element ? undefined : findOffScreen(query, screen);
+    const ahead = listed && distanceTo(listed) * sign > 0 ? distanceTo(listed) : undefined;
+    const distance = element ? distanceTo(element.node.rect) : (ahead ?? sign * Infinity);
+    // Where the tree says how far the element is, the screens on the way need no reading.
+    const drags = Math.round(Math.abs(ahead ?? 0) / roomOf(track, axis));
+    for (let left = Math.min(Math.max(drags, 1), maxUnreadDrags); left > 0; left--) {
+      await run.phone.perform(dragAlong(track, axis, distance, dragMs));
+      if (left > 1 && (await run.phone.systemAlert())) break;
+    }
   }
+}
+
+/** The frame of the first match off screen. A row stands for its children, whose frames may be old. */
+function findOffScreen(query: Query, { offScreen }: Screen): Rect | undefined {
+  const tests = nodeTestsOf(query);
+  const matches = (node: ScreenNode): boolean => tests.every((test) => test(node));
+  const holdsMatch = (node: ScreenNode): boolean =>
+    node.role === "row" ? flatten(node).some(matches) : matches(node);
+  return tests.length > 0 ? offScreen.find(holdsMatch)?.rect : undefined;
 }
 
 function isInView(element: Element, screen: Screen, step: ScrollUntilVisibleStep): boolean {

@@ -4,6 +4,7 @@ import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { aim } from "../screen/aim.js";
 import { requireNoSystemAlert } from "../screen/system-alert.js";
+import { StepFailure } from "../step-failure.js";
 import { readScreenPoint, screenBounds } from "../screen/points.js";
 
 /** Maestro's. */
@@ -12,25 +13,35 @@ const defaultDelayMs = 100;
 
 export async function tap(step: TapStep, scope: Scope): Promise<void> {
   const { run } = scope;
-  let point: Point;
-  let before: Screen | undefined;
-  if (step.element) {
-    const target = await aim(step.element, step, scope);
-    if ("alertButton" in target) return run.phone.answerAlert(target.alertButton);
-    ({ point, screen: before } = target);
-  } else {
-    // A point needs no tree, so it works on a screen whose tree is too slow to read.
-    await run.phone.settle(step.settleTimeoutMs ?? run.timings.settleMs);
-    point = await readScreenPoint("point", step.point, await screenBounds(run), scope);
-    before = step.retryIfNoChange ? (await run.observe()).screen : undefined;
-    await requireNoSystemAlert(run, { unlessNamed: true });
-  }
-
+  const target = step.element
+    ? await aim(step.element, step, scope)
+    : await aimAtPoint(step, scope);
+  if ("alertButton" in target) return run.phone.answerAlert(target.alertButton);
+  const { point, area, screen: before } = target;
   await touch(step, point, run);
+  const isOneTouch = step.count <= 1 && step.settleTimeoutMs === undefined;
+  if (area && isOneTouch && (await run.phone.movedBeforeGesture(area))) {
+    throw new StepFailure(
+      "The screen moved while the tap was on its way, so it may have landed on something else. First wait for what loads late, with assertVisible.",
+    );
+  }
   if (step.retryIfNoChange && before && (await staysTheSame(before, step, run))) {
     scope.note("The screen did not change, so it was tapped again.");
     await touch(step, point, run);
   }
+}
+
+/** A point needs no tree, so it works on a screen whose tree is too slow to read. */
+async function aimAtPoint(
+  step: TapStep,
+  scope: Scope,
+): Promise<{ point: Point; screen?: Screen; area?: undefined }> {
+  const { run } = scope;
+  await run.phone.settle(step.settleTimeoutMs ?? run.timings.settleMs);
+  const point = await readScreenPoint("point", step.point, await screenBounds(run), scope);
+  const screen = step.retryIfNoChange ? (await run.observe()).screen : undefined;
+  await requireNoSystemAlert(run, { unlessNamed: true });
+  return { point, screen };
 }
 
 async function touch(step: TapStep, point: Point, { phone, pacer }: Run): Promise<void> {

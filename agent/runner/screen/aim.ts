@@ -1,6 +1,6 @@
 import { valueRules, type WrittenPoint } from "../../../core/flow/values.js";
 import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
-import type { Observation, Point, Screen } from "../../device/index.js";
+import type { Observation, Point, Rect, Screen } from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
@@ -18,7 +18,7 @@ export interface AimOptions {
 }
 
 /** A system alert is not in the tree, so its buttons are pressed by name. */
-export type Target = { point: Point; screen: Screen } | { alertButton: string };
+export type Target = { point: Point; area: Rect; screen: Screen } | { alertButton: string };
 
 /** Finds where to touch an element, once it is there, still and uncovered. */
 export async function aim(
@@ -94,12 +94,13 @@ class Aimer {
     }
     if ("cover" in choice.reach)
       return this.blocked(describeCover(choice.reach.cover, screen, run));
-    return this.unlessDisturbed(choice.reach.point, observation, mayMove);
+    return this.unlessDisturbed(choice.reach.point, choice.element.node.rect, observation, mayMove);
   }
 
   /** These come last, so that the least time passes between them and the touch. */
   private async unlessDisturbed(
     point: Point,
+    area: Rect,
     { screen, hidesApp }: Observation,
     mayMove: boolean,
   ): Promise<Target | undefined> {
@@ -110,7 +111,7 @@ class Aimer {
       );
     }
     if (!mayMove && (await phone.hasScreenChanged())) return this.blocked(stillMoving);
-    return { point, screen };
+    return { point, area, screen };
   }
 
   /** An element that appears at the last moment still gets its time to settle. */

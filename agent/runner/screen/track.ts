@@ -51,10 +51,14 @@ export function findTrack(
   return dialog ? undefined : line;
 }
 
+/** The longest drag that fits. */
+export function roomOf(track: Rect, axis: Axis): number {
+  return track[lengths[axis]] * (1 - 2 * marginShare);
+}
+
 /** Moves the content back by `distance`, or by as much of it as the track has room for. */
 export function dragAlong(track: Rect, axis: Axis, distance: number, durationMs: number): Gesture {
-  const room = track[lengths[axis]] * (1 - 2 * marginShare);
-  const length = Math.max(minStrokePoints, Math.min(Math.abs(distance), room));
+  const length = Math.max(minStrokePoints, Math.min(Math.abs(distance), roomOf(track, axis)));
   const half = Math.floor(length / 2) * (distance < 0 ? -1 : 1);
   const center = centerOf(track);
   const from = { ...center, [axis]: center[axis] + half };

@@ -1,0 +1,69 @@
+import { describe, expect, test } from "vitest";
+import { videoPortAt } from "../../agent/ios/index.js";
+import { Picture } from "../../agent/ios/screen/picture.js";
+import { startRig } from "../runner/rig.js";
+
+const { signal } = new AbortController();
+
+describe("a picture", () => {
+  async function startCamera(app: "counter" | "lab") {
+    const rig = await startRig(app);
+    return { ...rig, take: async () => new Picture(await rig.driver.camera.screenshot(signal)) };
+  }
+
+  test("shows one changed digit, unless that area is ignored", async () => {
+    const { phone, pass, take } = await startCamera("counter");
+    const before = await take();
+    await pass("- tapOn: Add one");
+    const after = await take();
+    const count = phone.locate({ id: "count" })?.frame ?? expect.unreachable();
+    expect(await before.shareChangedIn(after)).toBeGreaterThan(0);
+    expect(await before.shareChangedIn(after, { width: 402, height: 874 }, [count])).toBe(0);
+  });
+
+  test("rules out an alert only while none is open", async () => {
+    const { phone, pass, take } = await startCamera("lab");
+    expect(await (await take()).isUndimmed()).toBe(true);
+    await pass("- tapOn: Note");
+    phone.faults.showBanner();
+    phone.faults.showSystemAlert();
+    expect(await (await take()).isUndimmed()).toBe(false);
+  });
+
+  test("that cannot be decoded proves nothing", async () => {
+    const broken = new Picture(Buffer.from("no picture"));
+    expect(await broken.isUndimmed()).toBe(false);
+    expect(await broken.shareChangedIn(new Picture(Buffer.from("nor this")))).toBe(1);
+  });
+});
+
+// Pictures are used only where WDA is slow, so these run on the model's clock.
+describe.each([true, false])("on a phone in real time, with video: %s", (hasVideo) => {
+  async function startSlowRig(app: "lab" | "shop") {
+    let mjpegUrl = "";
+    const connectVideo = hasVideo ? (stop: AbortSignal) => videoPortAt(mjpegUrl)(stop) : undefined;
+    const labTiming = { movingMs: 900, lateMs: 0 };
+    const rig = await startRig(app, { latency: "realistic", labTiming }, { connectVideo });
+    mjpegUrl = rig.phone.mjpegUrl ?? "";
+    return rig;
+  }
+
+  test("a moving button is tapped where it stops, and a system alert still blocks a tap", async () => {
+    const { phone, run } = await startSlowRig("lab");
+    const { state, message } = await run("- launchApp\n- tapOn: Moving\n- tapOn: Selected", {
+      timings: { lookupMs: 0, settleMs: 1200 },
+      onStep: ({ text }) => text === "tapOn: Moving" && phone.faults.showSystemAlert(),
+    });
+    expect([state, message]).toEqual(["errored", expect.stringContaining("Software Update")]);
+    expect(phone.taps).toMatchObject([{ x: 346, hit: { label: "Moving" } }]);
+  });
+
+  test("a page that slides in is judged at rest, and pictures spare checks for an alert", async () => {
+    const { phone, pass } = await startSlowRig("shop");
+    const { calls } = await pass(
+      "- tapOn: { id: tab-account }\n- tapOn: Track order\n- assertNotVisible: { id: crash }\n- tapOn: Refresh",
+    );
+    expect(phone.state.shop.events).toEqual(["tab-account", "track-order", "refresh"]);
+    expect(calls.filter((call) => call === "GET /alert/text").length).toBeLessThan(3);
+  });
+});
