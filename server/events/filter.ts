@@ -13,12 +13,17 @@ import { eventTypes } from "./record.js";
 
 const knownTypes: string[] = Object.values(eventTypes).flat();
 
-/** The events in scope that pass the filter. It comes wrapped, since awaiting a query would run it. */
-export async function filtered(
+/**
+ * Gives the query for the events in scope that pass a filter, wrapped, since awaiting it would run it.
+ * Each call looks up the subject and the actor again, so that a watch takes in a new key of that name.
+ */
+export type Filtered = (db: Reader) => Promise<{ query: Query<EventRow> }>;
+
+export async function prepareFilter(
   db: Reader,
   caller: Principal,
   filter: EventFilter = create(EventFilterSchema),
-): Promise<{ query: Query<EventRow> }> {
+): Promise<Filtered> {
   const query = inTenant(db.from("events"), caller).whereNotNull("position");
   if (isLimited(caller)) {
     query.where((about) =>
@@ -40,17 +45,24 @@ export async function filtered(
   if (filter.host)
     whereBroad(query, "host_id", [await hostIdInHistory(db, caller, filter.host)], broad);
   if (filter.device) query.where("device_id", await deviceIdInHistory(db, caller, filter.device));
-  if (filter.subjectId)
-    query.whereIn("subject_id", await subjectsCalled(db, caller, filter.subjectId));
   if (filter.correlationId) query.where("correlation_id", filter.correlationId);
   if (filter.since) query.where("occurred_at", ">=", timeOf("filter.since", filter.since));
   if (filter.until) query.where("occurred_at", "<", timeOf("filter.until", filter.until));
-  if (filter.actor) {
-    const { ids, name } = await actorsCalled(db, caller, filter.actor);
-    whereBroad(query, "actor_id", ids, broad);
-    if (name) query.where("actor_name", name);
-  }
-  return { query };
+
+  const [subjectIds, actorIds] = [new Set<string>(), new Set<string>()];
+  return async (now) => {
+    const current = query.clone();
+    if (filter.subjectId) {
+      for (const id of await subjectsCalled(now, caller, filter.subjectId)) subjectIds.add(id);
+      current.whereIn("subject_id", [...subjectIds]);
+    }
+    if (filter.actor) {
+      for (const id of await actorsCalled(now, caller, filter.actor)) actorIds.add(id);
+      whereBroad(current, "actor_id", [...actorIds], broad);
+      current.whereRaw("(actor_id <> '' or actor_name = ?)", [filter.actor.trim()]);
+    }
+    return { query: current };
+  };
 }
 
 function timeOf(field: string, time: Timestamp): number {

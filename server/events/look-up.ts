@@ -47,24 +47,23 @@ export async function subjectsCalled(db: Reader, scope: Scope, written: string):
   return [...new Set(found.flat())];
 }
 
-/** Whoever sets up a host chooses its name, so a bare name means a host only if it means nobody else. */
-export async function actorsCalled(
-  db: Reader,
-  scope: Scope,
-  written: string,
-): Promise<{ ids: string[]; name?: string }> {
+/**
+ * Whoever sets up a host chooses its name, so a bare name means a host only if it means nobody else.
+ * The empty id stands for the actors that have only a name.
+ */
+export async function actorsCalled(db: Reader, scope: Scope, written: string): Promise<string[]> {
   const reference = checkReference("filter.actor", written);
-  if (looksLikeId(reference)) return { ids: [reference] };
+  if (looksLikeId(reference)) return [reference];
   const ofKind = await ofKindCalled(db, scope, reference);
-  if (ofKind) return { ids: ofKind };
-  if (builtInActors.includes(reference)) return { ids: [""], name: reference };
+  if (ofKind) return ofKind;
+  if (builtInActors.includes(reference)) return [""];
 
   const principals = await principalsCalled(db, reference, ["user", "key"]);
   const actsHere = ({ tenant_id, role }: PrincipalRow): boolean =>
     scope.allTenants || tenant_id === scope.tenantId || role === "platform_admin";
-  if (principals.some(actsHere)) return { ids: idsOf(principals) };
+  if (principals.some(actsHere)) return idsOf(principals);
   const ids = [...idsOf(principals), ...(await finders.host(db, scope, reference))];
-  return ids.length > 0 ? { ids } : { ids: [""], name: reference };
+  return ids.length > 0 ? ids : [""];
 }
 
 async function ofKindCalled(

@@ -12,9 +12,14 @@ import type { Database } from "../storage/database.js";
 import { pageLimit } from "../storage/paging.js";
 import type { Query, Reader } from "../storage/reader.js";
 import type { EventRow } from "../storage/rows.js";
-import { filtered } from "./filter.js";
+import { prepareFilter } from "./filter.js";
 import { placeEvents } from "./place.js";
 import { toEvents } from "./replies.js";
+
+interface Batch {
+  events: Event[];
+  hasMore: boolean;
+}
 
 const watchBatch = 500;
 
@@ -25,9 +30,10 @@ export async function listEvents(
 ): Promise<{ events: Event[]; nextCursor: string }> {
   const cursor = parseCursor(request.cursor);
   const limit = pageLimit(request);
-  const { query } = await filtered(database.read(), caller, request.filter);
+  const filtered = await prepareFilter(database.read(), caller, request.filter);
   // A limited key's events take two queries, which must not see the log at two lengths.
   const end = await placeEvents(database);
+  const { query } = await filtered(database.read());
   query.whereBetween(
     "position",
     request.newestFirst ? [0, Math.min(end, (cursor ?? Infinity) - 1)] : [(cursor ?? 0) + 1, end],
@@ -43,26 +49,25 @@ export async function* watchEvents(
   request: WatchEventsRequest,
   signal: AbortSignal,
 ): AsyncIterable<{ events: Event[]; cursor: string }> {
-  const { query } = await filtered(database.read(), caller, request.filter);
+  const filtered = await prepareFilter(database.read(), caller, request.filter);
   const { pollMs, keepaliveMs } = database.settings;
   const newest = await placeEvents(database);
   let cursor = parseCursor(request.cursor) ?? newest;
   // As after a restore from a backup. Following it would silently skip events.
   if (cursor > newest) throw invalid("cursor", "is past the newest event; start again from 0");
+  const readBetween = async (first: number, last: number): Promise<Batch> => {
+    const db = database.read();
+    const { query } = await filtered(db);
+    if (first > last) return { events: [], hasMore: false };
+    query.whereBetween("position", [first, last]);
+    return readFirst(db, caller, { query, limit: watchBatch, order: "asc" });
+  };
   const wakeup = new Wakeup();
   const unsubscribe = database.hints.subscribe("events", () => wakeup.wake());
   try {
     for (let sentAt = -Infinity; !signal.aborted;) {
       const end = await placeEvents(database);
-      const fresh = query.clone().whereBetween("position", [cursor + 1, end]);
-      const { events, hasMore } =
-        end > cursor
-          ? await readFirst(database.read(), caller, {
-              query: fresh,
-              limit: watchBatch,
-              order: "asc",
-            })
-          : { events: [], hasMore: false };
+      const { events, hasMore } = await readBetween(cursor + 1, end);
       cursor = hasMore ? Number(events.at(-1)?.cursor) : Math.max(cursor, end);
       if (events.length > 0 || performance.now() - sentAt >= keepaliveMs) {
         yield { events, cursor: String(cursor) };
@@ -85,7 +90,7 @@ async function readFirst(
   db: Reader,
   caller: Principal,
   { query, limit, order }: { query: Query<EventRow>; limit: number; order: "asc" | "desc" },
-): Promise<{ events: Event[]; hasMore: boolean }> {
+): Promise<Batch> {
   const reach = await reachOf(db, caller);
   const found = new Map<number, EventRow>();
   for (const part of splitByWorkReach(query, caller, reach)) {

@@ -2,7 +2,16 @@ import { expect, test } from "vitest";
 import type { TapfleetClient } from "../../client/client.js";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { ActorKind } from "../../gen/tapfleet/v1/event_service_pb.js";
-import { busyHost, enroll, newSite, present, textOf, withKey, withTenant } from "../access/rig.js";
+import {
+  busyHost,
+  enroll,
+  follow,
+  newSite,
+  present,
+  textOf,
+  withKey,
+  withTenant,
+} from "../access/rig.js";
 import { commandsOf } from "../cli/in-process.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { onChosenDatabase } from "../support/databases.js";
@@ -86,6 +95,23 @@ onChosenDatabase((dialect) => {
     expect(stdout).toMatch(
       /access_changed +ann \(usr_\w+\) .* viewer in lab -> viewer in all sites/,
     );
+  });
+
+  test("following a name takes in what gets that name later", async () => {
+    const plane = await startControlPlane(dialect);
+    const watch = async (filter: object) => {
+      const stream = await follow((signal) =>
+        plane.admin.events.watchEvents({ filter }, { signal }),
+      );
+      return () => stream.messages.flatMap(({ events }) => events.map(({ type }) => type));
+    };
+    const [about, by] = [await watch({ subjectId: "ci" }), await watch({ actor: "ci" })];
+    for (const name of ["first", "second"]) {
+      const key = await withKey(plane, { access: { role: Role.TENANT_ADMIN } });
+      await key.access.createSite({ name });
+    }
+    await expect.poll(about).toEqual(["key.created", "key.created"]);
+    await expect.poll(by).toEqual(["site.created", "site.created"]);
   });
 
   test("a transfer says where its subject left and where it came", async () => {
