@@ -88,7 +88,7 @@ export class BuildCache {
       yield chunk;
     }
     if (hash.digest("hex") === app.sha256) return;
-    const problem = "the server's copy is corrupt; remove the build, and upload it again";
+    const problem = "the server's copy is corrupt; upload the build again";
     throw new TapfleetError("data_loss", problem);
   }
 

@@ -19,7 +19,7 @@ export function define(command: Command): void {
       if (restored.damagedIds.length > 0) {
         throw new TapfleetError(
           "data_loss",
-          `the database is restored, and servers may start, but ${describeDamage(restored.damagedIds)}. Copy those files from another backup, or do without them: remove such a build, and upload it again`,
+          `the database is restored, and servers may start, but ${describeDamage(restored.damagedIds)}. Copy those files from another backup, or upload those builds again`,
         );
       }
       print("Restored. Start the servers; agents come back by themselves.");

@@ -22,7 +22,7 @@ export async function* downloadApp(
     for await (const chunk of store.read(appId)) yield { chunk };
   } catch (error) {
     if (!(error instanceof TapfleetError && error.code === "data_loss")) throw error;
-    const problem = "the server has lost this build's file; remove the build, and upload it again";
+    const problem = "the server has lost this build's file; upload it again";
     throw new TapfleetError("data_loss", problem);
   }
 }

@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { isAppFile } from "../../core/apps.js";
-import { invalid } from "../../core/error.js";
+import { invalid, TapfleetError } from "../../core/error.js";
+import { looksLikeId } from "../../core/ids.js";
 import { type App, AppSchema } from "../../gen/tapfleet/v1/app_pb.js";
 import type { GetAppRequest, ListAppsRequest } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { inTenant, notFound, type Principal } from "../access/scope.js";
@@ -85,6 +86,10 @@ async function findApp(among: Query<AppRow>, reference: string): Promise<AppRow>
     .orderBy("uploaded_at", "desc")
     .orderBy("id", "desc")
     .first();
+  if (!row && looksLikeId(reference)) {
+    const remedy = "if it was removed, or went unused for longer than --app-ttl, upload it again";
+    throw new TapfleetError("not_found", `no app "${reference}"; ${remedy}`);
+  }
   if (!row) throw notFound("app", reference);
   return row;
 }

@@ -9,6 +9,7 @@ import type { AppHeader, UploadAppRequest } from "../../gen/tapfleet/v1/app_serv
 import { holdAccess, type SignedIn } from "../access/authenticate.js";
 import { findTenant } from "../access/tenants.js";
 import { bytesDiffer, openUpload } from "../artifacts/incoming.js";
+import { holds, holdsWhole } from "../artifacts/integrity.js";
 import { noRoom, requireRoom, whileThereIsRoom } from "../artifacts/room.js";
 import type { ArtifactStore } from "../artifacts/store.js";
 import { record } from "../events/record.js";
@@ -24,7 +25,10 @@ interface Upload {
   origin: Origin;
 }
 
-/** The bytes are stored before the row, so that a listed build can always be read. */
+/**
+ * The bytes are stored before the row, so that a listed build can always be read. A build that is
+ * known already is received again only if its file is missing or damaged.
+ */
 export async function uploadApp(
   upload: Upload,
   requests: AsyncIterable<UploadAppRequest>,
@@ -35,12 +39,15 @@ export async function uploadApp(
   const tenant = await findTenant(database.read(), caller, header.tenant);
   const key = { tenant_id: tenant.id, sha256: header.sha256 };
   const known = await noteUpload(upload, key);
-  if (known) return known;
+  // S3 guards its bytes itself, and reading them through would download the build at each upload.
+  if (known && (await (store.pathOf ? holdsWhole(store, known) : holds(store, known.id))))
+    return known;
 
-  const id = newId("app");
+  const id = known?.id ?? newId("app");
   const manifest = await receive(upload, id, size_bytes, chunks).catch((error: unknown) => {
     throw isDiskFull(error) ? noRoom("the server's disk is full") : error;
   });
+  if (known) return known;
   const owner = { caller_id: caller.id, caller_name: caller.name };
   const row = { ...key, ...owner, ...manifest, id, size_bytes, uploaded_at: 0, used_at: 0 };
   // If this fails the commit may still have happened, so the bytes are left to be pruned.

@@ -1,8 +1,11 @@
+import { partialSuffix } from "../../core/files/durable-file.js";
 import { type Database, serverOrigin } from "../storage/database.js";
 import { chunked, idsOf } from "../storage/reader.js";
 import { type ArtifactStore, isUploadId } from "./store.js";
 
 const batchSize = 500;
+/** An upload that a crash cut off may be most of a build, and is of use to nobody. */
+const halfWrittenKeptMs = 3_600_000;
 
 /**
  * Prunes one batch, and says whether there may be more. The bytes go first, so that a row which
@@ -34,10 +37,10 @@ export async function pruneOrphans(
 ): Promise<void> {
   for await (const page of store.list()) {
     const db = database.read();
-    const old = page.filter(
-      ({ id, modifiedAtMs }) =>
-        isUploadId(id) && modifiedAtMs < db.nowMs - db.settings.artifactTtlMs,
-    );
+    const old = page.filter(({ id, modifiedAtMs }) => {
+      const keptMs = id.endsWith(partialSuffix) ? halfWrittenKeptMs : db.settings.artifactTtlMs;
+      return isUploadId(id) && modifiedAtMs < db.nowMs - keptMs;
+    });
     for (const ids of chunked(idsOf(old), batchSize)) {
       const named = new Set([
         ...(await db.from("artifacts").whereIn("id", ids).pluck("id")),

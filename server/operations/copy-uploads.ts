@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto";
 import type { Knex } from "knex";
-import { TapfleetError } from "../../core/error.js";
+import { copyIfWhole, holdsWhole } from "../artifacts/integrity.js";
 import type { ArtifactStore } from "../artifacts/store.js";
 import { chunked } from "../storage/reader.js";
 
@@ -26,8 +25,8 @@ export async function copyUploads(
   const damaged: string[] = [];
   for (const table of ["apps", "artifacts"]) {
     const mend = async (upload: Upload): Promise<void> => {
-      if (await succeeds(drain(verified(to, upload)))) return;
-      if (from && (await succeeds(to.write(upload.id, verified(from, upload))))) return;
+      if (await holdsWhole(to, upload)) return;
+      if (from && (await copyIfWhole(from, to, upload))) return;
       // Beside a running server, it may have been pruned or removed meanwhile.
       const isWanted = (upload.expires_at ?? Infinity) > Date.now();
       if (isWanted && (await knex(table).where("id", upload.id).first("id")))
@@ -49,35 +48,6 @@ export async function copyUploads(
 export function describeDamage(ids: string[]): string {
   const more = ids.length > 10 ? `, and ${ids.length - 10} more` : "";
   return `artifacts and builds (${ids.length}) are damaged or missing: ${ids.slice(0, 10).join(", ")}${more}`;
-}
-
-/** Fails with `data_loss`, at the latest after the last chunk, unless the bytes are the right ones. */
-async function* verified(store: ArtifactStore, { id, sha256 }: Upload): AsyncIterable<Uint8Array> {
-  const hash = createHash("sha256");
-  try {
-    for await (const chunk of store.read(id)) {
-      hash.update(chunk);
-      yield chunk;
-    }
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== "EIO") throw cause;
-    throw new TapfleetError("data_loss", `${id} cannot be read`, { cause });
-  }
-  if (hash.digest("hex") !== sha256) throw new TapfleetError("data_loss", `${id} is damaged`);
-}
-
-async function drain(chunks: AsyncIterable<Uint8Array>): Promise<void> {
-  for await (const _ of chunks);
-}
-
-function succeeds(work: Promise<void>): Promise<boolean> {
-  return work.then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof TapfleetError && error.code === "data_loss") return false;
-      throw error;
-    },
-  );
 }
 
 /** Nothing is still being written when this fails, so that its caller can clear up. */

@@ -43,7 +43,7 @@ export class Readiness {
   /** A server writes at every poll, so a database that takes no writes is never long in showing it. */
   async #askDisk(): Promise<string | undefined> {
     const { settings, writeRefusedAt } = this.#database;
-    if (await isDatabaseDiskFull(settings).catch(() => false)) return "the database's disk is full";
+    if (await isDatabaseDiskFull(settings)) return "the database's disk is full";
     const isRefusing = performance.now() - writeRefusedAt < 3 * settings.pollMs;
     return isRefusing ? "the database takes no writes; see whether its disk is full" : undefined;
   }

@@ -10,16 +10,17 @@ export interface Space {
   totalBytes: number;
 }
 
+/** Some network file systems give no figures, which must not pass for a full disk. */
+const unknown: Space = { freeBytes: Infinity, totalBytes: Infinity };
+
 /** Of the disk that holds this path, or would if it existed. */
 export async function spaceAt(path: string): Promise<Space> {
   try {
     const { bavail, blocks, bsize, files, ffree } = await statfs(path);
-    // Some network file systems give no figures, which must not pass for a full disk.
-    if (blocks === 0) return { freeBytes: Infinity, totalBytes: Infinity };
+    if (blocks === 0) return unknown;
     return { freeBytes: files > 0 && ffree === 0 ? 0 : bavail * bsize, totalBytes: blocks * bsize };
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || dirname(path) === path) throw error;
-    return spaceAt(dirname(path));
+    return codeOf(error) === "ENOENT" && dirname(path) !== path ? spaceAt(dirname(path)) : unknown;
   }
 }
 

@@ -1,8 +1,9 @@
 import { readdir, readFile, rm, truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { uploadApp } from "../../client/apps/upload.js";
 import { busyHost, outcome } from "../access/rig.js";
-import { newBuild } from "../apps/ipa.js";
+import { ipaOf, newBuild, saved } from "../apps/ipa.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
 import { tapfleet } from "../support/processes.js";
@@ -63,6 +64,17 @@ test("a damaged backup spoils no good file, and what is whole nowhere is named",
   expect(stderr).toContain(`(1) are damaged or missing: ${lost}.`);
   expect(await readFile(fileOf(dataDir, good), "utf8")).toBe("bytes a");
   expect(await readFile(join(dataDir, "ca-key.pem"))).toEqual(key);
+});
+
+test("uploading a build again replaces its damaged file", async () => {
+  const { admin, settings } = await startControlPlane("sqlite");
+  const ipa = await ipaOf();
+  const { id } = await uploadApp(admin, await saved(ipa));
+  await writeFile(fileOf(settings.dataDir, id), Buffer.alloc(ipa.length));
+
+  expect(await uploadApp(admin, await saved(ipa))).toMatchObject({ id });
+
+  expect(await readFile(fileOf(settings.dataDir, id))).toEqual(ipa);
 });
 
 test("a backup names the files that are damaged already", async () => {

@@ -62,6 +62,8 @@ test("files that no row names go once they are as old as an artifact may be", as
   const longAgo = new Date(Date.now() - 31 * dayMs);
   for (const name of await readdir(folder))
     if (!name.startsWith("art_new")) await utimes(join(folder, name), longAgo, longAgo);
+  const yesterday = new Date(Date.now() - dayMs);
+  await utimes(join(folder, `art_cut${shard}.1.partial`), yesterday, yesterday);
 
   await withDatabase(plane.settings, (db) => pruneOrphans(db, store, new AbortController().signal));
 

@@ -14,6 +14,8 @@ import { until } from "./rig/patience.js";
  */
 export async function rollBack({ fleet, callers, ledger, host }: Scene) {
   const phones = fleet.hosts.flatMap((each) => each.phones);
+  // Whatever is unfinished will end lost, which leaves the other faults nothing to test on it.
+  await callers.untilUnfinished(phones.length);
   const kind = { isSlow: true, steps: 10 };
   const batch = await callers.submit(kind, 4 * phones.length, { priority: 100 });
   const heal = fleet.callersLink.cut();
@@ -28,8 +30,10 @@ export async function rollBack({ fleet, callers, ledger, host }: Scene) {
 
   await host.program.kill();
   await startAgent(host.program);
-  const hasRun = () => waiting.length === 0 || waiting.some(({ commands }) => commands.length > 0);
-  await until("a task of the copy to run", hasRun);
+  // One task for each phone may have been granted in the copy already, or be lost with the agent.
+  const enough = Math.min(phones.length + 1, waiting.length - 2 * phones.length);
+  const begun = () => waiting.filter(({ commands }) => commands.length > 0).length;
+  await until("tasks of the copy to run", () => begun() >= enough);
 
   await whileStopped(fleet, async (folder, name) => {
     await rm(folder, { recursive: true });

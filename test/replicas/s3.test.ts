@@ -78,11 +78,21 @@ describe.skipIf(!inject("seaweedProgram"))("with artifacts in S3", () => {
     expect(await ids()).toEqual([appId]);
     expect(await download()).toBe(digestOf(ipa));
     await store.remove(appId);
-    await expect(download()).rejects.toThrow("remove the build, and upload it again");
+    await expect(download()).rejects.toThrow("lost this build's file; upload it again");
+    await uploadApp(plane.admin, await saved(ipa));
+    expect(await download()).toBe(digestOf(ipa));
 
     await host.report(attemptId);
+    await plane.admin.apps.removeApp({ appId });
     await plane.admin.apps.removeApp({ appId: await newBuild(plane.admin) });
     expect(await ids()).toEqual([]);
+  });
+
+  test("an empty database is refused beside a bucket that has been used", async () => {
+    await (await startControlPlane("sqlite", s3.envFor("used"))).stop();
+    await expect(startControlPlane("sqlite", s3.envFor("used"))).rejects.toThrow(
+      /is empty or missing/,
+    );
   });
 
   test("a wrong key stops the start, and is not quoted", async () => {

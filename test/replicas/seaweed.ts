@@ -40,7 +40,7 @@ export async function startSeaweed(program: string) {
   const flags = Object.entries(options).map(([name, value]) => `-${name}=${value}`);
   const child = spawn(program, ["server", ...flags], {
     cwd: folder,
-    env: { HOME: folder, TMPDIR: folder },
+    env: { PATH: process.env["PATH"], HOME: folder, TMPDIR: folder },
     stdio: "ignore",
   });
   const exited = once(child, "exit");
