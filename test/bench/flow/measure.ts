@@ -18,6 +18,8 @@ export interface Runner {
   settings?: string;
   /** Whether these settings could matter to a flow. By default they could. */
   suits?(flow: Flow): boolean;
+  /** Resolves when the system is ready for the phone's next run. */
+  rest?(phone: Phone): Promise<void>;
   /** Gives the time that the flow took, in milliseconds, or rejects if the system says that it failed. */
   run(phone: Phone, flow: Flow): Promise<number>;
 }
@@ -98,6 +100,7 @@ async function repeat(
 
 /** A run passes only if the system says so and the phone shows that the flow did what it says. */
 async function runOnce(phone: Phone, runner: Runner, flow: Flow): Promise<Run> {
+  await runner.rest?.(phone);
   await phone.prepare(flow);
   let ms;
   try {

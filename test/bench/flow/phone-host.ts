@@ -14,6 +14,7 @@ interface Held {
 }
 
 const timerMs = 50;
+const maxResetMs = 15_000;
 const phones = new Map<number, Held>();
 const latenessMs: number[] = [];
 
@@ -49,6 +50,18 @@ const methods = {
       held.phone.openApp(step.appId);
     }
     held.calls = [];
+  },
+  /** Resolves once the agent has taken the phone to its home screen, and has stopped calling. */
+  async untilReset(port: number) {
+    const { phone } = heldAt(port);
+    const giveUpAt = performance.now() + maxResetMs;
+    for (let seen; performance.now() < giveUpAt;) {
+      await phone.drained();
+      await sleep(250);
+      const isQuiet = seen === phone.requests.at(-1);
+      if (isQuiet && phone.state.foregroundApp === "com.apple.springboard") return;
+      seen = phone.requests.at(-1);
+    }
   },
   runFloor: (port: number, flow: Flow) => runFloor(heldAt(port).phone, flow.script),
   inspect(port: number, flow: Flow) {

@@ -27,6 +27,7 @@ export async function startHostedPhones({ count, perProcess, hasVideo = false }:
         index,
         address,
         prepare: (flow: Flow) => host("prepare", port, flow),
+        untilReset: () => host("untilReset", port),
         runFloor: (flow: Flow) => host("runFloor", port, flow),
         inspect: (flow: Flow) => host("inspect", port, flow),
       };

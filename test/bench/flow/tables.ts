@@ -14,8 +14,8 @@ const targets: [ours: SystemName, peer: SystemName, atMost: number][] = [
   ["Tapfleet", "Floor", 1.25],
 ];
 
-/** A call waits on about one timer, and the quickest that flows make take 40 ms. */
-const maxMeanLateMs = 10;
+/** A call waits on about one timer and takes some 300 ms, so this adds under 2% to a flow. */
+const maxMeanLateMs = 5;
 
 const passed = (runs: Run[]) => runs.filter((run) => run.failure === undefined);
 const medianSeconds = (runs: Run[]) => median(runs.flatMap((run) => run.ms ?? [])) / 1000;
@@ -35,6 +35,10 @@ export function printTimes(flows: Flow[], measurements: Measurements) {
     }),
   );
   printTable("Flows on the realistic model: the median of the runs that passed", rows);
+  console.log(
+    "\nTapfleet's time is from submit to result, on a phone that it has reset while idle. " +
+      "The peers' times leave out start-up and session creation.",
+  );
 }
 
 /** A target is met only if Tapfleet also passed every run. */

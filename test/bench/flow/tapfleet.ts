@@ -24,8 +24,10 @@ async function start(phones: Phone[], flows: Flow[]) {
   );
   const run = (phone: Phone, flow: Flow) =>
     timeMs(() => runToEnd(server, { flows: compiled.get(flow), selector: selectorOf(phone) }));
-  return [{ run }];
+  // The agent resets a phone between runs, as no peer does. A run that came sooner would wait for that.
+  return [{ run, rest: (phone: Phone) => phone.untilReset() }];
 }
 
-export const withVideo: System = { phones: { count: 12, perProcess: 3, hasVideo: true }, start };
-export const withoutVideo: System = { phones: { count: 40, perProcess: 10 }, start };
+// Pictures cost the simulator and the agent processor time, so these run fewer phones than the peers.
+export const withVideo: System = { phones: { count: 16, perProcess: 4, hasVideo: true }, start };
+export const withoutVideo: System = { phones: { count: 16, perProcess: 4 }, start };
