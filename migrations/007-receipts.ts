@@ -24,6 +24,10 @@ export async function up(knex: Knex): Promise<void> {
     .raw("create index hosts_awaited on hosts (tenant_id) where awaited = 1");
   // The id is random, and no host sees it. A copy from before this migration comes to the same key.
   await knex.raw("update installation set receipt_key = id");
+  // After a downgrade and back, hosts still hold receipts, and those are no sign of a rollback.
+  await knex.raw(
+    "update hosts set receipt_at = coalesce((select reported_at from host_reports where id = hosts.id), 0)",
+  );
 }
 
 export async function down(knex: Knex): Promise<void> {

@@ -2,6 +2,7 @@ import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
+import { migrate } from "../../server/storage/migrate.js";
 import { present } from "../access/rig.js";
 import { startAgent, startHost, untilIdle } from "../support/agent.js";
 import { briskTiming, type ControlPlane, startControlPlane } from "../support/control-plane.js";
@@ -166,6 +167,21 @@ onChosenDatabase((dialect) => {
     await expect.poll(two.beat).toBeDefined();
 
     expect(await one.work()).toBe(taskId);
+    expect(await restores(plane)).toEqual([]);
+  });
+
+  test("migrating down and up again is no rollback", async () => {
+    const plane = await startControlPlane(dialect);
+    const host = await keepingReceipts(plane, "mini");
+    plane.jump(1000);
+    await host.beat();
+    await plane.stop();
+    while (await plane.sql.schema.hasTable("queue_pauses"))
+      await migrate(plane.sql, "down", plane.settings);
+    await plane.restart();
+
+    await expect.poll(host.beat).toBeDefined();
+
     expect(await restores(plane)).toEqual([]);
   });
 
