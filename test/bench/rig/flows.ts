@@ -6,6 +6,7 @@ type Submission = Parameters<Server["client"]["tasks"]["submitRun"]>[0];
 
 /** A step as Maestro writes it. */
 export type Step =
+  | "scroll"
   | { launchApp: string }
   | { tapOn: Target }
   | { inputText: string }
