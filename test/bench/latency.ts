@@ -8,7 +8,7 @@ type Phone = Awaited<ReturnType<typeof startPhones>>[number];
 
 const warmUpMs = 20_000;
 
-/** From the submit until the phone has the job's own command, with a pause between so that all is idle. */
+/** From the submit until the phone's first POST, with a pause between so that all is idle. Tapfleet's is of its reset. */
 export function sampleDispatch(count: number, phone: Phone, runOne: () => Promise<unknown>) {
   return sample(count, async () => {
     await sleep(20);

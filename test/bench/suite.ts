@@ -4,6 +4,7 @@ import { scratchFolder } from "./rig/cleanup.js";
 import { printTable, timeMs } from "./rig/figures.js";
 import { flowRunner, signInAndBrowse, yamlOf } from "./rig/flows.js";
 import { commandLine } from "./rig/interfaces.js";
+import { untilReset } from "./rig/reset.js";
 import { startAgent, startPhones, startServer } from "./rig/tapfleet.js";
 
 const phoneCount = 20;
@@ -29,6 +30,7 @@ export default async function suite() {
   const aloneMs: number[] = [];
   for (const steps of kinds) {
     const run = await flowRunner(server, steps);
+    await Promise.all(phones.map(untilReset));
     const firstCall = Promise.race(phones.map((phone) => phone.nextRequest(/terminate$/)));
     const [startedAt] = await Promise.all([firstCall.then(() => performance.now()), run()]);
     aloneMs.push(performance.now() - startedAt);
@@ -41,6 +43,7 @@ export default async function suite() {
     writeFileSync(join(folder, `${String(index).padStart(3, "0")}.yaml`), yamlOf(kinds[kind]));
     idealMs += aloneMs[kind] / phoneCount;
   }
+  await Promise.all(phones.map(untilReset));
   const tookMs = await timeMs(() => commandLine(server)("run", folder));
   printTable(`${flowCount} flows over ${phoneCount} phones with realistic latency`, [
     {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type SimulatedPhone, startSimulatedPhone } from "../../../dist/simulator/index.js";
+import { untilReset } from "../rig/reset.js";
 import { type Call, watchCalls } from "./calls.js";
 import { serve } from "./child.js";
 import { findMismatch } from "./end-state.js";
@@ -14,7 +15,6 @@ interface Held {
 }
 
 const timerMs = 50;
-const maxResetMs = 15_000;
 const phones = new Map<number, Held>();
 const latenessMs: number[] = [];
 
@@ -51,18 +51,7 @@ const methods = {
     }
     held.calls = [];
   },
-  /** Resolves once the agent has taken the phone to its home screen, and has stopped calling. */
-  async untilReset(port: number) {
-    const { phone } = heldAt(port);
-    const giveUpAt = performance.now() + maxResetMs;
-    for (let seen; performance.now() < giveUpAt;) {
-      await phone.drained();
-      await sleep(250);
-      const isQuiet = seen === phone.requests.at(-1);
-      if (isQuiet && phone.state.foregroundApp === "com.apple.springboard") return;
-      seen = phone.requests.at(-1);
-    }
-  },
+  untilReset: (port: number) => untilReset(heldAt(port).phone),
   runFloor: (port: number, flow: Flow) => runFloor(heldAt(port).phone, flow.script),
   inspect(port: number, flow: Flow) {
     const { phone, calls } = heldAt(port);

@@ -27,7 +27,8 @@ export async function screen(nodes: number): Promise<Record<string, number>> {
   const { sessions } = server.client;
   const figures = await timeEach(10, {
     "WDA alone: page source, ms": () => fetch(`${phone.url}/source`).then((reply) => reply.json()),
-    "A task that asserts a pattern, ms": await flowRunner(server, [
+    "A task that launches and asserts a pattern, ms": await flowRunner(server, [
+      { launchApp: "dev.tapfleet.replay" },
       { assertVisible: { text: "Item 9[0-9]" } },
     ]),
   });
