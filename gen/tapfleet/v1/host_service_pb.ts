@@ -671,7 +671,7 @@ export type Grant = Message<"tapfleet.v1.Grant"> & {
   } | { case: undefined; value?: undefined };
 
   /**
-   * Whose work it is. The agent resets the phone between callers.
+   * Whose work it is.
    *
    * @generated from field: string caller_id = 8;
    */
