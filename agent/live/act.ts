@@ -44,7 +44,7 @@ export async function act(
     timings,
     signal,
     app: installer.forFlow(signal),
-    skipsEvidence: true,
+    isLive: true,
     beforeCommand: () => lease.check(),
     async beforeTyping(text) {
       // Return and Delete are no secret.

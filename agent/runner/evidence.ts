@@ -4,7 +4,7 @@ import type { Run } from "./run.js";
 
 /** Saves the screen and the tree at a failure. What cannot be had changes nothing about the result. */
 export async function captureEvidence(run: Run): Promise<string[]> {
-  if (run.options.skipsEvidence) return [];
+  if (run.options.isLive) return [];
   const names: string[] = [];
   const captures = [
     async () => run.artifacts.save("failure", "png", await run.phone.screenshot()),

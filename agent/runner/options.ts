@@ -54,8 +54,11 @@ export interface RunFlowOptions {
   saveArtifact: (artifact: Artifact) => void;
   /** Awaited before text is typed into a field, and again for what follows a Return or a Tab. */
   beforeTyping?: (text: string) => Promise<void>;
-  /** Leaves out the screenshot and the tree at a failure. */
-  skipsEvidence?: boolean;
+  /**
+   * The caller holds the phone and sees its screen. A failure then needs no evidence, and a touch
+   * or a key may be meant for a system alert.
+   */
+  isLive?: boolean;
   /** Default: `defaultTimings`. */
   timings?: Partial<RunTimings>;
 }

@@ -9,7 +9,7 @@ test("flow check takes the tag flags of run", async () => {
     "b.yaml": flow(tapOnce, "tags: [smoke, slow]"),
     "c.yaml": flow(tapOnce),
   });
-  const args = "flow check . --include-tags other,smoke --exclude-tags slow".split(" ");
+  const args = "flow check . --include-tags slow,smoke --exclude-tags slow".split(" ");
   expect(await tapfleet(args, { cwd })).toMatchObject({
     code: 0,
     stdout: "ok  a.yaml\n\n1 flow is valid.\n",

@@ -76,12 +76,8 @@ test("a failed test is told apart from a broken phone, and a pass on retry is fl
   const { run, cwd, phone } = await startFleet({
     "broken.yaml": flow(`${tapOnce}\n- launchApp: com.example.absent`),
     "failing.yaml": flow(failAtOnce, 'name: "<b>\\e[31mred"'),
-    // The first attempt leaves the row open, which lets the second pass.
-    "flaky.yaml": flow(`- launchApp: { appId: dev.tapfleet.list, stopApp: false }
-- copyTextFrom: (Details for )?Row 1
-- runFlow:
-    when: { true: "\${maestro.copiedText === 'Row 1'}" }
-    commands: [tapOn: Row 1, assertTrue: "\${false}"]`),
+    // Dark mode outlasts the reset, which lets the second attempt pass.
+    "flaky.yaml": flow("- toggleDarkMode\n- assertLightMode"),
   });
 
   const { code, stdout } = await run(

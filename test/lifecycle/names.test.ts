@@ -26,10 +26,9 @@ onChosenDatabase((dialect) => {
       [() => fleet.transferDevice({ device: studio.deviceId, host: mini.id }), mini.deviceId],
     ] as const) {
       const { code, message } = await refusal(clash());
-      expect.soft([code, message], String(clash)).toEqual([
-        "already_exists",
-        expect.stringContaining(`rename ${holder} NAME`),
-      ]);
+      expect
+        .soft([code, message], String(clash))
+        .toEqual(["already_exists", expect.stringContaining(`rename ${holder} NAME`)]);
     }
 
     await fleet.renameHost({ host: mini.id, name: "mini" });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { drawScreen, screenPlans } from "./drawn-screens.js";
 import { startRig } from "./rig.js";
 
-const once = { skipsEvidence: true, timings: { lookupMs: 0, optionalLookupMs: 0, settleMs: 0 } };
+const once = { isLive: true, timings: { lookupMs: 0, optionalLookupMs: 0, settleMs: 0 } };
 const numRuns = Number(process.env["SCREENS"] ?? 40);
 
 test(

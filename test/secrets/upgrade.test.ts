@@ -69,7 +69,11 @@ test("the folder that the release wrote holds its queued run's secret no more on
   const CLOUD_DATA_DIR = join(folder, "server");
   expect(filesHolding(CLOUD_DATA_DIR, secret)).not.toEqual([]);
 
-  const plane = await startControlPlane("sqlite", { CLOUD_DATA_DIR }, Date.parse(writtenAt) - Date.now());
+  const plane = await startControlPlane(
+    "sqlite",
+    { CLOUD_DATA_DIR },
+    Date.parse(writtenAt) - Date.now(),
+  );
 
   expect(filesHolding(CLOUD_DATA_DIR, secret)).toEqual([]);
   expect(await plane.sql("run_secrets")).toHaveLength(1);

@@ -39,6 +39,7 @@ test("a phone works over its cable, through a replug, with no port opened and it
   void phone.faults.fail("POST /actions", "unknown error", `Lost ${cable.udid.toLowerCase()}`);
   expect((await lab.runTask()).message).toContain("Lost <udid>");
   const held = await acquirePhone(plane.admin);
+  await held.screen();
   void phone.faults.fail("GET /alert/text", "unknown error", `Lost ${cable.udid}`);
   const request = { method: "GET", path: "/session/current/alert/text" };
   const { response } = await plane.admin.sessions.callWda({ sessionId: held.id, request });

@@ -89,6 +89,8 @@ class Aimer {
       return undefined;
     }
     if (alert) {
+      // No later step runs before this one ends, so nothing is going to answer the alert.
+      this.deadline = Math.min(this.deadline, performance.now() + run.timings.settleMs);
       this.explain = () => blockedBy(alert, "The element cannot be touched.", run);
       return undefined;
     }

@@ -58,7 +58,7 @@ export function blockedBy(alert: Alert, problem: string, run: Run): Error {
 
 /** For a gesture or keys that aim at no element, and would otherwise go to a system alert unnoticed. */
 export async function requireNoSystemAlert(run: Run, { unlessNamed = false } = {}): Promise<void> {
-  const alert = await run.phone.systemAlert();
+  const alert = run.options.isLive ? undefined : await run.phone.systemAlert();
   if (!alert || (unlessNamed && isNamedByFlow(alert, run.flow))) return;
   throw blockedBy(alert, "The step would not reach the app.", run);
 }
