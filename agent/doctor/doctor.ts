@@ -3,19 +3,30 @@ import type { FileLock } from "../../core/files/file-lock.js";
 import type { AgentSettings } from "../settings.js";
 import { deviceNamed, type LocalDevice, readDevices } from "../state/devices.js";
 import { lockStateFolder } from "../state/folder-lock.js";
-import { failed, type Finding, ok, type Outcome } from "./finding.js";
+import type { ExerciseOptions } from "./exercise.js";
+import { failed, ok, type Outcome, type Result } from "./finding.js";
 import { checkLink, checkUsbmuxd } from "./host-checks.js";
-import { checkDevice } from "./phone-checks.js";
+import { checkDevice, type PhoneExamination } from "./phone-checks.js";
 
 export interface DoctorOptions {
   /** Also drives each phone, and starts its WDA if it has a launcher. */
-  exercise: boolean;
+  exercise?: ExerciseOptions | undefined;
   /** The local name of the one phone to check. */
   device?: string;
   signal: AbortSignal;
+  /** An exercise takes minutes, so it says what it is doing on each phone. */
+  onProgress?: (device: string, doing: string) => void;
 }
 
-export async function examine(settings: AgentSettings, options: DoctorOptions): Promise<Finding[]> {
+export interface Examination {
+  host: Result[];
+  phones: PhoneExamination[];
+}
+
+export async function examine(
+  settings: AgentSettings,
+  options: DoctorOptions,
+): Promise<Examination> {
   const { stateDir } = settings;
   const { exercise, signal } = options;
   const { devices, chosen, outcome: list } = await checkDeviceList(stateDir, options.device);
@@ -30,18 +41,15 @@ export async function examine(settings: AgentSettings, options: DoctorOptions): 
       devices: list,
       usbmuxd: await checkUsbmuxd(devices),
     };
-    const own = Object.entries(host).map(([check, outcome]) => ({
-      subject: "host",
-      check,
-      ...outcome,
-    }));
+    const own = Object.entries(host).map(([check, outcome]) => ({ check, ...outcome }));
     const phones = await Promise.all(
       chosen.map((device) => {
         const lastReason = healthReasons.get(device.name);
-        return checkDevice(device, { stateDir, exercise, signal, lastReason });
+        const onProgress = (doing: string): void => options.onProgress?.(device.name, doing);
+        return checkDevice(device, { stateDir, exercise, signal, lastReason, onProgress });
       }),
     );
-    return [...own, ...phones.flat()];
+    return { host: own, phones };
   } finally {
     await lock?.release();
   }

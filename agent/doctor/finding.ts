@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/error.js";
+import { shareableMessageOf } from "./report/messages.js";
 
 export interface Finding {
   /** The host, or a device's local name. */
@@ -7,18 +8,55 @@ export interface Finding {
   verdict: "ok" | "warning" | "failed" | "skipped";
   /** What was seen and, unless all is well, what to do. */
   detail: string;
-  /** How long WDA took. */
+  /** How long the check took. */
   latencyMs?: number;
 }
 
-export type Outcome = Pick<Finding, "verdict" | "detail">;
+export interface Outcome extends Pick<Finding, "verdict" | "detail"> {
+  /** What a report says in place of a detail that quotes an error. */
+  shareable?: string;
+}
+
+/** A finding, before it is given its subject. */
+export type Result = Outcome & Omit<Finding, "subject">;
 
 export const ok = (detail = ""): Outcome => ({ verdict: "ok", detail });
 export const warning = (detail: string): Outcome => ({ verdict: "warning", detail });
 export const failed = (detail: string): Outcome => ({ verdict: "failed", detail });
 export const skipped = (detail: string): Outcome => ({ verdict: "skipped", detail });
 
+/** Ends a check from inside one of its steps. */
+export class CheckEnded extends Error {
+  constructor(readonly outcome: Outcome) {
+    super(outcome.detail);
+  }
+}
+
+export function fail(detail: string): never {
+  throw new CheckEnded(failed(detail));
+}
+
+export function skip(reason: string): never {
+  throw new CheckEnded(skipped(reason));
+}
+
 /** Tapfleet's errors name their remedy, so one that is thrown is the finding. */
-export function outcomeOf(check: () => Promise<Outcome>): Promise<Outcome> {
-  return check().catch((error: unknown) => failed(messageOf(error)));
+export function outcomeOf(check: () => Promise<Outcome | void>): Promise<Outcome> {
+  return check().then((outcome) => outcome ?? ok(), outcomeOfError);
+}
+
+export function outcomeOfError(error: unknown): Outcome {
+  if (error instanceof CheckEnded) return error.outcome;
+  return { ...failed(messageOf(error)), shareable: shareableMessageOf(error) };
+}
+
+/** Runs a check, and notes how long it took if it passed. */
+export async function timedResultOf(
+  check: string,
+  run: () => Promise<Outcome | void>,
+): Promise<Result> {
+  const startedAt = performance.now();
+  const outcome = await outcomeOf(run);
+  const latencyMs = Math.round(performance.now() - startedAt);
+  return { check, ...outcome, ...(outcome.verdict === "ok" && { latencyMs }) };
 }

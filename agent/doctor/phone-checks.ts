@@ -1,21 +1,49 @@
 import { pino } from "pino";
 import { pause } from "../../core/wakeup.js";
+import type { PhoneFacts } from "../device/index.js";
 import { createWdaDriver, type WdaDriver } from "../ios/index.js";
 import type { LocalDevice } from "../state/devices.js";
 import { Upkeep } from "../upkeep/upkeep.js";
 import { readPhone, requireTrust } from "../usb/usbmuxd.js";
 import { driverAddressOf } from "../work/driver-address.js";
-import { type Bench, exercises } from "./exercises.js";
+import { type ExerciseOptions, exercisePhone } from "./exercise.js";
 import { checkExposure } from "./exposure.js";
-import { failed, type Finding, ok, type Outcome, outcomeOf, skipped, warning } from "./finding.js";
+import {
+  failed,
+  ok,
+  type Outcome,
+  outcomeOf,
+  type Result,
+  timedResultOf,
+  warning,
+} from "./finding.js";
+import type { Survey } from "./survey/survey.js";
 
 export interface PhoneCheckOptions {
   stateDir: string;
   /** Without it nothing is started, and nothing is sent that changes the phone or WDA's session. */
-  exercise: boolean;
+  exercise: ExerciseOptions | undefined;
   /** What the agent last reported to be wrong with it. */
   lastReason: string | undefined;
   signal: AbortSignal;
+  onProgress: (doing: string) => void;
+}
+
+interface About {
+  model?: string | undefined;
+  iosVersion?: string | undefined;
+  wdaVersion?: string | undefined;
+  screenSize?: PhoneFacts["screen"] | undefined;
+}
+
+export interface PhoneExamination {
+  /** The device's local name. */
+  name: string;
+  about: About;
+  /** Whether the phone and its WDA can be reached. */
+  access: Result[];
+  exercise: Result[];
+  survey?: Survey;
 }
 
 const startPollMs = 200;
@@ -23,23 +51,19 @@ const startPollMs = 200;
 export async function checkDevice(
   device: LocalDevice,
   options: PhoneCheckOptions,
-): Promise<Finding[]> {
-  const { udid } = device;
-  const { signal, exercise } = options;
-  const findings: Finding[] = [];
-  const check = async (
-    name: string,
-    run: () => Promise<Outcome | void>,
-    isTimed = true,
-  ): Promise<boolean> => {
-    const startedAt = performance.now();
-    const outcome = await outcomeOf(async () => (await run()) ?? ok());
-    const hasLatency = isTimed && outcome.verdict === "ok";
-    const latencyMs = hasLatency ? Math.round(performance.now() - startedAt) : undefined;
-    findings.push({ subject: device.name, check: name, ...outcome, latencyMs });
-    return outcome.verdict !== "failed";
+): Promise<PhoneExamination> {
+  const { name, udid } = device;
+  const { signal, exercise, onProgress } = options;
+  const about: About = {};
+  const access: Result[] = [];
+  const examined = { name, about, access, exercise: [] };
+  const passes = (result: Result): boolean => {
+    access.push(result);
+    return result.verdict !== "failed";
   };
-  if (udid && !(await check("cable", () => checkCable(udid), false))) return findings;
+  const check = async (what: string, run: () => Promise<Outcome>): Promise<boolean> =>
+    passes({ check: what, ...(await outcomeOf(run)) });
+  if (udid && !(await check("cable", () => checkCable(udid, about)))) return examined;
 
   const driver = createWdaDriver(driverAddressOf(device));
   const finished = new AbortController();
@@ -47,31 +71,31 @@ export async function checkDevice(
   const upkeep = new Upkeep(device, driver, { stateDir: options.stateDir, log, onChange() {} });
   const supervised = exercise ? upkeep.supervisor?.run(finished.signal) : undefined;
   try {
-    if (supervised && !(await check("launch", () => untilStarted(upkeep, signal)))) return findings;
-    if (!(await check("WDA", () => checkWda(device, driver, options), false))) return findings;
-    await check("main queue", () => checkQueue(driver, signal));
-    const wifiAddress = async (): Promise<string> => (await driver.describe(signal)).ios?.ip ?? "";
-    await check("exposure", async () => checkExposure(device, await wifiAddress()), false);
-    if (!exercise || findings.some(({ verdict }) => verdict === "failed")) return findings;
-
-    const phone = driver.control({ signal });
-    const bench: Bench = { driver, phone, signal, screen: { width: 0, height: 0, scale: 0 } };
-    for (const step of exercises) {
-      const passed = await check(step.name, () => step.run(bench));
-      if (passed || !(step.isGate || driver.hasUnansweredCommand || signal.aborted)) continue;
-      await check("the rest", async () => skipped("mend the failure above first"));
-      break;
+    if (supervised) {
+      onProgress("starting WDA");
+      if (!passes(await timedResultOf("launch", () => untilStarted(upkeep, signal))))
+        return examined;
     }
-    return findings;
+    if (!(await check("WDA", () => checkWda(device, driver, about, options)))) return examined;
+    passes(await timedResultOf("main queue", () => checkQueue(driver, signal)));
+    const wifiAddress = async (): Promise<string> => (await driver.describe(signal)).ios?.ip ?? "";
+    await check("exposure", async () => checkExposure(device, await wifiAddress()));
+    if (!exercise || access.some(({ verdict }) => verdict === "failed")) return examined;
+
+    const { results, survey, facts } = await exercisePhone(driver, exercise, signal, onProgress);
+    about.model ??= facts?.model;
+    about.screenSize = facts?.screen;
+    return { ...examined, exercise: results, survey };
   } finally {
     finished.abort();
     await Promise.all([supervised, driver.close()]);
   }
 }
 
-async function checkCable(udid: string): Promise<Outcome> {
+async function checkCable(udid: string, about: About): Promise<Outcome> {
   await requireTrust(udid);
   const { model, iosVersion } = await readPhone(udid);
+  Object.assign(about, { model, iosVersion });
   return ok(`${model}, iOS ${iosVersion}, trusts this host`);
 }
 
@@ -90,10 +114,12 @@ async function untilStarted(upkeep: Upkeep, signal: AbortSignal): Promise<Outcom
 async function checkWda(
   device: LocalDevice,
   driver: WdaDriver,
+  about: About,
   options: PhoneCheckOptions,
 ): Promise<Outcome> {
   const outcome = await outcomeOf(async () => {
     const { build, os } = await driver.describe(options.signal);
+    Object.assign(about, { wdaVersion: build?.version, iosVersion: os.version });
     return ok(`version ${build?.version ?? "unknown"} on iOS ${os.version}`);
   });
   if (outcome.verdict === "ok" || !device.launcher) return outcome;

@@ -1,11 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
-import { type DoctorOptions, examine } from "../../agent/doctor/doctor.js";
+import { type DoctorOptions, tablesOf } from "../../agent/doctor/index.js";
 import { routes } from "../../agent/ios/wda/routes.js";
-import { readAgentSettings } from "../../agent/settings.js";
 import { createAccount } from "../../agent/state/account.js";
 import { addDevice } from "../../agent/state/devices.js";
-import { startSimulatedPhone } from "../../simulator/index.js";
 import { startPhone } from "../support/agent.js";
 import { startControlPlane } from "../support/control-plane.js";
 import { scratchFolder } from "../support/databases.js";
@@ -13,34 +11,17 @@ import { ended, submit } from "../support/flows.js";
 import { byCommand, startLab } from "../upkeep/rig.js";
 import { standInFor } from "../upkeep/tools.js";
 import { startUsb } from "../usb/rig.js";
+import { examineHost, exercise, loneHost, says } from "./rig.js";
 
 /** Each finding as `verdict: detail`, by `subject check`. */
 async function doctor(env: Record<string, string>, options: Partial<DoctorOptions> = {}) {
-  const signal = new AbortController().signal;
-  const findings = await examine(readAgentSettings({ env }), {
-    exercise: false,
-    signal,
-    ...options,
-  });
+  const { findings } = tablesOf(await examineHost(env, options));
   return Object.fromEntries(
     findings.map(({ subject, check, verdict, detail, latencyMs }) => [
       `${subject} ${check}`,
       `${verdict}${latencyMs === undefined ? "" : ` in ${latencyMs} ms`}: ${detail}`,
     ]),
   );
-}
-
-const says = (pattern: RegExp) => expect.stringMatching(pattern);
-
-/** A host that is not enrolled, and whose server is a port on which nothing listens any more. */
-async function loneHost() {
-  const gone = await startSimulatedPhone();
-  await gone.close();
-  const stateDir = await scratchFolder();
-  return {
-    stateDir,
-    env: { HOST_AGENT_STATE_DIR: stateDir, HOST_AGENT_CONTROL_PLANE_URL: gone.url },
-  };
 }
 
 test("beside a running task it finds all well and disturbs nothing, and will not exercise", async () => {
@@ -66,29 +47,38 @@ test("beside a running task it finds all well and disturbs nothing, and will not
     "phone main queue": says(/^ok in \d+ ms/),
     "phone exposure": says(/^ok/),
   });
-  await expect(doctor(lab.env, { exercise: true })).rejects.toThrow("stop it first");
+  await expect(doctor(lab.env, { exercise })).rejects.toThrow("stop it first");
   expect((await ended(plane.admin, taskId)).state).toBe("succeeded");
   expect(phone.state.sessionId).toBe(sessionId);
 });
 
-test("the exercise starts WDA, uses every route that needs no field and does no harm, and leaves no trace", async () => {
+test("the exercise starts WDA, uses every route that does no harm, and leaves no trace", async () => {
   const { stateDir, env } = await loneHost();
   const cable = await (await startUsb()).plugIn({}, { model: "iPhone SE" });
   const tools = await standInFor(cable);
   await addDevice(stateDir, { name: "phone", udid: cable.udid, labels: {}, ...byCommand });
   const before = cable.phone.state;
 
-  const report = Object.entries(await doctor(env, { exercise: true }));
+  const report = Object.entries(await doctor(env, { exercise }));
 
   const rest = report.filter(([name, line]) => name.startsWith("phone") && !line.startsWith("ok"));
-  expect(rest.map(([name]) => name)).toEqual(["phone set the location", "phone lock"]);
+  // Whether the assumptions about time hold depends on this machine's load.
+  expect(rest.map(([name]) => name).filter((name) => name !== "phone assumptions")).toEqual(
+    ["appearance", "volume", "set the location", "lock"].map((check) => `phone ${check}`),
+  );
   expect(Object.fromEntries(report)["phone screenshot"]).toMatch(/^ok in \d+ ms: 750x1334 pixels/);
-  const used = new Set(cable.phone.requests.map(({ command }) => command));
+  const used = new Set(cable.phone.requests.map(({ command }) => command.replace(/[\dA-F-]{36}/, ":element")));
   const unused = Object.entries(routes).filter(
     ([, { method, path }]) =>
       !used.has(`${method} ${path.replace(/^\/session\/:session|\?.*/g, "")}`),
   );
-  expect(unused.map(([name]) => name)).toEqual(["elementType", "lock", "location"]);
+  expect(unused.map(([name]) => name)).toEqual([
+    "alertButtons",
+    "lock",
+    "unlock",
+    "location",
+    "appearance",
+  ]);
   const { foregroundApp, runningApps, locked, orientation, appearance, location } = before;
   expect(cable.phone.state).toMatchObject({
     foregroundApp,
@@ -115,9 +105,10 @@ test("the exercise names a missing route, stops at an open alert, and reports a 
   };
   await addDevice(stateDir, { name: "expired", udid: cable.udid, labels: {}, ...byCommand });
 
-  expect(await doctor(env, { exercise: true })).toMatchObject({
+  expect(await doctor(env, { exercise: { ...exercise, patienceMs: 0 } })).toMatchObject({
     "old tap": says(/^failed: .*unknown command/),
-    "old keys": says(/^ok/),
+    "old open a link": says(/^ok/),
+    "old abilities": "warning: it cannot stream video (no video port is set)",
     "alerted no alert": says(/^failed/),
     "expired launch": says(/^failed: signing expired/),
   });

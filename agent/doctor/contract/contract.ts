@@ -1,0 +1,44 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Result, skipped, timedResultOf } from "../finding.js";
+import { appChecks } from "./app-checks.js";
+import { Bench, type Check } from "./bench.js";
+import { driverChecks, unsafeChecks } from "./driver-checks.js";
+import { readState, restoreState } from "./found-state.js";
+import { screenChecks } from "./screen-checks.js";
+import { touchChecks } from "./touch-checks.js";
+
+/** What every implementation of the port must do, as far as Apple's own apps can show it. */
+export const contract: Check[] = [
+  ...driverChecks,
+  ...screenChecks,
+  ...touchChecks,
+  ...appChecks,
+  ...unsafeChecks,
+];
+
+/** Runs the checks in order, and never rejects. Call `putBack` afterwards. */
+export async function runContract(bench: Bench, checks = contract): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const check of checks) {
+    if (bench.stopReason) return [...results, { check: "the rest", ...skipped(bench.stopReason) }];
+    const result = await timedResultOf(check.name, () => check.run(bench));
+    if (result.verdict === "failed" && bench.signal.aborted) continue;
+    results.push(result);
+    if (result.verdict === "failed" && check.isGate) bench.stop(`"${check.name}" must pass first`);
+  }
+  return results;
+}
+
+/** Leaves the phone as the first checks found it. If they stopped the run, nothing was changed. */
+export async function putBack({ driver, found, patienceMs }: Bench): Promise<Result[]> {
+  if (!found) return [];
+  const result = await timedResultOf("left as found", async () => {
+    const phone = await restoreState(driver, found);
+    const bench = new Bench({ driver, phone, patienceMs, signal: new AbortController().signal });
+    await bench.until(
+      async () => isDeepStrictEqual(await readState(phone), found),
+      "Settings, Safari or the app in front is not as it was",
+    );
+  });
+  return [result];
+}

@@ -1,0 +1,53 @@
+import type { PhoneFacts } from "../device/index.js";
+import type { WdaDriver } from "../ios/index.js";
+import { Bench } from "./contract/bench.js";
+import { putBack, runContract } from "./contract/contract.js";
+import { ok, type Outcome, type Result, skipped, warning } from "./finding.js";
+import { type Survey, surveyPhone } from "./survey/survey.js";
+import type { TimingModel } from "./survey/timings.js";
+
+export interface ExerciseOptions {
+  /** The simulator's numbers, beside which the phone's are put. */
+  model: TimingModel;
+  /** How often each call is timed. Default: 3. */
+  samples?: number;
+  /** How long a command's effect may take to show. Default: 10 s. */
+  patienceMs?: number;
+}
+
+export interface Exercised {
+  results: Result[];
+  survey: Survey;
+  facts: PhoneFacts | undefined;
+}
+
+/** Runs the port's contract, times the phone, checks the assumptions, and puts the phone back. */
+export async function exercisePhone(
+  driver: WdaDriver,
+  { model, samples, patienceMs }: ExerciseOptions,
+  signal: AbortSignal,
+  onProgress: (doing: string) => void,
+): Promise<Exercised> {
+  const { phone, commands } = driver.controlWda({ signal });
+  const bench = new Bench({ driver, phone, signal, patienceMs });
+  onProgress("trying each command in Settings and Safari");
+  const results = await runContract(bench);
+  const hasRunAll = !bench.stopReason;
+  if (hasRunAll) onProgress("timing its calls and checking assumptions");
+  const survey = await surveyPhone({ bench, commands, model, samples });
+  if (hasRunAll) results.push({ check: "assumptions", ...summarize(survey, bench) });
+  results.push(...(await putBack(bench)));
+  return { results, survey, facts: bench.facts };
+}
+
+function summarize({ assumptions }: Survey, { stopReason }: Bench): Outcome {
+  const reliedOn = assumptions.filter(({ isReliedOn }) => isReliedOn);
+  const count = (wanted: string): number =>
+    reliedOn.filter(({ verdict }) => verdict === wanted).length;
+  const among = `of the ${reliedOn.length} that flows rely on`;
+  if (count("does not hold") > 0) {
+    return warning(`${among}, ${count("does not hold")} did not hold; please send us a --report`);
+  }
+  if (stopReason) return skipped(stopReason);
+  return ok(`${among}, ${count("holds")} held and ${count("not checked")} could not be checked`);
+}

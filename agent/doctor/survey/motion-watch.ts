@@ -1,0 +1,63 @@
+import type { Rect, Size } from "../../device/index.js";
+import { Picture } from "../../ios/screen/picture.js";
+import type { NextFrame } from "../contract/video.js";
+import { fail } from "../finding.js";
+
+/** A caret changes less of a picture than this. */
+const maxRestingShare = 0.005;
+/** A movement has ended when this many frames in a row show none. */
+const restingFrames = 8;
+const statusBarPoints = 60;
+const scrollBarPoints = 16;
+
+/** The clock changes by itself, and a scroll bar, at either side, fades after its list has stopped. */
+export function restlessAreasOf({ width, height }: Size): Rect[] {
+  const bar = { x: 0, y: 0, width: scrollBarPoints, height };
+  return [{ x: 0, y: 0, width, height: statusBarPoints }, bar, { ...bar, x: width - bar.width }];
+}
+
+/** Goes through a video frame by frame, to find when something moves and when it stops. */
+export class MotionWatch {
+  /** The last frame that showed movement. Slow movement adds up against it. */
+  #moved: { at: number; picture: Picture } | undefined;
+
+  constructor(
+    private readonly nextFrame: NextFrame,
+    private readonly screen: Size,
+    private readonly patienceMs: number,
+  ) {}
+
+  async untilMovement(): Promise<void> {
+    const deadline = performance.now() + this.patienceMs;
+    for (;;) {
+      const { at, hasMoved } = await this.#next();
+      if (hasMoved) return;
+      if (at > deadline) fail("the video does not show the gesture");
+    }
+  }
+
+  /** Waits for a rest that lasts beyond `since`, and gives the arrival of the last movement. */
+  async untilRest(since: number): Promise<number> {
+    const deadline = since + this.patienceMs;
+    for (let resting = 0; resting < restingFrames;) {
+      const { at, hasMoved } = await this.#next();
+      resting = hasMoved || at < since ? 0 : resting + 1;
+      if (at > deadline) fail("the video does not come to rest");
+    }
+    return this.#moved?.at ?? since;
+  }
+
+  async #next(): Promise<{ at: number; hasMoved: boolean }> {
+    const { at, jpeg } = await this.nextFrame();
+    const picture = new Picture(jpeg);
+    const { screen } = this;
+    const share = await this.#moved?.picture.shareChangedIn(
+      picture,
+      screen,
+      restlessAreasOf(screen),
+    );
+    const hasMoved = share === undefined || share > maxRestingShare;
+    if (hasMoved) this.#moved = { at, picture };
+    return { at, hasMoved };
+  }
+}
