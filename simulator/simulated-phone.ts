@@ -9,6 +9,7 @@ import { type ModelName, defaultModel, profiles } from "./device/profiles.js";
 import { waitForRest } from "./device/rest.js";
 import type { Swipe, Tap } from "./device/touch.js";
 import { type ElementQuery, type Place, locate, visibleTexts } from "./device/truth.js";
+import { optionsFromReport, type ReportChoice } from "./doctor-report.js";
 import { type Faults, createFaults } from "./faults/faults.js";
 import { Interceptors } from "./faults/interceptors.js";
 import { type PhoneState, readState } from "./phone-state.js";
@@ -39,6 +40,8 @@ export interface SimulatedPhoneOptions {
   latency?: LatencyName | Latency;
   /** A captured XML page source to show, in an app that is in front from the start. */
   screenXml?: string;
+  /** A report of doctor's, whose versions, screen and timings, in real time, become the defaults. */
+  report?: ReportChoice;
   /** Default `unseen`. With `in front`, SpringBoard is the active app while it shows an alert. */
   systemAlerts?: SystemAlerts;
   labTiming?: LabTiming;
@@ -88,8 +91,9 @@ export interface SimulatedPhone {
 }
 
 export async function startSimulatedPhone(
-  options: SimulatedPhoneOptions = {},
+  given: SimulatedPhoneOptions = {},
 ): Promise<SimulatedPhone> {
+  const options = { ...given, ...(given.report && optionsFromReport(given, given.report)) };
   const { host = "127.0.0.1", port = 0, wdaVersion = "16.12.7" } = options;
   const clock = new Clock(options.now ?? (() => performance.now()));
   clock.setLatency(options.latency ?? "none");

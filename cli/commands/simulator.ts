@@ -4,6 +4,8 @@ import { type TapfleetError, invalid, messageOf } from "../../core/error.js";
 import {
   type LatencyName,
   PageSourceError,
+  type ReportChoice,
+  ReportError,
   type SimulatedPhone,
   type SimulatedUsbmuxd,
   latencyModels,
@@ -24,6 +26,10 @@ interface SimulatorOptions {
   count: number;
   /** The path of a captured page source for every phone to show. */
   screen?: string;
+  /** The path of a report of doctor's, and which of its phones and screens to play. */
+  report?: string;
+  reportPhone?: number;
+  reportScreen?: string;
   latency?: string;
   /** The path of a socket on which to play usbmuxd, with every phone plugged in. */
   usbmuxd?: string;
@@ -51,7 +57,17 @@ export function define(command: Command): void {
     .option("--no-mjpeg", "leave the video ports off")
     .option("--count <count>", "how many phones", wholeNumber("--count"), 1)
     .option("--screen <file>", "a captured page source for the phones to show")
-    .option("--latency <model>", Object.keys(latencyModels).join(" or "), "none")
+    .option("--report <file>", "take timings and a screen from `agent doctor --exercise --report`")
+    .option(
+      "--report-phone <number>",
+      "which of its phones, from 1 (default: the first that was exercised)",
+      wholeNumber("--report-phone"),
+    )
+    .option("--report-screen <name>", "which of its screens, or none (default: settings)")
+    .option(
+      "--latency <model>",
+      `${Object.keys(latencyModels).join(" or ")} (default: none, or realistic with --report)`,
+    )
     .option("--usbmuxd <socket>", "also play usbmuxd on this socket, with the phones plugged in")
     .action(runSimulator);
 }
@@ -65,8 +81,9 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
   }
   checkPorts("--port", port, count);
   checkPorts("--mjpeg-port", mjpegPort, count);
-  const latency = parseLatency(options.latency ?? "none");
-  const screenXml = screen === undefined ? undefined : await readScreen(screen);
+  const latency = options.latency === undefined ? undefined : parseLatency(options.latency);
+  const screenXml = screen === undefined ? undefined : await readText("--screen", screen);
+  const report = await readReport(options);
 
   const usbmuxd = options.usbmuxd === undefined ? undefined : await playUsbmuxd(options.usbmuxd);
   const phones: SimulatedPhone[] = [];
@@ -79,7 +96,8 @@ export async function runSimulator(options: SimulatorOptions): Promise<void> {
         mjpegPort: ownMjpegPort,
         latency,
         screenXml,
-      }).catch((error: unknown) => Promise.reject(explain(error, ownPort, screen)));
+        report,
+      }).catch((error: unknown) => Promise.reject(explain(error, ownPort, options)));
       phones.push(phone);
     }
     // Listening first, so that whoever has read the addresses can already stop us cleanly.
@@ -129,15 +147,33 @@ function parseLatency(name: string): LatencyName {
   return latency;
 }
 
-async function readScreen(path: string): Promise<string> {
+async function readText(flag: string, path: string): Promise<string> {
   try {
-    return await readFile(path, "utf8");
+    return new TextDecoder().decode(await readFile(path));
   } catch (error) {
-    throw invalid("--screen", `cannot read ${path} (${messageOf(error)}); check the path`);
+    throw invalid(flag, `cannot read ${path} (${messageOf(error)}); check the path`);
   }
 }
 
-function explain(error: unknown, port: number, screen: string | undefined): TapfleetError {
+async function readReport(options: SimulatorOptions): Promise<ReportChoice | undefined> {
+  const { report, reportPhone: phone, reportScreen: screen } = options;
+  if (screen !== undefined && options.screen !== undefined) {
+    throw invalid("--report-screen", "cannot be shown together with --screen; leave one out");
+  }
+  if (report !== undefined) return { json: await readText("--report", report), phone, screen };
+  if (phone !== undefined) throw invalid("--report-phone", "needs --report");
+  if (screen !== undefined) throw invalid("--report-screen", "needs --report");
+  return undefined;
+}
+
+function explain(
+  error: unknown,
+  port: number,
+  { screen, report }: SimulatorOptions,
+): TapfleetError {
+  if (error instanceof ReportError) {
+    return invalid("--report", `cannot load ${report}: ${error.message}`);
+  }
   if (error instanceof PageSourceError) {
     const remedy = "give it the XML that WDA's /source or Appium's page source returns";
     return invalid("--screen", `cannot show ${screen}: ${error.message}; ${remedy}`);

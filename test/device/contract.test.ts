@@ -2,12 +2,12 @@ import { expect, test, type TestContext } from "vitest";
 import type { Phone } from "../../agent/device/index.js";
 import { Bench } from "../../agent/doctor/contract/bench.js";
 import { contract, putBack, runContract } from "../../agent/doctor/contract/contract.js";
-import { createWdaDriver, videoPortAt } from "../../agent/ios/index.js";
 import {
   type SimulatedPhone,
   type SimulatedPhoneOptions,
   startSimulatedPhone,
 } from "../../simulator/index.js";
+import { says, startDriver } from "../doctor/rig.js";
 
 interface Setup extends SimulatedPhoneOptions {
   prepare?: (simulated: SimulatedPhone, interrupt: () => void) => unknown;
@@ -19,15 +19,9 @@ interface Setup extends SimulatedPhoneOptions {
 }
 
 /** `notable` has the checks that were not simply ok, as `verdict: detail` by name. */
-async function run({ onTestFinished }: TestContext, setup: Setup) {
-  const { prepare, spoil, only, videoUrl, ...options } = setup;
-  const simulated = await startSimulatedPhone({ model: "iPhone SE", mjpegPort: false, ...options });
-  const { url, mjpegUrl = videoUrl } = simulated;
-  const driver = createWdaDriver({
-    url,
-    connectVideo: mjpegUrl ? videoPortAt(mjpegUrl) : undefined,
-  });
-  onTestFinished(async () => void (await Promise.all([driver.close(), simulated.close()])));
+async function run(context: TestContext, setup: Setup) {
+  const { prepare, spoil, only, ...options } = setup;
+  const { simulated, driver } = await startDriver(context, options);
   const interruption = new AbortController();
   await prepare?.(simulated, () => interruption.abort());
 
@@ -42,7 +36,6 @@ async function run({ onTestFinished }: TestContext, setup: Setup) {
   return { simulated, results, notable: Object.fromEntries(lines) };
 }
 
-const says = (pattern: RegExp) => expect.stringMatching(pattern);
 const skipped = says(/^skipped: ./);
 const unsafe = { appearance: skipped, volume: skipped, "set the location": skipped, lock: skipped };
 const lacks = (ability: string) => ({

@@ -67,7 +67,9 @@ test("the exercise starts WDA, uses every route that does no harm, and leaves no
     ["appearance", "volume", "set the location", "lock"].map((check) => `phone ${check}`),
   );
   expect(Object.fromEntries(report)["phone screenshot"]).toMatch(/^ok in \d+ ms: 750x1334 pixels/);
-  const used = new Set(cable.phone.requests.map(({ command }) => command.replace(/[\dA-F-]{36}/, ":element")));
+  const used = new Set(
+    cable.phone.requests.map(({ command }) => command.replace(/[\dA-F-]{36}/, ":element")),
+  );
   const unused = Object.entries(routes).filter(
     ([, { method, path }]) =>
       !used.has(`${method} ${path.replace(/^\/session\/:session|\?.*/g, "")}`),

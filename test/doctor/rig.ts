@@ -1,7 +1,12 @@
-import { expect } from "vitest";
+import { expect, type TestContext } from "vitest";
 import { type DoctorOptions, examine } from "../../agent/doctor/index.js";
+import { createWdaDriver, videoPortAt } from "../../agent/ios/index.js";
 import { readAgentSettings } from "../../agent/settings.js";
-import { startSimulatedPhone, timingModel } from "../../simulator/index.js";
+import {
+  type SimulatedPhoneOptions,
+  startSimulatedPhone,
+  timingModel,
+} from "../../simulator/index.js";
 import { scratchFolder } from "../support/databases.js";
 
 export const exercise = { model: timingModel, samples: 1 };
@@ -21,6 +26,23 @@ export async function loneHost() {
     stateDir,
     env: { HOST_AGENT_STATE_DIR: stateDir, HOST_AGENT_CONTROL_PLANE_URL: gone.url },
   };
+}
+
+/** A small phone with no video unless it is asked for, and its driver. Concurrent tests can use it. */
+export async function startDriver(
+  context: TestContext,
+  { videoUrl, ...options }: SimulatedPhoneOptions & { videoUrl?: string | undefined },
+) {
+  const simulated = await startSimulatedPhone({ model: "iPhone SE", mjpegPort: false, ...options });
+  const { url, mjpegUrl = videoUrl } = simulated;
+  const driver = createWdaDriver({
+    url,
+    connectVideo: mjpegUrl ? videoPortAt(mjpegUrl) : undefined,
+  });
+  context.onTestFinished(async () => {
+    await Promise.all([driver.close(), simulated.close()]);
+  });
+  return { simulated, driver };
 }
 
 /** An element of an XML page source. */

@@ -4,29 +4,23 @@ import { contract, runContract } from "../../agent/doctor/contract/contract.js";
 import { fitModel } from "../../agent/doctor/survey/fit.js";
 import { surveyPhone } from "../../agent/doctor/survey/survey.js";
 import { type Call, predict } from "../../agent/doctor/survey/timings.js";
-import { createWdaDriver, videoPortAt } from "../../agent/ios/index.js";
 import {
   type SimulatedPhone,
   type SimulatedPhoneOptions,
-  startSimulatedPhone,
   timingModel,
 } from "../../simulator/index.js";
-import { exercise, ownersSettings, says } from "./rig.js";
+import { exercise, ownersSettings, says, startDriver } from "./rig.js";
 
 async function survey(
-  { onTestFinished }: TestContext,
+  context: TestContext,
   options: SimulatedPhoneOptions,
   prepare?: (simulated: SimulatedPhone) => unknown,
 ) {
-  const simulated = await startSimulatedPhone({ model: "iPhone SE", mjpegPort: false, ...options });
-  const { url, mjpegUrl } = simulated;
-  const connectVideo = mjpegUrl ? videoPortAt(mjpegUrl) : undefined;
-  const driver = createWdaDriver({ url, connectVideo });
-  onTestFinished(async () => void (await Promise.all([driver.close(), simulated.close()])));
+  const { simulated, driver } = await startDriver(context, options);
   prepare?.(simulated);
   const { signal } = new AbortController();
   const { phone, commands } = driver.controlWda({ signal });
-  const bench = new Bench({ driver, phone, signal, ...(!mjpegUrl && { patienceMs: 0 }) });
+  const bench = new Bench({ driver, phone, signal, ...(!simulated.mjpegUrl && { patienceMs: 0 }) });
   await runContract(
     bench,
     contract.filter(({ isGate }) => isGate),
@@ -36,7 +30,7 @@ async function survey(
     ...found,
     simulated,
     timing: (name: string) => found.timings.find(({ call }) => call === name),
-    verdictOn(words: string) {
+    verdictOn: (words: string) => {
       const { verdict, detail } =
         found.assumptions.find((each) => each.assumption.includes(words)) ?? {};
       return `${verdict}: ${detail}`;
