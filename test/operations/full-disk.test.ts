@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { createTapfleetClient } from "../../client/client.js";
 import { uploadApp } from "../../client/apps/upload.js";
 import { bearer, busyHost, outcome, postJson, present } from "../access/rig.js";
@@ -12,7 +12,7 @@ import { onPostgres } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { freePort } from "../support/free-port.js";
 import { spawnTapfleet } from "../support/processes.js";
-import { canMountDisks, smallDisk } from "./small-disk.js";
+import { smallDisk } from "./small-disk.js";
 
 const token = "an-administrator-key";
 const buildOf = async (sizeMib: number) =>
@@ -45,7 +45,7 @@ async function serverOnSmallDisk() {
   return { disk, url, admin, spawn, start, server: await start() };
 }
 
-describe.runIf(canMountDisks)("on a disk of 24 MiB", () => {
+describe.runIf(inject("canMountDisks"))("on a disk of 24 MiB", () => {
   test("uploads stop before it is full, and the rest goes on", async () => {
     const { disk, url, admin } = await serverOnSmallDisk();
     const first = await uploadApp(admin, await buildOf(6));

@@ -1,16 +1,10 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { scratchFolder } from "../support/databases.js";
-
-const inNamespace = (script: string, folder: string) =>
-  ["--user", "--map-root-user", "--mount", "sh", "-c", script, "sh", folder] as string[];
-
-/** Linux lets any user mount a tmpfs in a namespace of their own, unless that is turned off. */
-export const canMountDisks =
-  spawnSync("unshare", inNamespace('mount -t tmpfs none "$1"', "/tmp")).status === 0;
+import { inNamespace } from "./mount-namespace.js";
 
 /** A real file system of this size, which goes when the test ends. */
 export async function smallDisk(sizeMib: number) {

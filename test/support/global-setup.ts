@@ -5,6 +5,7 @@ import type { ProvidedContext } from "vitest";
 import type { TestProject } from "vitest/node";
 import { appiumMain, clientsPath } from "../clients/programs.js";
 import { findChromium } from "../console/chromium.js";
+import { canMountDisks } from "../operations/mount-namespace.js";
 import { isReleaseBuilt } from "../released/release.js";
 import { startCluster } from "./postgres-cluster.js";
 
@@ -18,6 +19,7 @@ declare module "vitest" {
     hasAppium: boolean;
     hasGrpcurl: boolean;
     hasRelease: boolean;
+    canMountDisks: boolean;
   }
 }
 
@@ -33,6 +35,7 @@ const withoutIt = {
   hasAppium: "the Appium test: run `npm ci --ignore-scripts --prefix test/clients`",
   hasGrpcurl: "the grpcurl test: install grpcurl",
   hasRelease: "the upgrade test: run `.ci/build-released` to build the last release",
+  canMountDisks: "the tests on a real full disk: they need Linux, with user namespaces allowed",
 };
 
 type Need = keyof typeof withoutIt;
@@ -49,6 +52,7 @@ export default async function setup(project: TestProject) {
     hasAppium: existsSync(appiumMain),
     hasGrpcurl: runs("grpcurl", "-version", { PATH: clientsPath }),
     hasRelease: isReleaseBuilt(),
+    canMountDisks: canMountDisks(),
   };
   const needs = Object.keys(withoutIt) as Need[];
   for (const need of needs) project.provide(need, found[need]);
