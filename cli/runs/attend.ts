@@ -7,6 +7,7 @@ import {
   Persistence,
   type RunResults,
 } from "../../client/runs/index.js";
+import { describeHidden } from "../../client/runs/results.js";
 import { messageOf } from "../../core/error.js";
 import { pause } from "../../core/wakeup.js";
 import {
@@ -129,7 +130,8 @@ export async function reportRun(
 
   const states = new Set(results.tasks.map(({ task }) => task.state));
   if (states.has(TaskState.FAILED)) return exitCodes.flowFailed;
-  const hasPassed = states.size === 1 && states.has(TaskState.SUCCEEDED);
+  const hasPassed =
+    states.size === 1 && states.has(TaskState.SUCCEEDED) && !describeHidden(results);
   return hasPassed && isWritten ? exitCodes.success : exitCodes.other;
 }
 

@@ -1,5 +1,6 @@
 import {
   byVerdict,
+  describeHidden,
   elapsedMsOf,
   retriedAttemptsOf,
   type RunResults,
@@ -48,6 +49,7 @@ export function summarize(results: RunResults, suggest: Suggest): Line[] {
     tasks.some(({ state }) => state !== TaskState.SUCCEEDED);
   const secrets = results.run.secretNames.map((name) => ` --secret ${shellWord(name)}`).join("");
   const rerun = suggest(`runs rerun ${results.run.id}${secrets}`);
+  const hidden = describeHidden(results);
   return [
     ...sections,
     ...section("Skipped steps", stepsWith(StepOutcome.SKIPPED, results)),
@@ -56,6 +58,7 @@ export function summarize(results: RunResults, suggest: Suggest): Line[] {
     "",
     ...(canRerun ? [`To run again what did not pass: ${rerun}`] : []),
     `${describeTally(tallyOf(tasks))} in ${formatDuration(elapsedMsOf(results))}`,
+    ...(hidden ? [hidden] : []),
   ];
 }
 

@@ -4,7 +4,13 @@ import { formatDuration } from "../../core/duration.js";
 import { TapfleetError } from "../../core/error.js";
 import type { StepResult } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { Artifact, Attempt } from "../../gen/tapfleet/v1/task_pb.js";
-import { byVerdict, elapsedMsOf, type RunResults, type TaskResult } from "../runs/results.js";
+import {
+  byVerdict,
+  describeHidden,
+  elapsedMsOf,
+  type RunResults,
+  type TaskResult,
+} from "../runs/results.js";
 import { evidenceOf, indentOf, missingArtifactsOf, outcomeOf } from "../runs/steps.js";
 import { durationMsOf, phoneOf, reasonOf, verdictHeadings, verdictOf } from "../runs/verdict.js";
 import { style } from "./html-style.js";
@@ -53,6 +59,8 @@ export async function* htmlReport(
 <p class="quiet">Submitted by ${run.caller?.name ?? ""} on ${submitted} · ${formatDuration(elapsedMsOf(results))} · <code>${run.id}</code></p>
 <nav>${links}</nav>
 `.source;
+  const hidden = describeHidden(results);
+  if (hidden) yield markup`<p><strong>${hidden}</strong></p>\n`.source;
   for (const [verdict, group] of groups) {
     yield markup`<h2 id="${classOf(verdict)}">${verdictHeadings[verdict]}</h2>\n`.source;
     for (const result of group) yield (await taskSection(result, figureOf)).source;

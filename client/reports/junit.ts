@@ -1,5 +1,6 @@
 import type { Attempt, Task } from "../../gen/tapfleet/v1/task_pb.js";
 import {
+  describeHidden,
   elapsedMsOf,
   retriedAttemptsOf,
   type RunResults,
@@ -39,9 +40,11 @@ export function* junitReport(results: RunResults): Iterable<string> {
   const { run, tasks } = results;
   const count = (element: Element): number =>
     tasks.filter(({ task }) => elements[verdictOf(task)] === element).length;
+  const hidden = describeHidden(results);
+  const extra = hidden ? 1 : 0;
   // CI systems key a test's history on the suite's name too, so that never changes.
   yield markup`<?xml version="1.0" encoding="UTF-8"?>
-<testsuite name="tapfleet" tests="${tasks.length}" failures="${count("failure")}" errors="${count("error")}" skipped="0" time="${seconds(elapsedMsOf(results))}">
+<testsuite name="tapfleet" tests="${tasks.length + extra}" failures="${count("failure")}" errors="${count("error") + extra}" skipped="0" time="${seconds(elapsedMsOf(results))}">
   <properties>
     <property name="run.id" value="${run.id}"/>
     <property name="run.name" value="${run.name}"/>
@@ -60,6 +63,12 @@ export function* junitReport(results: RunResults): Iterable<string> {
     const time = seconds(durationMsOf(result.attempts.at(-1) ?? {}));
     yield markup`  <testcase name="${unique}" classname="${classname}" time="${time}">
 ${childrenOf(result).map((child) => markup`    ${child}\n`)}  </testcase>
+`.source;
+  }
+  if (hidden) {
+    yield markup`  <testcase name="hidden tasks" classname="tapfleet" time="0.000">
+    <error message="${hidden}" type="hidden">${hidden}</error>
+  </testcase>
 `.source;
   }
   yield "</testsuite>\n";

@@ -114,6 +114,13 @@ export function byVerdict({ tasks }: RunResults): [Verdict, TaskResult[]][] {
     .filter(([, group]) => group.length > 0);
 }
 
+/** Says how many of the run's tasks are missing from these results, or gives undefined if none is. */
+export function describeHidden({ run, tasks }: RunResults): string | undefined {
+  const total = Object.values(run.taskCounts).reduce((sum, count) => sum + count, 0);
+  if (total <= tasks.length) return undefined;
+  return `You may not see ${total - tasks.length} of this run's ${total} tasks, so this is not the result of the whole run.`;
+}
+
 /** From the submit to the last end. */
 export function elapsedMsOf({ run, tasks }: RunResults): number {
   const startMs = run.createdAt ? timestampMs(run.createdAt) : Infinity;

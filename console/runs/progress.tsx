@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { hiddenTasks } from "../../core/task-state.js";
 import { toneOf } from "../ui/status.js";
 
 /** How many tasks are in each state, by its name. */
@@ -13,11 +14,16 @@ const precedence = [
   "lost",
   "expired",
   "cancelled",
+  hiddenTasks,
   "succeeded",
 ];
 
+/** The state of a run in which every task that the user may see succeeded, but there are others. */
+export const partlyHidden = "partly hidden";
+
 export function stateOfRun(counts: Counts): string {
-  return precedence.find((state) => counts[state]) ?? "";
+  const state = precedence.find((each) => counts[each]) ?? "";
+  return state === hiddenTasks ? partlyHidden : state;
 }
 
 export function Progress({ counts }: { counts: Counts }): ReactNode {

@@ -8,6 +8,7 @@ import { Field, Lines, ReasonField } from "../ui/fields.js";
 import type { Values } from "../ui/form.js";
 import { pathTo } from "../ui/links.js";
 import { readPairs } from "../ui/pairs.js";
+import { partlyHidden } from "./progress.js";
 
 export function RunActions({ run, state }: { run: Run; state: string }): ReactNode {
   const may = useMay();
@@ -31,7 +32,7 @@ export function RunActions({ run, state }: { run: Run; state: string }): ReactNo
       )
     );
   }
-  const all = state === "succeeded";
+  const all = state === "succeeded" || state === partlyHidden;
   const retry = ({ text, idempotencyKey }: Values): ReturnType<typeof api.tasks.retryRun> =>
     api.tasks.retryRun({
       runId,

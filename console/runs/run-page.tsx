@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { enumName } from "../../core/enum-names.js";
-import { hasEnded } from "../../core/task-state.js";
+import { hasEnded, hiddenTasks } from "../../core/task-state.js";
 import { type Task, TaskState, TaskStateSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { api } from "../api/clients.js";
 import { usePolled } from "../api/queries.js";
@@ -22,13 +22,15 @@ export function RunPage({ id }: { id: string }): ReactNode {
   if (!data?.run || tasks.length === 0) return <Waiting error={error ?? streamError} />;
 
   const { run } = data;
-  const counts: Counts = {};
+  const counts: Counts = { [hiddenTasks]: run.taskCounts[hiddenTasks] ?? 0 };
   const wordOf = (task: Task): string => enumName(TaskStateSchema, task.state);
   for (const word of tasks.map(wordOf)) counts[word] = (counts[word] ?? 0) + 1;
   const state = stateOfRun(counts);
   // With none chosen, the one that says most about the run.
   const chosen =
-    tasks.find((task) => task.id === get("task")) ?? tasks.find((task) => wordOf(task) === state);
+    tasks.find((task) => task.id === get("task")) ??
+    tasks.find((task) => wordOf(task) === state) ??
+    tasks[0];
   return (
     <Page
       title={run.name}

@@ -1,20 +1,23 @@
 import { create, fromBinary } from "@bufbuild/protobuf";
 import { findShellVariables } from "../../core/flow/shell-variables.js";
+import { hiddenTasks } from "../../core/task-state.js";
 import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { type Run, RunSchema } from "../../gen/tapfleet/v1/task_pb.js";
 import { type Reach, reachOf } from "../access/reach.js";
 import { inTenant, notFound, type Principal } from "../access/scope.js";
 import { inWorkReach, readPageOfAny, splitByWorkReach } from "../access/work-reach.js";
 import { pageLimit, type PageRequest, readPage } from "../storage/paging.js";
-import type { Query, Reader } from "../storage/reader.js";
+import { idsOf, type Query, type Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
-import type { RunRow } from "../storage/work-rows.js";
+import type { RunRow, TaskRow } from "../storage/work-rows.js";
 import { visibleTasks } from "./task-rows.js";
 
 interface StateCount {
   state: string;
   count: number;
 }
+
+type RunCount = StateCount & { run_id: string };
 
 export async function findRun(db: Reader, caller: Principal, id: string): Promise<RunRow> {
   const run = await visibleRuns(db, caller, await reachOf(db, caller))
@@ -66,20 +69,27 @@ export function toRun(row: RunRow, counts: StateCount[]): Run {
 }
 
 async function toRuns(db: Reader, caller: Principal, rows: RunRow[]): Promise<Run[]> {
-  const counts = (await inWorkReach(visibleTasks(db, caller), caller, await reachOf(db, caller))
-    .whereIn(
-      "run_id",
-      rows.map((row) => row.id),
-    )
-    .groupBy("run_id", "state")
-    .select("run_id", "state")
-    .count({ count: "*" })) as (StateCount & { run_id: string })[];
-  return rows.map((row) =>
-    toRun(
-      row,
-      counts.filter((count) => count.run_id === row.id),
-    ),
-  );
+  const countIn = async (tasks: Query<TaskRow>): Promise<RunCount[]> =>
+    (await tasks
+      .whereIn("run_id", idsOf(rows))
+      .groupBy("run_id", "state")
+      .select("run_id", "state")
+      .count({ count: "*" })) as RunCount[];
+  const reach = await reachOf(db, caller);
+  const seen = await countIn(inWorkReach(visibleTasks(db, caller), caller, reach));
+  // Part of a run must not pass for the whole, so the rest is counted too, without its states.
+  const all = caller.siteIds || reach ? await countIn(db.from("tasks")) : seen;
+  return rows.map((row) => {
+    const ofRun = (counts: RunCount[]): RunCount[] =>
+      counts.filter((count) => count.run_id === row.id);
+    const counts = ofRun(seen);
+    const count = totalOf(ofRun(all)) - totalOf(counts);
+    return toRun(row, count > 0 ? [...counts, { state: hiddenTasks, count }] : counts);
+  });
+}
+
+function totalOf(counts: StateCount[]): number {
+  return counts.reduce((sum, { count }) => sum + count, 0);
 }
 
 /** A run is seen by whoever sees one of its tasks. */

@@ -204,7 +204,7 @@ onChosenDatabase((dialect) => {
     await expect.poll(() => watched().at(-1)?.state).toBe(TaskState.FAILED);
     expect(new Set(watched().map(({ id }) => id))).toEqual(new Set([taskId]));
     expect((await taskOf(key, taskId)).attempts).toMatchObject([{ id: attemptId }]);
-    expect((await key.tasks.getRun({ runId })).run?.taskCounts).toEqual({ failed: 1 });
+    expect((await key.tasks.getRun({ runId })).run?.taskCounts).toEqual({ failed: 1, hidden: 1 });
     expect((await key.artifacts.listArtifacts({ taskId })).artifacts).toMatchObject([
       { name: "ours.png" },
     ]);
