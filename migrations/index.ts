@@ -9,6 +9,7 @@ import * as appUse from "./008-app-use.js";
 import * as sealedSecrets from "./009-sealed-secrets.js";
 import * as auditAndReach from "./010-audit-and-reach.js";
 import * as restrictedPictures from "./011-restricted-pictures.js";
+import * as unnamedVariables from "./012-unnamed-variables.js";
 import type { Migration } from "./context.js";
 
 /** In order. A name is stored in the database once it has run, so it never changes. */
@@ -24,4 +25,5 @@ export const migrations: Record<string, Migration> = {
   "009-sealed-secrets": sealedSecrets,
   "010-audit-and-reach": auditAndReach,
   "011-restricted-pictures": restrictedPictures,
+  "012-unnamed-variables": unnamedVariables,
 };

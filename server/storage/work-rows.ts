@@ -49,6 +49,8 @@ export interface RunRow {
   caller_name: string;
   name: string;
   variables: Json;
+  /** It dates from version 0.1.0, which sent every `MAESTRO_*` variable of the shell. */
+  has_whole_shell: Flag;
   secret_names: Json;
   skips: Json;
   app_id?: string | null;

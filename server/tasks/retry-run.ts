@@ -1,5 +1,8 @@
+import { fromBinary } from "@bufbuild/protobuf";
 import { invalid, TapfleetError } from "../../core/error.js";
+import { findShellVariables } from "../../core/flow/shell-variables.js";
 import type { SelectorFields } from "../../core/selector.js";
+import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import type { Run } from "../../gen/tapfleet/v1/task_pb.js";
 import type { RetryRunRequest } from "../../gen/tapfleet/v1/task_service_pb.js";
 import { reachOf } from "../access/reach.js";
@@ -62,7 +65,7 @@ export async function retryRun(
     });
   }
   return storeRun(tx, caller, {
-    ...variablesFor(run, caller, request),
+    ...variablesFor(run, storedVariables(run, [...flows.values()]), caller, request),
     tenantId: run.tenant_id,
     name: run.name,
     build,
@@ -106,14 +109,24 @@ async function hasMatch(
   return (await firstUsable(db, demand)) !== undefined;
 }
 
+/** Leaves out what a run holds only because it was in the submitter's shell, such as an API key. */
+function storedVariables(run: RunRow, flows: { body: Buffer }[]): Variables {
+  const stored = JSON.parse(run.variables) as Variables;
+  if (!run.has_whole_shell) return stored;
+  const named = findShellVariables(flows.map(({ body }) => fromBinary(FlowSchema, body)));
+  return Object.fromEntries(
+    Object.entries(stored).filter(([name]) => !name.startsWith("MAESTRO_") || named.includes(name)),
+  );
+}
+
 /** Secrets are gone by now, and another caller gets no use of the first one's variables. */
 function variablesFor(
   run: RunRow,
+  earlier: Variables,
   caller: Principal,
   request: RetryRunRequest,
 ): { variables: Variables; secrets: Variables } {
   const { secrets } = request;
-  const earlier = JSON.parse(run.variables) as Variables;
   const kept = Object.entries(run.caller_id === caller.id ? earlier : {}).filter(
     ([name]) => !Object.hasOwn(secrets, name),
   );

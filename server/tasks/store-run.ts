@@ -64,6 +64,7 @@ export async function storeRun(
     id: newId("run"),
     name: plan.name,
     variables: JSON.stringify(plan.variables),
+    has_whole_shell: 0,
     secret_names: JSON.stringify(Object.keys(plan.secrets)),
     skips: JSON.stringify(plan.skips),
     app_id: plan.build?.id ?? null,

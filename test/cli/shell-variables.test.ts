@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
+import { migrate } from "../../server/storage/migrate.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 import { flow, idIn, startCaller, startFleet } from "./run-rig.js";
 
@@ -28,6 +29,22 @@ test("a run and its rerun send only the MAESTRO_* variables that their files nam
 
   expect(first.variables).toEqual({ ...valuesOf(named, "first"), MAESTRO_GIVEN: "given" });
   expect(second.variables).toEqual({ ...valuesOf(named, "second"), MAESTRO_GIVEN: "given" });
+});
+
+test("a rerun of a run from version 0.1.0 leaves out those that its files do not name", async () => {
+  const { plane, run } = await startCaller({ "a.yaml": flow("- inputText: ${MAESTRO_STEP}") });
+  const host = await ScriptedHost.join(plane);
+  const { stdout } = await run("run a.yaml --detach -e MAESTRO_STEP=1 -e MAESTRO_KEY=2 -e OTHER=3");
+  await host.work(TaskState.FAILED);
+  await plane.stop();
+  while (await plane.sql.schema.hasColumn("runs", "has_whole_shell"))
+    await migrate(plane.sql, "down", plane.settings);
+  await plane.restart();
+
+  expect(await run(`runs rerun ${idIn(stdout, "run")} --detach`)).toMatchObject({ code: 0 });
+
+  const rerun = await plane.sql("runs").orderBy("id", "desc").first();
+  expect(JSON.parse(rerun.variables)).toEqual({ MAESTRO_STEP: "1", OTHER: "3" });
 });
 
 test("a session's steps get only those that they name", async () => {
