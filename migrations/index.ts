@@ -10,6 +10,7 @@ import * as sealedSecrets from "./009-sealed-secrets.js";
 import * as auditAndReach from "./010-audit-and-reach.js";
 import * as restrictedPictures from "./011-restricted-pictures.js";
 import * as unnamedVariables from "./012-unnamed-variables.js";
+import * as limitedBuilds from "./013-limited-builds.js";
 import type { Migration } from "./context.js";
 
 /** In order. A name is stored in the database once it has run, so it never changes. */
@@ -26,4 +27,5 @@ export const migrations: Record<string, Migration> = {
   "010-audit-and-reach": auditAndReach,
   "011-restricted-pictures": restrictedPictures,
   "012-unnamed-variables": unnamedVariables,
+  "013-limited-builds": limitedBuilds,
 };

@@ -12,6 +12,7 @@ import type { Query, Reader } from "../storage/reader.js";
 import { timestampOf } from "../storage/times.js";
 import type { Transaction } from "../storage/transaction.js";
 import type { AppRow } from "../storage/work-rows.js";
+import { inBuildList, inBuildReach } from "./reach.js";
 
 /** Or all the submits that name one build would take turns on its row. */
 const useNotedEveryMs = 60_000;
@@ -22,7 +23,7 @@ export async function listApps(
   request: ListAppsRequest,
 ): Promise<{ apps: App[]; nextCursor: string }> {
   const query = inTenant(db.from("apps"), await narrowToTenant(db, caller, request.tenant));
-  if (caller.selector) query.where("caller_id", caller.id);
+  inBuildList(query, caller);
   if (request.bundleId) query.where("bundle_id", request.bundleId);
   const { rows, nextCursor } = await readPage(query, request, "desc");
   return { apps: rows.map(toApp), nextCursor };
@@ -34,17 +35,19 @@ export async function getApp(
   request: GetAppRequest,
 ): Promise<{ app: App }> {
   const apps = inTenant(db.from("apps"), await narrowToTenant(db, caller, request.tenant));
-  return { app: toApp(await findApp(apps, request.app)) };
+  return { app: toApp(await findApp(apps, caller, request.app)) };
 }
 
 /** Finds the build for new work, and keeps it from being removed until that work is stored. */
 export async function holdApp(
   tx: Transaction,
+  caller: Principal,
   tenantId: string,
   reference: string,
 ): Promise<AppRow> {
   // This lock stops a removal, and lets several transactions that hold it go on to update the row.
-  const row = await findApp(tx.from("apps").where("tenant_id", tenantId).forKeyShare(), reference);
+  const apps = tx.from("apps").where("tenant_id", tenantId).forKeyShare();
+  const row = await findApp(apps, caller, reference);
   if (row.used_at < tx.nowMs - useNotedEveryMs)
     await tx.from("apps").where("id", row.id).update({ used_at: tx.nowMs });
   return row;
@@ -53,11 +56,12 @@ export async function holdApp(
 /** As `holdApp`, for work that may name no build. */
 export async function holdBuild(
   tx: Transaction,
+  caller: Principal,
   tenantId: string,
   reference: string,
 ): Promise<Build | undefined> {
   if (!reference) return undefined;
-  const { id, minimum_ios } = await holdApp(tx, tenantId, reference);
+  const { id, minimum_ios } = await holdApp(tx, caller, tenantId, reference);
   return { id, minimumIos: minimum_ios };
 }
 
@@ -76,12 +80,16 @@ export function toApp(row: AppRow): App {
   });
 }
 
-async function findApp(among: Query<AppRow>, reference: string): Promise<AppRow> {
+async function findApp(
+  among: Query<AppRow>,
+  caller: Principal,
+  reference: string,
+): Promise<AppRow> {
   if (isAppFile(reference)) {
     const remedy = "upload it with `tapfleet app upload`, and give its id or bundle id";
     throw invalid("app", `the server opens no path or URL; ${remedy}`);
   }
-  const row = await among
+  const row = await inBuildReach(among, caller)
     .where((by) => by.where("id", reference).orWhere("bundle_id", reference))
     .orderBy("uploaded_at", "desc")
     .orderBy("id", "desc")

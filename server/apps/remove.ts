@@ -4,6 +4,7 @@ import type { RemoveAppRequest } from "../../gen/tapfleet/v1/app_service_pb.js";
 import { inTenant, notFound, type Principal } from "../access/scope.js";
 import { record } from "../events/record.js";
 import type { Transaction } from "../storage/transaction.js";
+import { inBuildReach } from "./reach.js";
 import { toApp } from "./read.js";
 
 /** Removes the row. The bytes go once that is committed. */
@@ -12,7 +13,8 @@ export async function removeApp(
   caller: Principal,
   { appId: id, reason }: RemoveAppRequest,
 ): Promise<{ app: App }> {
-  const row = await inTenant(tx.from("apps"), caller).where({ id }).forUpdate().first();
+  const apps = inBuildReach(inTenant(tx.from("apps"), caller), caller);
+  const row = await apps.where({ id }).forUpdate().first();
   if (!row) throw notFound("app", id);
   if (row.caller_id !== caller.id && !caller.permissions.includes("administer")) {
     const problem = `only ${row.caller_name}, who uploaded it, or an administrator may remove it`;

@@ -16,7 +16,7 @@ export async function installInSession(
   const { relays, caller, sessionId } = commander;
   const app = await relays.database.write(origin, async (tx) => {
     const session = await findHeldSession(tx, caller, sessionId);
-    const row = await holdApp(tx, session.tenant_id, reference);
+    const row = await holdApp(tx, caller, session.tenant_id, reference);
     await tx.from("sessions").where("id", sessionId).update({ app_id: row.id });
     return toApp(row);
   });

@@ -17,6 +17,7 @@ import type { Database } from "../storage/database.js";
 import type { Origin } from "../storage/transaction.js";
 import type { AppRow } from "../storage/work-rows.js";
 import { type Manifest, notAnApp, readManifest } from "./ipa.js";
+import { selectorDigestOf, withUploader } from "./reach.js";
 
 interface Upload {
   database: Database;
@@ -48,7 +49,11 @@ export async function uploadApp(
     throw isDiskFull(error) ? noRoom("the server's disk is full") : error;
   });
   if (known) return known;
-  const owner = { caller_id: caller.id, caller_name: caller.name };
+  const owner = {
+    caller_id: caller.id,
+    caller_name: caller.name,
+    selector_digests: selectorDigestOf(caller),
+  };
   const row = { ...key, ...owner, ...manifest, id, size_bytes, uploaded_at: 0, used_at: 0 };
   // If this fails the commit may still have happened, so the bytes are left to be pruned.
   const stored = (await noteUpload(upload, key, row)) ?? row;
@@ -67,7 +72,11 @@ function noteUpload(
     if (fresh) await tx.insert("apps", [fresh], { on: ["tenant_id", "sha256"], update: [] });
     await tx.from("apps").where(key).update({ uploaded_at: tx.nowMs });
     const row = await tx.from("apps").where(key).first();
-    if (row) record(tx, "app.uploaded", row, { reason: `${row.bundle_id} ${row.version}` });
+    if (!row) return undefined;
+    const selector_digests = withUploader(row.selector_digests, caller);
+    if (selector_digests !== row.selector_digests)
+      await tx.from("apps").where(key).update({ selector_digests });
+    record(tx, "app.uploaded", row, { reason: `${row.bundle_id} ${row.version}` });
     return row;
   });
 }

@@ -25,7 +25,7 @@ export async function demandOf(
   });
   const { selector, tenantId = scope.tenantId, siteId = null, hostId } = resolved;
   if (hostId) await holdHosts(tx, [hostId]);
-  const build = await holdBuild(tx, tenantId, request.app);
+  const build = await holdBuild(tx, caller, tenantId, request.app);
   return { tenantId, selector, caller, siteId, build };
 }
 

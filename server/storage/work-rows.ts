@@ -206,6 +206,8 @@ export interface AppRow {
   uploaded_at: number;
   /** When work last named it, to the minute. */
   used_at: number;
+  /** Of the selectors of the keys that uploaded it. Null once a caller with no selector has. */
+  selector_digests: string | null;
 }
 
 /** A tenant's tasks that wait, after a start, for its hosts to show their receipts. */

@@ -49,7 +49,7 @@ export async function retryRun(
     tx,
     all.flatMap((task) => task.host_id ?? []),
   );
-  const build = await holdBuild(tx, run.tenant_id, run.app_id ?? "");
+  const build = await holdBuild(tx, caller, run.tenant_id, run.app_id ?? "");
   const unmatched = `no enrolled device that you may use matches${build ? " and can install the build" : " any more"}`;
   const flows = byId(await tx.from("flows").where("run_id", run.id));
   const tasks: PlannedTask[] = [];

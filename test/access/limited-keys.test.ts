@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import type { TapfleetClient } from "../../client/client.js";
 import { pages } from "../../core/pages.js";
@@ -5,7 +6,7 @@ import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { ruleOf } from "../../server/rpc/rules.js";
 import { migrate } from "../../server/storage/migrate.js";
-import { newBuild } from "../apps/ipa.js";
+import { counterId, ipaOf, newBuild, partsOf } from "../apps/ipa.js";
 import { commandsOf } from "../cli/in-process.js";
 import { acquire, watch } from "../sessions/rig.js";
 import { briskTiming, type ControlPlane, startControlPlane } from "../support/control-plane.js";
@@ -115,7 +116,7 @@ const lookUps: Record<string, Read[]> = {
 };
 
 test("every read is tried with a limited key", () => {
-  // A key may know its own tenant, and install any build of it whose id it is given.
+  // A key may know its own tenant. Builds have a test of their own.
   const tried = [...Object.keys({ ...lists, ...lookUps }), "ListApps"];
   const open = ["ListTenants", "GetTenant", "GetApp"];
   const reads = methods.filter((method) => ruleOf(method) === "read").map(({ name }) => name);
@@ -171,6 +172,35 @@ onChosenDatabase((dialect) => {
     await newBuild(plane.admin);
     const appId = await newBuild(key);
     expect((await key.apps.listApps({})).apps).toMatchObject([{ id: appId }]);
+  });
+
+  test("a key cannot read or install a build that only another team's key uploaded", async () => {
+    const { plane, key } = await start(dialect);
+    const keyOf = (team: string) =>
+      withKey(plane, { access: operator, selector: { labels: { team } } });
+    const [search, maps] = [await keyOf("search"), await keyOf("maps")];
+    const bytes = await ipaOf();
+    const upload = (client: TapfleetClient) => client.apps.uploadApp(Readable.from(partsOf(bytes)));
+    const shared = await newBuild(plane.admin);
+    const app = present((await upload(search)).app).id;
+
+    for (const call of [
+      () => key.apps.getApp({ app }),
+      () => key.apps.removeApp({ appId: app }),
+      () => submit(key, { app, wait: true }),
+      () => key.sessions.acquireSession({ app }),
+    ])
+      expect(await outcome(call()), String(call)).toBe("not_found");
+    expect((await key.apps.getApp({ app: counterId })).app?.id).toBe(shared);
+    const successor = await keyOf("search");
+    expect((await successor.apps.listApps({})).apps).toMatchObject([{ id: app }]);
+
+    await upload(key);
+    await submit(key, { app, wait: true });
+    await search.apps.getApp({ app });
+    expect(await outcome(maps.apps.getApp({ app }))).toBe("not_found");
+    await upload(plane.admin);
+    await maps.apps.getApp({ app });
   });
 
   test("no limited key reads the events of users, keys, tokens or hosts", async () => {
