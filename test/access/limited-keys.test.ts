@@ -190,7 +190,7 @@ onChosenDatabase((dialect) => {
       () => submit(key, { app, wait: true }),
       () => key.sessions.acquireSession({ app }),
     ])
-      expect(await outcome(call()), String(call)).toBe("not_found");
+      expect.soft(await outcome(call()), String(call)).toBe("not_found");
     expect((await key.apps.getApp({ app: counterId })).app?.id).toBe(shared);
     const successor = await keyOf("search");
     expect((await successor.apps.listApps({})).apps).toMatchObject([{ id: app }]);
