@@ -16,7 +16,7 @@ export interface ReportChoice {
   json: string;
   /** Which of its phones, counting from 1. Default: the first that was exercised. */
   phone?: number | undefined;
-  /** Which of that phone's screens to show. Default: its first. With `none`, only its timings count. */
+  /** Which of that phone's screens to show. Default: `settings`. With `none`, only its timings count. */
   screen?: string | undefined;
 }
 
@@ -33,7 +33,7 @@ const newestVersion = 1;
 const longestMs = 600_000;
 const remake = "make one with `tapfleet agent doctor --exercise --report FILE`";
 
-const headShape = z.object({ format: z.literal(format), version: z.int().positive() });
+const headShape = z.object({ format: z.literal(format), version: z.unknown().optional() });
 
 // Numbers and fields that a later Tapfleet adds are passed over.
 const milliseconds = z.number().min(0).max(longestMs).optional();
@@ -49,7 +49,7 @@ const phoneShape = z.object({
   fittedTiming: timingShape,
   screens: z.record(z.string(), z.string()),
 });
-const reportShape = z.object({ phones: z.array(phoneShape) });
+const reportShape = z.object({ version: z.literal(newestVersion), phones: z.array(phoneShape) });
 
 type ReportedPhone = z.infer<typeof phoneShape>;
 
@@ -85,8 +85,8 @@ function parsePhones(json: string): ReportedPhone[] {
     throw new ReportError(problem, { cause });
   }
   const head = headShape.safeParse(value).data;
-  if (!head) throw new ReportError(`it is JSON, but no report of doctor's; ${remake}`);
-  if (head.version > newestVersion) {
+  if (!head) throw new ReportError(`it is JSON, but its "format" is not "${format}"; ${remake}`);
+  if (typeof head.version === "number" && head.version > newestVersion) {
     throw new ReportError(`its format is version ${head.version}, which needs a newer Tapfleet`);
   }
   const { data, error } = reportShape.safeParse(value);
@@ -112,7 +112,7 @@ function choosePhone(phones: ReportedPhone[], number: number | undefined): Repor
 
 function chooseScreen({ screens }: ReportedPhone, wanted: string | undefined): string | undefined {
   const names = Object.keys(screens);
-  const name = wanted ?? names[0] ?? "none";
+  const name = wanted ?? (names.includes("settings") ? "settings" : names.toSorted()[0]) ?? "none";
   if (name === "none") return undefined;
   const xml = names.includes(name) ? screens[name] : undefined;
   if (xml === undefined) {

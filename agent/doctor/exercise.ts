@@ -46,7 +46,9 @@ function summarize({ assumptions }: Survey, { stopReason }: Bench): Outcome {
     reliedOn.filter(({ verdict }) => verdict === wanted).length;
   const among = `of the ${reliedOn.length} that flows rely on`;
   if (count("does not hold") > 0) {
-    return warning(`${among}, ${count("does not hold")} did not hold; please send us a --report`);
+    return warning(
+      `${among}, ${count("does not hold")} did not hold; report it as a bug, with the file from --report`,
+    );
   }
   if (stopReason) return skipped(stopReason);
   return ok(`${among}, ${count("holds")} held and ${count("not checked")} could not be checked`);

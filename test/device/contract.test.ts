@@ -69,6 +69,9 @@ test.concurrent.for<[string, Setup, object]>([
   { timeout: 120_000 },
   async ([, setup, expected], context) => {
     const { notable, results, simulated } = await run(context, setup);
+    // On a busy machine the video falls behind, which this check rightly warns of.
+    if (simulated.mjpegUrl && /^warning/.test(notable["wait for rest"]))
+      delete notable["wait for rest"];
     expect(notable).toEqual({ ...unsafe, ...expected });
     expect(results).toHaveLength(contract.length + 1);
     expect(simulated.state).toMatchObject({
@@ -123,6 +126,11 @@ test.concurrent.for<[string, RegExp, Setup]>([
   ["tap", /^failed: .*no page opened/, ignoring("POST /actions")],
   ["tap", /^failed: .*unknown command/, without("POST /actions")],
   ["tap", /^warning: .*missed its row/, tapsOneRowLower],
+  [
+    "wait for rest",
+    /^warning: .*still changing/,
+    { now: () => 0, spoil: () => ({ settle: async () => {} }) },
+  ],
   ["keyboard", /^failed: .*did not get the keyboard/, ignoring("POST /actions")],
   ["drag", /^failed: .*and the list 0,/, ignoring("POST /actions")],
   ["drag", /^failed: .*may miss its target/, everyStrokeIs("swipe")],

@@ -105,7 +105,7 @@ const phones = [
   { fittedTiming: {}, screens: {} },
   {
     fittedTiming: { windowSizeMs: 7000, futureMs: 1 },
-    screens: { a: screen("A"), b: screen("B") },
+    screens: { b: screen("B"), settings: screen("A") },
   },
   { fittedTiming: { transitionMs: 0 }, screens: { a: screen("C") }, wdaVersion: "9.15.1" },
 ];
@@ -129,15 +129,19 @@ test("a phone and a screen can be chosen, and what the report lacks is the model
 
 test.each<[string, object, RegExp]>([
   ["<xml/>", {}, /not JSON in UTF-8.*doctor --exercise --report/],
-  ['{"findings": []}', {}, /it is JSON, but no report/],
+  ['{"findings": []}', {}, /it is JSON, but its "format" is not/],
   [reportWith().slice(0, 99), {}, /cut short or damaged/],
   [reportWith({ version: 2 }), {}, /needs a newer Tapfleet/],
   [reportWith().replace("7000", "-1"), {}, /damaged at phones\[1\].fittedTiming.windowSizeMs/],
-  [reportWith().replace("</XCUI", "<XCUI"), {}, /screen "a" is damaged: it is not well-formed/],
+  [
+    reportWith().replaceAll("</XCUI", "<XCUI"),
+    {},
+    /screen "settings" is damaged: it is not well-formed/,
+  ],
   [reportWith({ phones: [phones[0]] }), {}, /it has no timings or screens/],
   [reportWith(), { reportPhone: 1 }, /its phone 1 has no timings/],
   [reportWith(), { reportPhone: 4 }, /no phone 4; it lists 3/],
-  [reportWith(), { reportScreen: "toString" }, /no screen "toString"; use a, b, none/],
+  [reportWith(), { reportScreen: "toString" }, /no screen "toString"; use b, settings, none/],
   [reportWith(), { report: "missing.json" }, /^--report: cannot read missing.json/],
   [reportWith(), { report: undefined, reportScreen: "a" }, /^--report-screen: needs --report/],
 ])("the simulator refuses a report that it cannot load: %#", async (text, options, message) => {

@@ -28,10 +28,14 @@ export const pictureAssumptions: Assumption[] = [
     judgeTime(notebook, videoCalls.transition, notebook.model.transitionMs + 2 * frameGapMs),
   ),
 
-  reliedOn("the frames of a screen at rest are equal", ({ bench }) =>
-    withVideo(bench, async (nextFrame) => {
+  reliedOn("the frames of a screen at rest are equal", (notebook) =>
+    withVideo(notebook.bench, async (nextFrame) => {
+      const { bench } = notebook;
+      const lagMs = notebook.measured(videoCalls.lag)?.measuredMs ?? videoLagMs;
       const { bounds } = await launchSettings(bench);
-      await new MotionWatch(nextFrame, bounds, bench.patienceMs).untilRest(performance.now());
+      await new MotionWatch(nextFrame, bounds, bench.patienceMs).untilRest(
+        performance.now() + lagMs,
+      );
       const first = new Picture((await nextFrame()).jpeg);
       const shares = (await takeFrames(nextFrame, comparedFrames)).map(({ jpeg }) =>
         first.shareChangedIn(new Picture(jpeg), bounds, restlessAreasOf(bounds)),

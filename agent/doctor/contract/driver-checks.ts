@@ -51,6 +51,9 @@ export const driverChecks: Check[] = [
         (error: unknown) => error,
       );
       if (!/no such alert/.test(messageOf(refusal))) throw refusal;
+      const { changes } = phone;
+      const found = (await phone.systemAlert()) ?? (await phone.dismissSystemAlerts());
+      if (found || phone.changes !== changes) fail("it finds a system alert where there is none");
       return ok("refused, as there is none");
     },
   },

@@ -1,4 +1,4 @@
-import { flatten, textsOf } from "../../device/index.js";
+import { compareTrees, flatten, textsOf } from "../../device/index.js";
 import { fail, failed, ok, skip, warning } from "../finding.js";
 import type { Check } from "./bench.js";
 import {
@@ -17,6 +17,7 @@ import { inertPointOf, isFirstPage, scrolledBetween, textsWithin } from "./setti
 
 /** The end of a list's coasting is slower than two readings can tell from rest. */
 const restSlackPoints = 3;
+const longestTransitionMs = 5000;
 
 /** Each starts on Settings' first page, and touches only what changes no setting. */
 export const touchChecks: Check[] = [
@@ -33,6 +34,19 @@ export const touchChecks: Check[] = [
       return textsWithin(row.node).some((text) => shown.has(text))
         ? ok("a row opened its page")
         : warning("a page opened without the row's name on it, so the tap may have missed its row");
+    },
+  },
+  {
+    name: "wait for rest",
+    async run(bench) {
+      const { phone, patienceMs } = bench;
+      const [, point] = await chooseRow(bench, await openFirstPage(bench));
+      await bench.touch({ kind: "tap", point });
+      await phone.settle(longestTransitionMs);
+      const { screen } = await phone.observe({ settleMs: 0, patienceMs });
+      return compareTrees(screen.root, (await untilPageOpens(bench)).root).isSmall
+        ? ok()
+        : warning("a page was still changing after the wait, so a screenshot may be taken early");
     },
   },
   {
