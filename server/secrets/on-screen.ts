@@ -7,7 +7,7 @@ import type { AttemptRow, TaskRow } from "../storage/work-rows.js";
 // A secret that an attempt put on a phone's screen stays there until the phone is reset. So each
 // device lists the runs whose secrets it may still show, and an attempt that may have seen one is
 // restricted. Every agent resets a phone for another caller and for a session. Only an agent whose
-// results say whether a secret was on screen also resets it between one caller's runs.
+// results say whether a secret was on screen is trusted to reset it between one caller's runs.
 
 /** A run whose secret a phone may still show. */
 export interface SecretRun {

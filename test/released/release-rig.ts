@@ -12,6 +12,7 @@ import { startTapGate } from "./tap-gate.js";
 export const secret = "correct-horse";
 
 const counter = "appId: dev.tapfleet.counter\n---\n- launchApp\n";
+const signInApp = "appId: dev.tapfleet.signin\n---\n";
 const flows = {
   "count.yaml": `${counter}- tapOn: Add one\n- assertVisible: "Count: 1"\n- takeScreenshot: counted\n`,
   "fail.yaml": `${counter}- assertTrue: \${1 > 2}\n`,
@@ -26,6 +27,8 @@ const flows = {
 - tapOn: Sign in
 - assertVisible: \${output.greeting}
 `,
+  "type-secret.yaml": `${signInApp}- launchApp\n- tapOn: { id: email }\n- inputText: \${PASSWORD}\n`,
+  "look.yaml": `${signInApp}- extendedWaitUntil: { visible: correct, timeout: 100 }\n`,
   "greeting.js": "output.greeting = `${MAESTRO_GREETING} ${EMAIL}`;\n",
 };
 

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
-import { signIn, startRelease } from "./release-rig.js";
+import { secret, signIn, startRelease } from "./release-rig.js";
 
 test.skipIf(!inject("hasRelease"))(
   "the server is upgraded under a released agent, which finishes its task and takes more",
@@ -24,6 +24,8 @@ test.skipIf(!inject("hasRelease"))(
     const count = JSON.stringify({ tapOn: { id: "increment" } });
     await today.run(`session act ${session} ${launch} ${count}`);
     await today.run(`session release ${session}`);
+    await today.run("run type-secret.yaml --secret PASSWORD");
+    expect(await today.run("run look.yaml", {}, 1)).not.toContain(secret);
 
     expect(await readdir(join(cwd, "saved"), { recursive: true })).toContainEqual(
       expect.stringMatching(/counted\.png$/),
