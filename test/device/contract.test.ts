@@ -70,7 +70,7 @@ test.concurrent.for<[string, Setup, object]>([
   async ([, setup, expected], context) => {
     const { notable, results, simulated } = await run(context, setup);
     // On a busy machine the video falls behind, which this check rightly warns of.
-    if (simulated.mjpegUrl && /^warning/.test(notable["wait for rest"]))
+    if (simulated.mjpegUrl && notable["wait for rest"]?.startsWith("warning"))
       delete notable["wait for rest"];
     expect(notable).toEqual({ ...unsafe, ...expected });
     expect(results).toHaveLength(contract.length + 1);
