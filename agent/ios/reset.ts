@@ -37,12 +37,15 @@ export async function resetPhone(
   // Under a system alert, iOS may name the home screen as the app in front.
   await unlessRefused(dismissAlerts(phone, findAlert));
   const inFront = await phone.activeApp();
-  if (canStop(inFront)) await unlessRefused(phone.terminateApp(inFront));
+  if (canStop(inFront)) {
+    await unlessRefused(phone.terminateApp(inFront));
+    // That app's own alert may have kept one of the system's waiting.
+    await unlessRefused(dismissAlerts(phone, findAlert));
+  }
   await unlessRefused(phone.setOrientation("PORTRAIT"));
   await unlessRefused(commands.act("clearLocation"));
   // Unlike the Home button, this does nothing more on the home screen.
   await unlessRefused(commands.act("home"));
-  await unlessRefused(dismissAlerts(phone, findAlert));
 }
 
 /** Answers alerts for as long as they have a harmless button. Gives the one that stays open. */
