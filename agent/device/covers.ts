@@ -1,4 +1,4 @@
-import { intersect, overlaps, type Rect } from "./geometry.js";
+import { areaOf, intersect, overlaps, type Rect } from "./geometry.js";
 import { isControl } from "./node.js";
 import { closest, type Element, isWithin, type Screen, scrollerOf } from "./screen.js";
 
@@ -20,10 +20,15 @@ export interface Cover {
   /** Where it takes touches, which can be more than its frame. */
   rect: Rect;
   likelihood: Likelihood;
+  /** It is no cover if this is flagged as shown either. */
+  witness?: Element;
 }
 
 /** A bar that begins above this line also holds the status bar's strip. */
 const topBarPoints = 100;
+/** Controls this near the top or the bottom are a bar's, and no sign of a page. */
+const edgeBarPoints = 120;
+const minPageShare = 0.8;
 
 /** Everything that may lie over some part of the target. A plain container never does. */
 export function coversOf(target: Element, screen: Screen): Cover[] {
@@ -35,11 +40,11 @@ export function coversOf(target: Element, screen: Screen): Cover[] {
     const likelihood = judge(element, target, screen);
     if (likelihood) covers.push({ element, rect, likelihood });
   }
-  return covers;
+  return [...covers, ...presentedPagesOver(target, screen)];
 }
 
 export function isRealCover(
-  { element, likelihood }: Cover,
+  { element, likelihood, witness }: Cover,
   target: Element,
   shown: ReadonlySet<Element>,
 ): boolean {
@@ -51,8 +56,32 @@ export function isRealCover(
     case "likely":
       return !shown.has(target);
     case "unlikely":
-      return !shown.has(target) && shown.has(element);
+      return !shown.has(target) && !(witness && shown.has(witness)) && shown.has(element);
   }
+}
+
+/**
+ * A page that is presented over the target's is only a plain container, like one that holds a
+ * floating button. It is a cover if its controls are flagged as shown and the target's page is not.
+ */
+function presentedPagesOver(target: Element, { elements, bounds }: Screen): Cover[] {
+  const witness = scrollerOf(target) ?? target.parent;
+  const isClearOfBars = ({ y, height }: Rect): boolean =>
+    y + height > edgeBarPoints && y < bounds.height - edgeBarPoints;
+  const covers: Cover[] = [];
+  for (let at = witness?.end ?? elements.length; at < elements.length; at++) {
+    const layer = elements[at];
+    if (layer?.node.role !== "group" || areaOf(layer.node.rect) < areaOf(bounds) * minPageShare)
+      continue;
+    const controls = elements
+      .slice(layer.start, layer.end)
+      .filter(({ node }) => isControl(node) && !node.isOnKeyboard && isClearOfBars(node.rect));
+    const { rect } = layer.node;
+    for (const element of controls.slice(0, 3))
+      covers.push({ element, rect, likelihood: "unlikely", witness });
+    at = layer.end - 1;
+  }
+  return covers;
 }
 
 function touchAreaOf({ node, window }: Element, target: Element, screen: Screen): Rect {
@@ -70,11 +99,15 @@ function judge(other: Element, target: Element, screen: Screen): Likelihood | un
   const isLater = other.start > target.start;
   if (target.node.isOnKeyboard) return undefined;
   if (isOnKeyboard) return "certain";
-  if (role === "dialog") return isLater || !isInDialog(target) ? "certain" : undefined;
+  if (role === "dialog") return judgeDialog(other, target);
   if (screen.dialog && isWithin(target, screen.dialog) && !isWithin(other, screen.dialog)) {
     return undefined;
   }
-  if (role === "backdrop") return isLater && !isInDialog(target) ? "certain" : undefined;
+  if (role === "backdrop") {
+    if (!isLater || isInDialog(target)) return undefined;
+    // A date picker lists its backdrop after its own content.
+    return other.end === other.parent?.end ? "likely" : "certain";
+  }
   if (target.node.role === "backdrop" && !isLater) return undefined;
   if (role === "bar") return judgeBar(other, target);
   if (role === "group" || isTouchAreaOf(other, target)) return undefined;
@@ -87,6 +120,12 @@ function judge(other: Element, target: Element, screen: Screen): Likelihood | un
   if (scrollsApart) return isLater ? "likely" : undefined;
   if (isControl(other.node)) return isLater ? "very likely" : "unlikely";
   return isLater ? "unlikely" : undefined;
+}
+
+/** What is listed after a dialog may lie over it, such as a page that it opened or a Paste menu. */
+function judgeDialog(dialog: Element, target: Element): Likelihood | undefined {
+  if (dialog.start > target.start || target.node.role === "backdrop") return "certain";
+  return isInDialog(target) ? undefined : "likely";
 }
 
 /** A bar is drawn over its own page, wherever it is listed, but not over a page that came later. */

@@ -27,8 +27,10 @@ export interface Observation {
   screen: Screen;
   /** Whose tree it is, if that is the app that was launched last. */
   appId: string | undefined;
-  /** The tree is the system's, which lies over an app. It says nothing of what that app shows. */
+  /** The tree is another process's, which lies over the app. It says nothing of what the app shows. */
   hidesApp: boolean;
+  /** That process is the system, whose tree also lists things that lie unseen behind the app. */
+  isSystems: boolean;
   /** False if much of the screen was still moving when the time ran out. */
   isSettled: boolean;
   /** Whether a node has been seen to stay where it is. */
@@ -47,13 +49,15 @@ export type AppState = "stopped" | "background" | "foreground";
 export interface Observing {
   /** The screen at rest. Calls in a row share one reading for as long as it is known to hold. */
   observe(options: ObserveOptions): Promise<Observation>;
+  /** The screen of the app that the last observation hides, if the phone can give it. */
+  screenBehind(): Promise<Screen | undefined>;
   /** The last observation, whatever has happened since. */
   readonly lastObservation: Observation | undefined;
   /** Whether the screen has been seen to change since the last observation. It costs no call. */
   hasScreenChanged(): Promise<boolean>;
   /**
-   * Whether this area of the last observation was seen to move while the gesture that followed was
-   * still on its way to the screen. False proves nothing: only video can show it, and only early on.
+   * Whether this area of the last observation had moved by the time that the gesture after it was
+   * sent. Video runs behind the screen, so this is known only afterwards, and not without video.
    */
   movedBeforeGesture(area: Rect): Promise<boolean>;
   /** Waits for the screen to come to rest without reading its tree, up to `limitMs` after the last action. */
@@ -106,6 +110,8 @@ export interface Apps {
   appState(appId: string): Promise<AppState>;
   /** The app in front. Empty while there is none to ask. */
   activeApp(): Promise<string>;
+  /** Whether no app is in front, but the home screen or something else of the system's. */
+  isAtHome(): Promise<boolean>;
 }
 
 /** A holder's own WebDriver request, whose route has been checked and whose bytes are not looked at. */

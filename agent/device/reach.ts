@@ -5,6 +5,7 @@ import {
   contains,
   intersect,
   largestFreePart,
+  overlaps,
   type Point,
   type Rect,
 } from "./geometry.js";
@@ -22,14 +23,14 @@ export class Approach {
   readonly #area: Rect;
   readonly #covers: Cover[];
 
-  /** With `point`, that point will do and no other. Otherwise the centre is preferred. */
+  /** With `point`, that point will do and no other. Otherwise its centre is preferred, as a rule. */
   constructor(
     readonly target: Element,
     screen: Screen,
     point?: Point,
   ) {
     const { rect } = target.node;
-    this.#wanted = point ?? centerOf(rect);
+    this.#wanted = point ?? bestPointOf(target, screen);
     this.#area = intersect(point ? { ...point, width: 1, height: 1 } : rect, target.window);
     this.#covers = coversOf(target, screen);
   }
@@ -44,7 +45,10 @@ export class Approach {
 
   get doubted(): Element[] {
     const unsure = this.#covers.filter(({ likelihood }) => likelihood !== "certain");
-    return [this.target, ...unsure.map(({ element }) => element)];
+    return [
+      this.target,
+      ...unsure.flatMap(({ element, witness }) => (witness ? [element, witness] : [element])),
+    ];
   }
 
   withFlags(shown: ReadonlySet<Element>): Reach {
@@ -66,6 +70,26 @@ export class Approach {
       return { point: centerOf(free) };
     return { cover: mostTelling(atWanted.length > 0 ? atWanted : covers) };
   }
+}
+
+/** The centre, unless that would miss a switch's knob, or press a button that a row or a card holds. */
+function bestPointOf(target: Element, { elements }: Screen): Point {
+  const { role, rect } = target.node;
+  const inner = elements.slice(target.start + 1, target.end);
+  const knob = role === "switch" && inner.find(({ node }) => node.role === "switch");
+  if (knob) return centerOf(knob.node.rect);
+  const center = centerOf(rect);
+  const buttons = inner.filter(({ node }) => node.role === "button" || node.role === "switch");
+  const isCard = role === "row" || role === "group";
+  if (!isCard || !buttons.some(({ node }) => contains(node.rect, center))) return center;
+  // A wrapper that holds nothing but a button stands for that button.
+  const text = inner.find(
+    (each) =>
+      each.node.role === "content" &&
+      each.node.label !== "" &&
+      !buttons.some(({ node }) => overlaps(node.rect, each.node.rect)),
+  );
+  return text && contains(rect, centerOf(text.node.rect)) ? centerOf(text.node.rect) : center;
 }
 
 /** What a person would name: the dialog before its backdrop, and a control before its text. */

@@ -27,7 +27,11 @@ export class Screen {
   readonly offScreen: ScreenNode[] = [];
   readonly #byRole = new Map<Role, Element[]>();
 
-  constructor(readonly root: ScreenNode) {
+  /** With `clips` off, scrollers are taken to show what lies outside their frames too, as a few do. */
+  constructor(
+    readonly root: ScreenNode,
+    private readonly clips = true,
+  ) {
     this.bounds = root.rect;
     this.#add(root, undefined, this.bounds);
   }
@@ -61,7 +65,8 @@ export class Screen {
     }
     const element = { node, parent, window, start: this.elements.length, end: 0 };
     this.elements.push(element);
-    const inner = node.role === "scroller" && hasFrame ? intersect(window, node.rect) : window;
+    const inner =
+      this.clips && node.role === "scroller" && hasFrame ? intersect(window, node.rect) : window;
     for (const child of node.children) this.#add(child, element, inner);
     element.end = this.elements.length;
     if (element.end === element.start + 1 && shareWithin(node.rect, window) < minShareOnScreen) {

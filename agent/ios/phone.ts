@@ -6,7 +6,7 @@ import { actionsOf } from "./gestures.js";
 import { typeKeys } from "./keys.js";
 import { canStop, dismissAlerts, resetPhone } from "./reset.js";
 import { Alerts } from "./screen/alerts.js";
-import { readActiveApp, readAppState } from "./screen/front-app.js";
+import { readActiveApp, readAppState, springboardId } from "./screen/front-app.js";
 import { Observer } from "./screen/observer.js";
 import type { ScreenMemory } from "./screen/reader.js";
 import { screenshotOf } from "./wda/camera.js";
@@ -57,6 +57,7 @@ export function createPhone(commands: Commands, options: PhoneOptions): Phone {
       return observer.lastObservation;
     },
     observe: (how) => observer.observe(how),
+    screenBehind: () => observer.screenBehind(),
     hasScreenChanged: () => observer.hasScreenChanged(),
     movedBeforeGesture: (area) => observer.movedBeforeGesture(area),
     settle: (limitMs) => observer.settle(limitMs),
@@ -83,8 +84,9 @@ export function createPhone(commands: Commands, options: PhoneOptions): Phone {
     async perform(gesture) {
       const { actions, durationMs } = actionsOf(gesture);
       memory.pictures.warmUp();
+      const sentAt = performance.now();
       await commands.act("actions", { actions }, durationMs);
-      observer.noteGesture(gesture, durationMs);
+      observer.noteGesture(gesture, sentAt);
     },
     type: (text) => typeKeys(text, commands, options.firstKeyPauseMs),
     answerAlert: (name) => commands.act("answerAlert", { name }),
@@ -113,6 +115,7 @@ export function createPhone(commands: Commands, options: PhoneOptions): Phone {
       await commands.act("openUrl", { url });
       await noteLinkedApp();
     },
+    isAtHome: async () => (await readActiveApp(commands)) === springboardId,
     appState: (bundleId) => readAppState(bundleId, commands),
     async activeApp() {
       const bundleId = await readActiveApp(commands);

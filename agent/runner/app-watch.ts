@@ -5,6 +5,8 @@ import { AppCrash } from "./step-failure.js";
 export class AppWatch {
   /** The last step that changed the phone, which is most likely the one that an app crashed on. */
   lastAction = "";
+  /** The app that the flow's header names. */
+  ownAppId: string | undefined;
   readonly #watched = new Set<string>();
 
   constructor(
@@ -24,15 +26,15 @@ export class AppWatch {
     this.#watched.delete(appId);
   }
 
-  /** For the flow's own app when something else has opened it, such as a link or an earlier flow. */
-  async watchIfInFront(appId: string): Promise<void> {
-    if (appId === "" || this.#watched.has(appId)) return;
+  /** For the flow's own app, which its icon, a prompt or an earlier flow may have opened. */
+  async watchOwnIfInFront(): Promise<void> {
+    const appId = this.ownAppId;
+    if (appId === undefined || this.#watched.has(appId)) return;
     if ((await this.phone.appState(appId)) === "foreground") this.watch(appId);
   }
 
-  /** An app whose tree has just been read is alive, so that costs no call. */
-  async checkUnlessShown(shownAppId: string | undefined): Promise<void> {
-    if (shownAppId === undefined || !this.#watched.has(shownAppId)) await this.check();
+  isWatched(appId: string | undefined): boolean {
+    return appId !== undefined && this.#watched.has(appId);
   }
 
   /** Throws once for each crash. An app in the background has not crashed. */

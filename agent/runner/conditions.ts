@@ -60,9 +60,9 @@ async function findUnmet(
   return undefined;
 }
 
-/** An absence in the system's tree says nothing of the app behind it. */
-function explainHiddenApp({ observation, alert }: Sighting, run: Run): Error | undefined {
-  if (!observation.hidesApp) return undefined;
+/** An absence in another process's tree says nothing of the app behind it. */
+function explainHiddenApp({ isAppUnread, alert }: Sighting, run: Run): Error | undefined {
+  if (!isAppUnread) return undefined;
   const problem = "The system covers the app, so what the app shows cannot be read.";
   return alert ? blockedBy(alert, problem, run) : new StepFailure(problem);
 }

@@ -1,4 +1,3 @@
-import { TapfleetError } from "../../core/error.js";
 import type { Screen, ScreenNode } from "../device/index.js";
 import type { Run } from "./run.js";
 
@@ -23,13 +22,7 @@ export async function captureEvidence(run: Run): Promise<string[]> {
 
 /** A look-up that fails because the phone has locked itself says nothing about the app. */
 export async function findPhoneFault(run: Run): Promise<Error | undefined> {
-  if (run.hasLockedPhone || !run.currentObservation) return undefined;
-  const locked = await run.phone.isLocked().catch(() => false);
-  if (!locked) return undefined;
-  return new TapfleetError(
-    "failed_precondition",
-    "The phone is locked. Unlock it, and set Auto-Lock to Never.",
-  );
+  return run.currentObservation && run.findLockFault().catch(() => undefined);
 }
 
 /** The tree that the verdict rests on, if there is one. */

@@ -1,3 +1,4 @@
+import { TapfleetError } from "../../core/error.js";
 import { quote } from "../../core/flow/excerpt.js";
 import { subflowsByPath } from "../../core/flow/structure.js";
 import type { Flow, Subflow } from "../../gen/tapfleet/v1/flow_pb.js";
@@ -27,8 +28,6 @@ export class Run {
   copiedText: string | undefined;
   /** Whether the flow has locked the phone, so that a locked phone is no fault. */
   hasLockedPhone = false;
-  /** Whether a step has used the phone yet. */
-  hasBegun = false;
   private readonly startedAt = performance.now();
   private lastChange = { count: 0, at: -Infinity };
   private lastLook: { changes: number; observation: Observation } | undefined;
@@ -72,7 +71,8 @@ export class Run {
     if (observation === this.lastLook?.observation) return observation;
     this.lastLook = { changes: this.phone.changes, observation };
     this.secrets.noteScreen(observation.screen);
-    await this.apps.checkUnlessShown(observation.appId);
+    // An app whose tree has just been read is alive and in front, which costs no call to know.
+    if (!this.apps.isWatched(observation.appId)) await this.checkApps();
     return observation;
   }
 
@@ -80,7 +80,21 @@ export class Run {
   async requireNoCrash(): Promise<void> {
     if (!this.apps.isWatching) return;
     await this.pacer.until(this.reactedAt);
+    await this.checkApps();
+  }
+
+  /** Throws if an app has crashed, or if the phone has locked itself and so hides the app. */
+  async checkApps(): Promise<void> {
     await this.apps.check();
+    await this.apps.watchOwnIfInFront();
+    const fault = this.apps.isWatching ? await this.findLockFault() : undefined;
+    if (fault) throw fault;
+  }
+
+  async findLockFault(): Promise<Error | undefined> {
+    if (this.hasLockedPhone || !(await this.phone.isLocked())) return undefined;
+    const problem = "The phone is locked. Unlock it, and set Auto-Lock to Never.";
+    return new TapfleetError("failed_precondition", problem);
   }
 
   /** Quotes text from the screen for a message. */

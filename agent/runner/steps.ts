@@ -54,7 +54,7 @@ async function runStep(step: Step, place: Place, run: Run): Promise<void> {
   try {
     reportSkips(step, result, scope);
     requireAbility(step, run);
-    await watchForCrash(step, scope);
+    await watchForCrash(step, run);
     await runCommand(step, scope, runSteps);
     result.outcome = scope.skipped ? StepOutcome.SKIPPED : StepOutcome.PASSED;
   } catch (error) {

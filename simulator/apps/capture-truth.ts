@@ -12,6 +12,7 @@ interface Surroundings {
   cell: Rect | undefined;
   /** The true frames of the visible cells that are siblings of it, or of one of its ancestors. */
   otherRows: Rect[];
+  isInWebView?: boolean;
 }
 
 const traitsByType: Record<string, Partial<View>> = {
@@ -45,9 +46,7 @@ function childrenWithTruth(around: Surroundings): View[] {
 
 function viewWithTruth(view: View, around: Surroundings): View {
   const { parent, screen } = around;
-  const offset = startsRemoteContent(view, around)
-    ? moved(parent.rect, around.offset)
-    : around.offset;
+  const offset = isRemoteContent(view, around) ? moved(parent.rect, around.offset) : around.offset;
   const frame = moved(view.rect, offset);
   const isInOffScreenCell = around.cell !== undefined && !overlap(around.cell, screen);
   const cell = view.type === "Cell" && !isInOffScreenCell ? frame : around.cell;
@@ -58,18 +57,29 @@ function viewWithTruth(view: View, around: Surroundings): View {
     rect: frame,
     reportedRect: view.rect,
     isDrawn: !isInOffScreenCell && isDrawn(view, frame, around),
-    children: childrenWithTruth({ ...around, parent: view, offset, cell }),
+    children: childrenWithTruth({
+      ...around,
+      parent: view,
+      offset,
+      cell,
+      isInWebView: around.isInWebView || view.type === "WebView",
+    }),
   };
 }
 
-/** Content from another process fills its host, but says that it is at the screen's corner. */
-function startsRemoteContent(
-  { rect }: View,
-  { parent: { rect: host }, cell }: Surroundings,
-): boolean {
-  const fillsHost =
-    Math.abs(rect.width - host.width) <= 1 && Math.abs(rect.height - host.height) <= 1;
-  return !cell && fillsHost && rect.x === 0 && rect.y === 0 && (host.x !== 0 || host.y !== 0);
+/**
+ * Content from another process fills its host, but says that it is at the screen's corner, and its
+ * bars beside it do the same. A web view has such a child too, though its page reports true frames.
+ */
+function isRemoteContent(view: View, { parent, cell, isInWebView }: Surroundings): boolean {
+  const host = parent.rect;
+  const fillsHost = ({ rect }: View): boolean =>
+    rect.x === 0 &&
+    rect.y === 0 &&
+    Math.abs(rect.width - host.width) <= 1 &&
+    Math.abs(rect.height - host.height) <= 1;
+  if (cell || isInWebView || (host.x === 0 && host.y === 0)) return false;
+  return fillsHost(view) || (barTypes.has(view.type) && (parent.children ?? []).some(fillsHost));
 }
 
 function isDrawn(view: View, frame: Rect, around: Surroundings): boolean {

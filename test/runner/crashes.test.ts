@@ -61,3 +61,38 @@ test.each([
   const { run } = await startRig("shop");
   expect(await run(`- launchApp\n${steps}`)).toMatchObject({ state: "succeeded", message: "" });
 });
+
+test("the flow's own app is watched once its icon has opened it", async () => {
+  const { phone, run } = await startRig("counter");
+  const { message } = await run(
+    "- stopApp\n- tapOn: Counter\n- tapOn: Add one\n- assertNotVisible: Error",
+    {
+      onStep: ({ text }) => text === "tapOn: Counter" && phone.faults.crashOnNextTap(),
+    },
+  );
+  expect(message).toContain('The app crashed after "tapOn: Add one"');
+});
+
+test("an app that dies as a link opens it fails the flow", async () => {
+  const { phone, run } = await startRig("list");
+  const opening = phone.faults.hold("POST /url", { applied: true });
+  void opening.reached.then(() => (phone.faults.crashApp(), opening.release()));
+  const { state, message } = await run(
+    "- stopApp\n- openLink: tapfleet-list://row/7\n- assertNotVisible: Error",
+    {
+      timings: { settleMs: 0 },
+    },
+  );
+  expect([state, message]).toEqual(["failed", expect.stringContaining("The app crashed on it")]);
+});
+
+test.each(["- assertNotVisible: Add one", "- scroll", ""])(
+  "a phone that locks itself before %j errors the flow",
+  async (step) => {
+    const { phone, run } = await startRig("counter");
+    const { state, message } = await run(`- launchApp\n- tapOn: Add one\n${step}`, {
+      onStep: ({ text }) => text === "tapOn: Add one" && phone.faults.lock(),
+    });
+    expect([state, message]).toEqual(["errored", expect.stringContaining("The phone is locked")]);
+  },
+);

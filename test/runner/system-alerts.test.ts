@@ -80,3 +80,19 @@ describe("a notification's banner", () => {
     ]);
   });
 });
+
+test("an absence in the tree of a process that lies over the app is checked in the app's own", async () => {
+  const { phone, run, pass } = await startRig("counter");
+  await pass("- launchApp\n- assertVisible: Add one");
+  const rect = { x: 0, y: 0, width: 402, height: 874 };
+  const sheet = {
+    type: "Application",
+    label: "Sign-in sheet",
+    rect,
+    children: [{ type: "Window", rect }],
+  };
+  for (let reads = 0; reads < 2; reads++) void phone.faults.answer("GET /source", sheet);
+  const { state, calls } = await run("- assertNotVisible: Add one", { timings: { lookupMs: 0 } });
+  expect([state, calls]).toEqual(["failed", expect.arrayContaining(["POST /appium/settings"])]);
+  expect(phone.state.settings.defaultActiveApplication).toBe("auto");
+});

@@ -30,7 +30,7 @@ describe("calls to WDA, after a launch and a first look", () => {
         onStep: ({ text }) => text === "First" && (before = phone.requests.length),
       },
     );
-    expect(calls.slice(before)).toEqual([...expected, appState]);
+    expect(calls.slice(before)).toEqual([...expected, appState, "GET /wda/locked"]);
     expect(checks).toBe(calls.length);
   });
 

@@ -40,6 +40,8 @@ test("text that is added to a field, or replaces its text, is read back too", as
 test.each([
   ["hello world", "hllo wrld", 2],
   ["4111111111111234", "411111111111234", 1],
+  ["1234", "14", 2],
+  ["hello", "ho", 3],
   ["toolongforit", "toolong", 0],
   ["555-0100", "5550100", 0],
   ["5550100", "(555) 010-0", 0],

@@ -81,7 +81,7 @@ export class Alerts {
 }
 
 function isAppsOwn(alertText: string, observation: Observation | undefined): boolean {
-  if (!observation || observation.hidesApp) return false;
+  if (!observation || observation.isSystems) return false;
   const { screen } = observation;
   const lines = alertText.split("\n").filter((line) => line !== "");
   const showsAll = (nodes: ScreenNode[], wanted: string[]): boolean => {

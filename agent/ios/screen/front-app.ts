@@ -21,6 +21,8 @@ export type Owner =
   /** The app before it, in a tree that no longer shows the screen. */
   | { kind: "stale" }
   | { kind: "system over an app" }
+  /** Such as a sign-in sheet, or a browser inside the app. */
+  | { kind: "process over an app" }
   | { kind: "other" };
 
 export async function readAppState(bundleId: string, commands: Commands): Promise<AppState> {
@@ -70,7 +72,8 @@ export class FrontApp {
     const isLaunchedApp = (): boolean => this.#appsByName.get(appName) === appId;
     if (!isLaunchedApp()) {
       if ((await readAppState(appId, commands)) !== "foreground") return { kind: "other" };
-      if (!this.#awaitedApp) return { kind: isSystem ? "system over an app" : "other" };
+      if (!this.#awaitedApp)
+        return { kind: isSystem ? "system over an app" : "process over an app" };
       // A new build or language can change an app's name, and two apps can share one.
       if (!isSystem) await this.#learn(commands);
       if (!isLaunchedApp()) return { kind: "stale" };

@@ -19,10 +19,10 @@ export function markKeyboard(root: ScreenNode): void {
   const windows = root.children
     .filter(({ type }) => type === "Window")
     .map((each) => flatten(each));
-  // The first window is the app's, and so is any that shows something higher up.
+  // The first window is the app's. So is one without the keyboard that shows something higher up.
   for (const nodes of windows.slice(1)) {
     const shown = nodes.filter(({ role, rect }) => role !== "group" && areaOf(rect) > 0);
-    if (!shown.every(isOnKeys)) continue;
-    for (const node of nodes.filter(isOnKeys)) node.isOnKeyboard = true;
+    if (!nodes.includes(keyboard) && !shown.every(isOnKeys)) continue;
+    for (const node of [...shown, ...nodes.filter(isOnKeys)]) node.isOnKeyboard = true;
   }
 }

@@ -1,5 +1,12 @@
 import { pause } from "../../../core/wakeup.js";
-import type { Element, Gesture, Observation, ObserveOptions, Rect } from "../../device/index.js";
+import type {
+  Element,
+  Gesture,
+  Observation,
+  ObserveOptions,
+  Rect,
+  Screen,
+} from "../../device/index.js";
 import { screenshotOf } from "../wda/camera.js";
 import type { Commands } from "../wda/commands.js";
 import { unlessRefused } from "../wda/connection.js";
@@ -7,7 +14,7 @@ import { framesPerSecond } from "../wda/settings.js";
 import { findFlaggedAsShown } from "./flags.js";
 import { opensPage } from "./navigation.js";
 import { Picture } from "./picture.js";
-import { type Reading, readTree, type ScreenMemory } from "./reader.js";
+import { readBehind, type Reading, readTree, type ScreenMemory } from "./reader.js";
 import { hasMoved, judgeStillness, shareChanged, type Stillness } from "./stillness.js";
 
 /** The time between two frames of the video, and a little more. */
@@ -21,9 +28,6 @@ const maxUnreadMs = 1000;
 /** A spinner or a caret changes less of a picture than this. */
 const maxRestingShare = 0.005;
 
-/** WDA answers at most this long after a gesture has ended. The rest of the call's time comes before it. */
-const maxReplyLagMs = 250;
-
 type Seen = Reading & Stillness & { observation: Observation };
 
 /** Reads the screen for one holder, and is the one place that waits for it to come to rest. */
@@ -31,7 +35,7 @@ export class Observer {
   #last: Seen | undefined;
   /** Since when the screen has been moving with no action. One that never rests is waited for once. */
   #movingSince: number | undefined;
-  #gesture: { changes: number; untouchedUntil: number; opensPage: boolean } | undefined;
+  #gesture: { changes: number; sentAt: number; opensPage: boolean } | undefined;
 
   constructor(
     private readonly commands: Commands,
@@ -67,6 +71,10 @@ export class Observer {
     }
   }
 
+  async screenBehind(): Promise<Screen | undefined> {
+    return (await readBehind(this.commands, this.memory))?.screen;
+  }
+
   async hasScreenChanged(): Promise<boolean> {
     const { frame, screen } = this.#current ?? {};
     const { latest } = this.memory.pictures.video;
@@ -74,12 +82,12 @@ export class Observer {
   }
 
   /** Called as soon as WDA has answered. */
-  noteGesture(gesture: Gesture, durationMs: number): void {
-    const { changes, changedAt } = this.commands;
+  noteGesture(gesture: Gesture, sentAt: number): void {
+    const { changes } = this.commands;
     const seen = this.#last?.changes === changes - 1 ? this.#last : undefined;
     this.#gesture = {
       changes,
-      untouchedUntil: changedAt - durationMs - maxReplyLagMs,
+      sentAt,
       opensPage:
         seen !== undefined && gesture.kind === "tap" && opensPage(gesture.point, seen.screen),
     };
@@ -87,7 +95,7 @@ export class Observer {
 
   async movedBeforeGesture(area: Rect): Promise<boolean> {
     const { frame: seen, screen } = this.#last ?? {};
-    const until = this.#gesture?.untouchedUntil ?? 0;
+    const until = this.#gesture?.sentAt ?? 0;
     const [last] = this.memory.pictures.video.framesAround(until);
     return Boolean(
       seen && screen && last && last.at > seen.at && (await hasMoved(area, seen, last, screen)),
@@ -169,7 +177,8 @@ export class Observer {
     const observation: Observation = {
       screen,
       appId: owner.kind === "launched app" ? owner.appId : undefined,
-      hidesApp: owner.kind === "system over an app",
+      hidesApp: owner.kind === "system over an app" || owner.kind === "process over an app",
+      isSystems: owner.kind === "system over an app",
       isSettled: stillness.isSettled,
       isStill: stillness.isStill,
     };

@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { createNode, type Point, type Rect, type ScreenNode } from "../../device/index.js";
+import {
+  createNode,
+  type Point,
+  type Rect,
+  type Role,
+  type ScreenNode,
+} from "../../device/index.js";
 import { unavailable } from "../wda/connection.js";
 import { markKeyboard } from "./keyboard.js";
 import { roleOf } from "./roles.js";
@@ -32,6 +38,15 @@ const nodeShape = z.object({
   children: z.array(z.unknown()).nullish(),
 });
 
+type GivenNode = z.infer<typeof nodeShape>;
+
+interface Place {
+  depth: number;
+  /** What the frames here are measured from. */
+  origin: Point;
+  isWeb: boolean;
+}
+
 /** WDA's JSON page source, as the port's nodes. */
 export class PageSource {
   readonly root: ScreenNode;
@@ -46,21 +61,19 @@ export class PageSource {
 
   constructor(json: unknown, maxDepth: number) {
     this.#maxDepth = maxDepth;
-    this.#screen = parseNode(json).rect;
-    this.root = this.#convert(json, 0, this.#screen, { x: 0, y: 0 });
+    const root = parseNode(json);
+    this.#screen = root.rect;
+    this.root = this.#convert(root, { depth: 0, origin: { x: 0, y: 0 }, isWeb: false });
     this.appName = this.root.label;
     Object.assign(this.root, { role: "group", id: "", label: "", value: "" });
     markKeyboard(this.root);
   }
 
-  #convert(json: unknown, depth: number, parentFrame: Rect, outerOrigin: Point): ScreenNode {
+  #convert(given: GivenNode, place: Place): ScreenNode {
+    const { depth, origin } = place;
     if (depth > maxNesting) throw malformed(`it nests over ${maxNesting} levels deep`);
-    const given = parseNode(json);
     const { type, rect } = given;
-    const children = given.children ?? [];
-    const origin = this.#startsAnotherProcess(rect, parentFrame)
-      ? { x: outerOrigin.x + parentFrame.x, y: outerOrigin.y + parentFrame.y }
-      : outerOrigin;
+    const children = (given.children ?? []).map(parseNode);
     const [id, label] = [given.rawIdentifier ?? "", given.label ?? ""];
     const value = String(given.value ?? "");
     const traits = given.traits?.split(", ");
@@ -82,12 +95,30 @@ export class PageSource {
       focused: given.isFocused === "1",
       selected,
       checked: role === "switch" && value === "1",
-      isCutOff: isLeaf && depth === this.#maxDepth && ["group", "scroller", "row"].includes(role),
-      children: children.map((child) => this.#convert(child, depth + 1, rect, origin)),
+      isCutOff: isLeaf && depth === this.#maxDepth && holdsViews(type, role),
+      children: this.#convertChildren(given, children, place),
     });
     this.reportedFrames.set(node, rect);
     if (given.isVisible === "1") this.flaggedAsShown.push(node);
     return node;
+  }
+
+  #convertChildren(
+    { type, rect: host }: GivenNode,
+    children: GivenNode[],
+    outer: Place,
+  ): ScreenNode[] {
+    // A web view has such a root too, but the page in it gives true frames.
+    const isWeb = outer.isWeb || type === "WebView";
+    const isHost = !isWeb && children.some(({ rect }) => this.#startsAnotherProcess(rect, host));
+    const hostOrigin = { x: outer.origin.x + host.x, y: outer.origin.y + host.y };
+    return children.map((child) => {
+      // The sheet's own bars are siblings of that root.
+      const { y, height } = child.rect;
+      const isRemote = isHost && y + height <= host.height * (1 + sheetSizeTolerance);
+      const origin = isRemote ? hostOrigin : outer.origin;
+      return this.#convert(child, { depth: outer.depth + 1, origin, isWeb });
+    });
   }
 
   /**
@@ -105,7 +136,11 @@ export class PageSource {
   }
 }
 
-function parseNode(json: unknown): z.infer<typeof nodeShape> {
+function holdsViews(type: string, role: Role): boolean {
+  return type === "Other" || role === "group" || role === "scroller" || role === "row";
+}
+
+function parseNode(json: unknown): GivenNode {
   const { data, error } = nodeShape.safeParse(json);
   if (data) return data;
   const key = error?.issues[0]?.path.join(".");

@@ -3,7 +3,6 @@ import { pause } from "../../../core/wakeup.js";
 import { areaOf, Screen } from "../../device/index.js";
 import type { Commands } from "../wda/commands.js";
 import { unavailable, valueOf } from "../wda/connection.js";
-import { maxDepths } from "../wda/settings.js";
 import type { FrontApp, Owner } from "./front-app.js";
 import { PageSource } from "./page-source.js";
 import type { Pictures } from "./pictures.js";
@@ -43,27 +42,27 @@ export async function readTree(
     if (result instanceof Error) {
       if (startedAt >= deadline) throw result;
     } else if (result.owner.kind !== "stale") {
-      return result.isUnderSystemAlert ? readBehindAlert(result, commands, memory) : result;
+      const behind = result.isUnderSystemAlert ? await readBehind(commands, memory) : undefined;
+      return behind ? { ...behind, isUnderSystemAlert: true } : result;
     }
     await pause(startedAt + retryGapMs - performance.now(), commands.signal);
   }
 }
 
-/** WDA can be told to prefer one app, and then gives that app's tree although an alert lies over it. */
-async function readBehindAlert(
-  systems: Reading,
+/** WDA can be told to prefer the launched app, and then gives its tree whatever lies over it. */
+export async function readBehind(
   commands: Commands,
   memory: ScreenMemory,
-): Promise<Reading> {
+): Promise<Reading | undefined> {
   const { appId } = memory.frontApp;
-  if (!appId || !commands.session.hasOwnSettings) return systems;
+  if (!appId || !commands.session.hasOwnSettings) return undefined;
   const prefer = (defaultActiveApplication: string): Promise<unknown> =>
     commands.send("settings", { settings: { defaultActiveApplication } });
   await prefer(appId);
   try {
     const apps = await readOnce(commands, memory);
     const isApps = !(apps instanceof Error) && apps.owner.kind === "launched app";
-    return isApps ? { ...apps, isUnderSystemAlert: true } : systems;
+    return isApps ? apps : undefined;
   } finally {
     await prefer("auto");
   }
@@ -85,10 +84,7 @@ async function readOnce(commands: Commands, memory: ScreenMemory): Promise<Readi
   memory.readMs = endedAt - startedAt;
   memory.pictures.noteRead(memory.readMs);
 
-  const source = new PageSource(
-    json,
-    commands.session.refusesSettings ? maxDepths.usual : maxDepths.own,
-  );
+  const source = new PageSource(json, commands.session.maxDepth);
   const { root } = source;
   // Every app has a window. Without one, nothing could be found, and so everything would be absent.
   if (root.children.length === 0 || areaOf(root.rect) === 0) {

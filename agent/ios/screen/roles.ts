@@ -43,6 +43,6 @@ export function roleOf({ type, id, label, value, traits, isLeaf, heightShare }: 
   if (traits.includes("Button")) return "button";
   // A scroll bar's frame lies over the edge of its list, and touches go through it.
   if (/^\d+\s?%$/.test(value)) return "group";
-  // A container's label is often only its children's, joined.
-  return isLeaf && label !== "" ? "content" : "group";
+  // A large container's label is only its children's, joined. A small one is often a button.
+  return label !== "" && (isLeaf || heightShare < 0.25) ? "content" : "group";
 }

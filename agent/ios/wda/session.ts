@@ -12,7 +12,7 @@ import {
   type WdaRequest,
 } from "./connection.js";
 import { needsSession, routes } from "./routes.js";
-import { capabilities, holdersSettings, ownSettings } from "./settings.js";
+import { capabilities, holdersSettings, maxDepths, ownSettings } from "./settings.js";
 
 const ownPrefix = new RegExp(`^/session/${agentSessionId}(?=[/?]|$)`);
 
@@ -41,6 +41,11 @@ export class WdaSession {
   /** False in a session that a holder has used, and on a WDA that takes no settings. */
   get hasOwnSettings(): boolean {
     return this.id !== undefined && this.id === this.tunedId;
+  }
+
+  /** How many levels of views a page source lists. */
+  get maxDepth(): number {
+    return this.refusesSettings || this.isCallers ? maxDepths.usual : maxDepths.own;
   }
 
   get hasUnansweredCommand(): boolean {

@@ -9,7 +9,7 @@ import {
 } from "../../../gen/tapfleet/v1/flow_pb.js";
 import { holds } from "../conditions.js";
 import type { Run } from "../run.js";
-import type { Place, Scope } from "../scope.js";
+import { type Place, Scope } from "../scope.js";
 import { StepEnded } from "../step-ended.js";
 
 /** Maestro's cap. */
@@ -24,6 +24,7 @@ export async function runFile(outer: Place, scope: Scope, runSteps: RunSteps): P
   const { file } = outer;
   const { run } = scope;
   const place = { ...outer, variables: await scope.define(file.env, outer.variables) };
+  if (file === run.flow) run.apps.ownAppId = await findOwnApp(place, run);
   try {
     await runSteps([...file.onStart, ...file.steps], place, run);
   } catch (error) {
@@ -89,6 +90,12 @@ async function runBody(
   const subflow = scope.run.subflows.get(step.file);
   if (subflow) await runFile({ ...place, file: subflow }, scope, runSteps);
   else await runSteps(step.steps, place, scope.run);
+}
+
+/** A header may name no real app, and its variable need not be set unless a step launches it. */
+async function findOwnApp(place: Place, run: Run): Promise<string | undefined> {
+  const appId = await new Scope(run, place, false).expand(place.file.appId).catch(() => "");
+  return /^[\w-]+(\.[\w-]+)+$/.exec(appId.trim())?.[0];
 }
 
 function isFailure(error: unknown): boolean {

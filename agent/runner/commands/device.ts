@@ -9,8 +9,7 @@ import {
 } from "../../../gen/tapfleet/v1/flow_pb.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
-import { watchOwnApp } from "../step-checks.js";
-import { StepFailure } from "../step-failure.js";
+import { AppCrash, StepFailure } from "../step-failure.js";
 
 export async function launchApp(step: LaunchAppStep, scope: Scope): Promise<void> {
   const appId = await readAppId(step, scope);
@@ -34,9 +33,18 @@ export async function launchApp(step: LaunchAppStep, scope: Scope): Promise<void
 
 export async function openLink(step: OpenLinkStep, scope: Scope): Promise<void> {
   const link = await scope.expand(step.link, { mustBeSet: true });
-  scope.run.secrets.noteGivenToApp([link]);
-  await scope.run.phone.openUrl(link);
-  await watchOwnApp(scope);
+  const { phone, pacer, apps, secrets, timings } = scope.run;
+  secrets.noteGivenToApp([link]);
+  await phone.openUrl(link);
+  const deadline = performance.now() + timings.settleMs;
+  const hasOpened = async (): Promise<true | undefined> =>
+    (await phone.isAtHome()) ? undefined : true;
+  if (await pacer.poll(() => deadline, hasOpened)) return apps.watchOwnIfInFront();
+  // The system may be asking whether to open it.
+  if (await phone.systemAlert()) return;
+  throw new AppCrash(
+    "No app is in front after the link was opened. The app crashed on it, or closed at once.",
+  );
 }
 
 /** Removing an app is the only way to clear its data on a phone. */

@@ -11,7 +11,9 @@ import {
   type ScreenNode,
   shareWithin,
 } from "../../device/index.js";
+import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
+import { describeCover } from "../screen/closest.js";
 import { explainFailedLookUp, matchesIn } from "../screen/look-up.js";
 import { nodeTestsOf } from "../screen/matching.js";
 import { compileQuery, type Query } from "../screen/query.js";
@@ -64,8 +66,8 @@ export async function scrollUntilVisible(
     // A drag that starts on an alert could press one of its buttons.
     const alert = await run.phone.systemAlert();
     if (isLate && !element) throw await explainFailedLookUp(query, { observation, alert }, run);
-    if (isLate) {
-      const problem = "The element is only partly in view. Lower visibilityPercentage.";
+    if (isLate && element) {
+      const problem = `The element ${describeObstacle(element, screen, run)}.`;
       throw alert ? blockedBy(alert, problem, run) : new StepFailure(problem);
     }
     before = screen;
@@ -94,6 +96,12 @@ function findOffScreen(query: Query, { offScreen }: Screen): Rect | undefined {
   const holdsMatch = (node: ScreenNode): boolean =>
     node.role === "row" ? flatten(node).some(matches) : matches(node);
   return tests.length > 0 ? offScreen.find(holdsMatch)?.rect : undefined;
+}
+
+function describeObstacle(element: Element, screen: Screen, run: Run): string {
+  const reach = new Approach(element, screen).withoutFlags();
+  if (reach && "cover" in reach && reach.cover) return describeCover(reach.cover, screen, run);
+  return "is only partly in view. Lower visibilityPercentage";
 }
 
 function isInView(element: Element, screen: Screen, step: ScrollUntilVisibleStep): boolean {

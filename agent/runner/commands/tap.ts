@@ -22,7 +22,7 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
   const isOneTouch = step.count <= 1 && step.settleTimeoutMs === undefined;
   if (area && isOneTouch && (await run.phone.movedBeforeGesture(area))) {
     throw new StepFailure(
-      "The screen moved while the tap was on its way, so it may have landed on something else. First wait for what loads late, with assertVisible.",
+      "The screen moved just as the tap was sent, so it may have landed on something else. First wait for what loads late, with assertVisible.",
     );
   }
   if (step.retryIfNoChange && before && (await staysTheSame(before, step, run))) {

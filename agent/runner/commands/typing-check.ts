@@ -71,7 +71,10 @@ export function countLost(typed: string, shown: string): number {
     if (character === kept[matched]) matched++;
     else if (matched < kept.length) lost.push(character);
   }
-  if (matched < kept.length || lost.length > kept.length / 2) return 0;
+  // When most is gone, the app has usually replaced it. But a phone drops a run after the first key.
+  const lostSecondKeys =
+    kept.length > 1 && typed.startsWith(kept[0] ?? "") && typed.endsWith(kept.slice(1).join(""));
+  if (matched < kept.length || (lost.length > kept.length / 2 && !lostSecondKeys)) return 0;
   const accepted = kinds.filter((kind) => kind.test(arrived));
   // A filter for ASCII would drop an accented letter and keep the plain ones.
   const isAscii = (text: string): boolean => /^\p{ASCII}*$/u.test(text);

@@ -77,7 +77,7 @@ class Aimer {
     if (isMoving && "point" in choice.reach) return this.blocked(stillMoving);
 
     // A tree that is the system's holds its alert, which is then touched like anything else.
-    const isInAlert = choice !== undefined && observation.hidesApp;
+    const isInAlert = choice !== undefined && observation.isSystems;
     const alert = isInAlert || !(choice || query.text) ? undefined : await phone.systemAlert();
     if (alert) {
       const inAlert = await selectInAlert(query, alert, run);
@@ -103,11 +103,11 @@ class Aimer {
   private async unlessDisturbed(
     point: Point,
     area: Rect,
-    { screen, hidesApp }: Observation,
+    { screen, isSystems }: Observation,
     mayMove: boolean,
   ): Promise<Target | undefined> {
     const { phone } = this.run;
-    if (!hidesApp && (await phone.isUnderBanner(point))) {
+    if (!isSystems && (await phone.isUnderBanner(point))) {
       return this.blocked(
         "stayed under a notification's banner. Turn on a Focus that silences them",
       );

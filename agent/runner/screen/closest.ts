@@ -43,7 +43,7 @@ export function describeCover(cover: Element | undefined, screen: Screen, run: R
   if (cover.node.role === "dialog" || cover.node.role === "backdrop") {
     return `is behind an alert, a sheet or a popover${titleOf(screen.dialog ?? cover, run)}. Close that first`;
   }
-  return `is covered by another element, a ${cover.node.role}${titleOf(cover, run)}`;
+  return `is covered by another element, of type ${cover.node.type}${titleOf(cover, run)}`;
 }
 
 function titleOf({ node }: Element, run: Run): string {

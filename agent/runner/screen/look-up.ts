@@ -1,5 +1,5 @@
 import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
-import type { Element, Observation, Alert } from "../../device/index.js";
+import { type Alert, type Element, type Observation, Screen } from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
@@ -14,15 +14,17 @@ export interface Sighting {
   observation: Observation;
   /** Set if the app's tree had no match and a system alert is open. The matches are then the alert's. */
   alert: Alert | undefined;
+  /** Nothing matched, but another process covers the app, and the app's own tree could not be had. */
+  isAppUnread: boolean;
 }
 
 export async function matchesIn(
   query: Query,
-  { screen, hidesApp }: Observation,
+  { screen, isSystems }: Observation,
   run: Run,
 ): Promise<Element[]> {
   const matches = await select(query, screen.elements, run.pacer);
-  if (!hidesApp || screen.dialog || matches.length === 0) return matches;
+  if (!isSystems || screen.dialog || matches.length === 0) return matches;
   // The system's tree also lists the home screen, which lies unseen behind the app.
   const shown = await run.phone.flaggedAsShown(matches);
   return matches.filter((match) => shown.has(match));
@@ -30,10 +32,24 @@ export async function matchesIn(
 
 /** Only a miss can cost a call: what is wanted may be in a system alert, outside the tree. */
 async function look(query: Query, observation: Observation, run: Run): Promise<Sighting> {
-  const matches = await matchesIn(query, observation, run);
-  const mayBeInAlert = matches.length === 0 && (query.text !== undefined || observation.hidesApp);
+  let matches = await matchesIn(query, observation, run);
+  if (matches.length === 0) matches = await matchesPastScrollers(query, observation.screen, run);
+  const mayBeInAlert = matches.length === 0 && (query.text !== undefined || observation.isSystems);
   const alert = mayBeInAlert ? await run.phone.systemAlert() : undefined;
-  return { matches: alert ? await selectInAlert(query, alert, run) : matches, observation, alert };
+  if (alert) matches = await selectInAlert(query, alert, run);
+  const needsApp = matches.length === 0 && observation.hidesApp;
+  const behind = needsApp ? await run.phone.screenBehind() : undefined;
+  if (behind) matches = await select(query, behind.elements, run.pacer);
+  return { matches, observation, alert, isAppUnread: needsApp && !behind };
+}
+
+/** A pager may show its neighbours outside its own frame, which only the phone's flag can tell. */
+async function matchesPastScrollers(query: Query, screen: Screen, run: Run): Promise<Element[]> {
+  if (screen.withRole("scroller").length === 0) return [];
+  const matches = await select(query, new Screen(screen.root, false).elements, run.pacer);
+  const offScreen = new Set(screen.offScreen);
+  const clipped = matches.filter(({ node }) => offScreen.has(node));
+  return clipped.length > 0 ? [...(await run.phone.flaggedAsShown(clipped))] : [];
 }
 
 /** Looks until the element is there, or is not, and gives the last sighting either way. */
@@ -53,7 +69,7 @@ export async function waitFor(
     async () => {
       last = await look(query, await run.observe({ since, awaitsChange: last !== undefined }), run);
       const isThere = last.matches.length > 0;
-      const isAnswer = state === "visible" ? isThere : !isThere && !last.observation.hidesApp;
+      const isAnswer = state === "visible" ? isThere : !isThere && !last.isAppUnread;
       return isAnswer || undefined;
     },
   );
@@ -68,8 +84,9 @@ export async function findElement(
   const { run } = scope;
   const query = await compileQuery(selector, scope);
   const sighting = await waitFor("visible", query, scope.lookupMs, run);
-  const { matches, observation, alert } = sighting;
-  const needsChoice = matches.length > 1 && !alert;
+  const { matches, observation } = sighting;
+  const needsChoice =
+    matches.length > 1 && matches.every((each) => observation.screen.elements[each.start] === each);
   const element = needsChoice
     ? (await choose(query, matches, observation.screen, run.phone))?.element
     : matches[0];
@@ -80,7 +97,7 @@ export async function findElement(
 /** It is the flow's failure, unless a system alert that the flow does not expect is open. */
 export async function explainFailedLookUp(
   query: Query,
-  { observation, alert: known }: Omit<Sighting, "matches">,
+  { observation, alert: known }: Pick<Sighting, "observation" | "alert">,
   run: Run,
 ): Promise<Error> {
   const problem = await explainMiss(query, observation.screen, run);
