@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { assert, describe, expect, test } from "vitest";
 import { videoPortAt } from "../../agent/ios/index.js";
 import { Picture } from "../../agent/ios/screen/picture.js";
 import { startRig } from "../runner/rig.js";
@@ -16,7 +16,7 @@ describe("a picture", () => {
     const before = await take();
     await pass("- tapOn: Add one");
     const after = await take();
-    const count = phone.locate({ id: "count" })?.frame ?? expect.unreachable();
+    const count = phone.locate({ id: "count" })?.frame ?? assert.fail();
     expect(await before.shareChangedIn(after)).toBeGreaterThan(0);
     expect(await before.shareChangedIn(after, { width: 402, height: 874 }, [count])).toBe(0);
   });

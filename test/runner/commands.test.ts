@@ -1,5 +1,5 @@
 import { PNG } from "pngjs";
-import { describe, expect, test } from "vitest";
+import { assert, describe, expect, test } from "vitest";
 import { element, impatient, screenOf, startRig } from "./rig.js";
 
 describe("apps", () => {
@@ -213,7 +213,7 @@ describe("waits and assertions", () => {
   test("waitForAnimationToEnd returns once the screen is still", async () => {
     const { phone, pass } = await startRig("lab", { labTiming: { movingMs: 1500, lateMs: 0 } });
     await pass("- waitForAnimationToEnd");
-    const { frame } = phone.locate({ id: "moving" }) ?? expect.unreachable();
+    const { frame } = phone.locate({ id: "moving" }) ?? assert.fail();
     expect(frame.x + frame.width).toBe(386);
   });
 });

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { assert, describe, expect, test } from "vitest";
 import { impatient, startRig } from "./rig.js";
 
 const openProduct = "- launchApp\n- tapOn: { id: tab-catalog }\n- tapOn: { id: product-2 }\n";
@@ -47,7 +47,7 @@ describe("a page that slides in", () => {
     const { phone, pass } = await startRig("shop");
     await pass(openProduct);
     await phone.whenAtRest();
-    const { x, y } = phone.locate({ id: "size-l" })?.center ?? expect.unreachable();
+    const { x, y } = phone.locate({ id: "size-l" })?.center ?? assert.fail();
     await pass(`${openProduct}- tapOn: { point: "${Math.round(x)},${Math.round(y)}" }`);
     expect(phone.state.shop.events.at(-1)).toBe("size-l");
   });
