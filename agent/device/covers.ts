@@ -20,8 +20,8 @@ export interface Cover {
   /** Where it takes touches, which can be more than its frame. */
   rect: Rect;
   likelihood: Likelihood;
-  /** It is no cover if this is flagged as shown either. */
-  witness?: Element;
+  /** It is no cover if one of these is flagged as shown. */
+  witnesses?: Element[];
 }
 
 /** A bar that begins above this line also holds the status bar's strip. */
@@ -44,7 +44,7 @@ export function coversOf(target: Element, screen: Screen): Cover[] {
 }
 
 export function isRealCover(
-  { element, likelihood, witness }: Cover,
+  { element, likelihood, witnesses = [] }: Cover,
   target: Element,
   shown: ReadonlySet<Element>,
 ): boolean {
@@ -56,7 +56,7 @@ export function isRealCover(
     case "likely":
       return !shown.has(target);
     case "unlikely":
-      return !shown.has(target) && !(witness && shown.has(witness)) && shown.has(element);
+      return ![target, ...witnesses].some((each) => shown.has(each)) && shown.has(element);
   }
 }
 
@@ -65,11 +65,12 @@ export function isRealCover(
  * floating button. It is a cover if its controls are flagged as shown and the target's page is not.
  */
 function presentedPagesOver(target: Element, { elements, bounds }: Screen): Cover[] {
-  const witness = scrollerOf(target) ?? target.parent;
+  const page = scrollerOf(target) ?? target.parent;
+  const witnesses = [page, closest(target, isControl)].filter((each) => each !== undefined);
   const isClearOfBars = ({ y, height }: Rect): boolean =>
     y + height > edgeBarPoints && y < bounds.height - edgeBarPoints;
   const covers: Cover[] = [];
-  for (let at = witness?.end ?? elements.length; at < elements.length; at++) {
+  for (let at = page?.end ?? elements.length; at < elements.length; at++) {
     const layer = elements[at];
     if (layer?.node.role !== "group" || areaOf(layer.node.rect) < areaOf(bounds) * minPageShare)
       continue;
@@ -78,7 +79,7 @@ function presentedPagesOver(target: Element, { elements, bounds }: Screen): Cove
       .filter(({ node }) => isControl(node) && !node.isOnKeyboard && isClearOfBars(node.rect));
     const { rect } = layer.node;
     for (const element of controls.slice(0, 3))
-      covers.push({ element, rect, likelihood: "unlikely", witness });
+      covers.push({ element, rect, likelihood: "unlikely", witnesses });
     at = layer.end - 1;
   }
   return covers;

@@ -47,7 +47,7 @@ export class Approach {
     const unsure = this.#covers.filter(({ likelihood }) => likelihood !== "certain");
     return [
       this.target,
-      ...unsure.flatMap(({ element, witness }) => (witness ? [element, witness] : [element])),
+      ...unsure.flatMap(({ element, witnesses = [] }) => [element, ...witnesses]),
     ];
   }
 

@@ -156,7 +156,7 @@ export class Device {
     }
     let process = this.processOf(bundleId);
     if (!process) {
-      process = this.#spawn(app, launch);
+      process = this.#spawn(app, { ...launch, bundleId });
       this.#processes.set(app, process);
       remember(this.launches, process.launch);
     }
@@ -209,7 +209,8 @@ export class Device {
   #spawn(app: App, given: Partial<Launch> = {}): AppProcess {
     app.reset?.();
     const launch = {
-      bundleId: app.bundleId,
+      // A capture stands in for any app, and then goes by the name that it was launched under.
+      bundleId: given.bundleId ?? app.bundleId,
       arguments: given.arguments ?? [],
       environment: given.environment ?? {},
     };

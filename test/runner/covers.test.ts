@@ -253,3 +253,9 @@ test("scrollUntilVisible names the alert that is in its way", async () => {
   const { message } = await run("- scrollUntilVisible: { element: Buy, timeout: 0 }");
   expect(message).toContain('a popover ("Oops")');
 });
+
+test("a capture that is launched under another app's id is that app's tree at once", async () => {
+  const { pass } = await startRig("replay", screenOf([button("Go", [0, 100, 100, 50])]));
+  const { calls } = await pass("- launchApp: com.example.shop\n- tapOn: Go");
+  expect(calls.filter((call) => call === "GET /source").length).toBeLessThan(12);
+});

@@ -122,7 +122,11 @@ export class Observer {
   async #nextPicture(deadline: number): Promise<Picture | undefined> {
     const { commands } = this;
     const { video } = this.memory.pictures;
-    const after = Math.max(commands.changedAt, (video.latest?.at ?? 0) + frameGapMs);
+    // Earlier frames may be alike only because the app, or the video, has not caught up yet.
+    const after = Math.max(
+      commands.changedAt + transitionMs - 2 * frameGapMs,
+      (video.latest?.at ?? 0) + frameGapMs,
+    );
     if (video.latest) return (await video.frameAfter(after, deadline, commands.signal))?.picture;
     const png = await unlessRefused(commands.send("screenshot").then(screenshotOf));
     return png && new Picture(png);

@@ -45,11 +45,8 @@ export async function judgeStillness(
   const frames = isFilmed ? video.framesAround(startedAt) : [];
   const share = await largestChange(frames, screen);
   // If the tree has changed and the picture has not, the video is further behind than it should be.
-  const isLagging = (): boolean =>
-    before !== undefined &&
-    motion?.isSmall === false &&
-    isOnePicture(video.framesAround(before.startedAt));
-  if (share === 0 && !isLagging()) {
+  const earlier = before && motion?.isSmall === false ? video.framesAround(before.startedAt) : [];
+  if (share === 0 && (await largestChange(earlier, screen)) !== 0) {
     return { isSettled: true, isStill: () => true, isInTransition: false, frame: frames[0] };
   }
 
@@ -98,10 +95,6 @@ async function largestChange(
     if (share > 0) return share;
   }
   return 0;
-}
-
-function isOnePicture(frames: Frame[]): boolean {
-  return frames.length > 0 && frames.every(({ picture }) => picture === frames[0]?.picture);
 }
 
 /** Spinners turn, and while the keyboard is up a caret blinks and its keys light up. */

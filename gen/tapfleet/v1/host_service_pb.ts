@@ -671,7 +671,8 @@ export type Grant = Message<"tapfleet.v1.Grant"> & {
   } | { case: undefined; value?: undefined };
 
   /**
-   * Whose work it is.
+   * Whose work it is. An agent of version 0.1 resets the phone when this changes, so for its tasks
+   * it is `CALLER/RUN`.
    *
    * @generated from field: string caller_id = 8;
    */

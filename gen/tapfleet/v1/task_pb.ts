@@ -53,6 +53,7 @@ export type Run = Message<"tapfleet.v1.Run"> & {
 
   /**
    * How many of the tasks that the caller may see are in each state, by its name in lower case.
+   * Those that it may not see are counted under `hidden`.
    *
    * @generated from field: map<string, uint32> task_counts = 6;
    */

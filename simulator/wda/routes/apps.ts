@@ -25,7 +25,7 @@ export const appRoutes: Route[] = [
     return isInForeground(device, process) ? appStates.foreground : appStates.background;
   }),
   sessionRoute("GET /wda/apps/list", "activeApp", ({ device }) =>
-    activeApps(device).map(({ pid, app }) => ({ pid, bundleId: app.bundleId })),
+    activeApps(device).map(({ pid, launch }) => ({ pid, bundleId: launch.bundleId })),
   ),
   sessionRoute("POST /wda/resetAppAuth", "terminate", resetPermission),
   rootRoute("POST /wda/apps/launchUnattached", "launch", ({ device, body }) => {

@@ -92,7 +92,7 @@ export function xmlOf(call: Call, root: Located, excluded: string[] = [], scope?
   return xmlSource(root.element, {
     excluded: new Set([...excluded, ...disabledXmlAttributes(call.runner.settings)]),
     scope,
-    application: { processId: root.process.pid, bundleId: root.process.app.bundleId },
+    application: { processId: root.process.pid, bundleId: root.process.launch.bundleId },
   });
 }
 
