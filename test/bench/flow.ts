@@ -29,7 +29,7 @@ const offline = [
 
 /** The floor needs the simulator's own knowledge, so it runs in the phones' processes. */
 const floor: System = {
-  phones: { count: 60, perProcess: 15 },
+  phones: { count: 30, perProcess: 8 },
   start: async () => [{ run: (phone, each) => phone.runFloor(each) }],
 };
 

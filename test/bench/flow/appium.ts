@@ -16,7 +16,7 @@ const ladder = [
 
 /** Each phone keeps one session, whose creation and settings are left out of the time. */
 export const appium: System = {
-  phones: { count: 40, perProcess: 10 },
+  phones: { count: 24, perProcess: 6 },
   async start(phones) {
     const { openSession } = await startAppium();
     const drivers: WebdriverIO.Browser[] = [];

@@ -94,7 +94,8 @@ async function repeat(
     if (stopsAtFailure && runs.some((run) => run.failure !== undefined)) return;
     runs.push(await runOnce(phone, runner, flow));
   };
-  await Promise.all(Array.from({ length: runCount }, () => phones.use(runNext)));
+  // The flows take turns, so that they all meet the same load.
+  await Promise.all(Array.from({ length: runCount }, (_, turn) => phones.use(runNext, turn)));
   return runs;
 }
 

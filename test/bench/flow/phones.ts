@@ -34,22 +34,22 @@ export async function startHostedPhones({ count, perProcess, hasVideo = false }:
     }),
   );
   const free = [...all];
-  const waiting: ((phone: (typeof all)[number]) => void)[] = [];
+  const waiting: { turn: number; lend(phone: (typeof all)[number]): void }[] = [];
   const takeLateness = async () =>
     (await Promise.all(hosts.map((host) => host("takeLateness")))).flat();
 
   return {
     all,
-    /** Lends a phone as soon as one is free, in the order asked. */
-    async use<T>(work: (phone: (typeof all)[number]) => Promise<T>) {
+    /** Lends a phone as soon as one is free, to the lowest `turn` first and then in the order asked. */
+    async use<T>(work: (phone: (typeof all)[number]) => Promise<T>, turn = 0) {
       const phone =
         free.shift() ??
-        (await new Promise<(typeof all)[number]>((resolve) => waiting.push(resolve)));
+        (await new Promise<(typeof all)[number]>((lend) => waiting.push({ turn, lend })));
       try {
         return await work(phone);
       } finally {
-        const next = waiting.shift();
-        if (next) next(phone);
+        const next = waiting.sort((a, b) => a.turn - b.turn).shift();
+        if (next) next.lend(phone);
         else free.push(phone);
       }
     },

@@ -1,4 +1,4 @@
-import { median, printTable } from "../rig/figures.js";
+import { median, percentile, printTable } from "../rig/figures.js";
 import type { Flow } from "./files.js";
 import type { Measurement, Run } from "./measure.js";
 
@@ -18,7 +18,8 @@ const targets: [ours: SystemName, peer: SystemName, atMost: number][] = [
 const maxMeanLateMs = 5;
 
 const passed = (runs: Run[]) => runs.filter((run) => run.failure === undefined);
-const medianSeconds = (runs: Run[]) => median(runs.flatMap((run) => run.ms ?? [])) / 1000;
+const secondsOf = (runs: Run[]) => runs.flatMap((run) => run.ms ?? []).map((ms) => ms / 1000);
+const medianSeconds = (runs: Run[]) => median(secondsOf(runs));
 const orDash = (figure: number) => (Number.isNaN(figure) ? "–" : figure);
 
 export function printTimes(flows: Flow[], measurements: Measurements) {
@@ -29,6 +30,7 @@ export function printTimes(flows: Flow[], measurements: Measurements) {
         Flow: flow.name,
         System: system,
         "Median s": orDash(medianSeconds(runs)),
+        "Fastest s": orDash(percentile(secondsOf(runs), 0)),
         Passed: `${passed(runs).length} of ${runs.length}`,
         Settings: settings,
       };
@@ -57,9 +59,10 @@ export function printTargets(flows: Flow[], measurements: Measurements) {
 }
 
 function judge(own: Run[], theirs: Run[], atMost: number) {
-  if (passed(own).length < own.length) return "missed: Tapfleet failed a run";
+  if (passed(own).length === 0) return "missed: Tapfleet never passed";
   if (passed(theirs).length === 0) return "unknown: the peer never passed";
   const ratio = medianSeconds(own) / medianSeconds(theirs);
+  if (passed(own).length < own.length) return `${ratio.toFixed(3)} missed: Tapfleet failed a run`;
   return `${ratio.toFixed(3)} ${ratio <= atMost ? "met" : "missed"}`;
 }
 
