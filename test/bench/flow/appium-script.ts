@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { drag, isClearOfBars, type Point, type Size, swipe } from "./gestures.js";
+import type { Rect, Size } from "../../../dist/simulator/screen/geometry.js";
+import { drag, isClearOfBars, swipe } from "./gestures.js";
 import type { Direction, ScriptStep, Target } from "./steps.js";
 import { typeWith } from "./typing.js";
 
@@ -18,7 +19,7 @@ const maxDrags = 50;
 interface Found {
   [elementKey]: string;
   type: string;
-  rect: Point & Size;
+  rect: Rect;
 }
 
 /** Takes the steps as a good test would: one find for each element, with an explicit wait, and no needless call. */

@@ -1,14 +1,5 @@
+import type { Point, Size } from "../../../dist/simulator/screen/geometry.js";
 import type { Direction } from "./steps.js";
-
-export interface Point {
-  x: number;
-  y: number;
-}
-
-export interface Size {
-  width: number;
-  height: number;
-}
 
 const move = (to: Point, duration: number) => ({ type: "pointerMove", duration, ...to });
 

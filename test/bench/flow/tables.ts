@@ -16,6 +16,8 @@ const targets: [ours: SystemName, peer: SystemName, atMost: number][] = [
 
 /** A call waits on about one timer and takes some 300 ms, so this adds under 2% to a flow. */
 const maxMeanLateMs = 5;
+/** The model is the same in every run. A wider spread suggests that the system itself waited for the processor. */
+const maxSpread = 1.1;
 
 const passed = (runs: Run[]) => runs.filter((run) => run.failure === undefined);
 const secondsOf = (runs: Run[]) => runs.flatMap((run) => run.ms ?? []).map((ms) => ms / 1000);
@@ -104,14 +106,20 @@ export function printFailures(flows: Flow[], measurements: Measurements) {
 }
 
 export function printLoad(measurements: Measurements) {
-  const rows = [...measurements].map(([system, { load, tookMs }]) => ({
-    System: system,
-    "Phones at once": load.phones,
-    "Took s": tookMs / 1000,
-    "CPU busy %": load.busyShare * 100,
-    "Timers late, mean ms": load.meanLateMs,
-    "Timers late, p99 ms": load.p99LateMs,
-    "Times are": load.meanLateMs <= maxMeanLateMs ? "sound" : "too long: lower BENCH_PHONES",
-  }));
+  const rows = [...measurements].map(([system, { results, load, tookMs }]) => {
+    const spreads = results.map(({ runs }) => medianSeconds(runs) / percentile(secondsOf(runs), 0));
+    const spread = Math.max(1, ...spreads.filter(Number.isFinite));
+    const isSound = load.meanLateMs <= maxMeanLateMs && spread <= maxSpread;
+    return {
+      System: system,
+      "Phones at once": load.phones,
+      "Took s": tookMs / 1000,
+      "CPU busy %": load.busyShare * 100,
+      "Timers late, mean ms": load.meanLateMs,
+      "Timers late, p99 ms": load.p99LateMs,
+      "Median ÷ fastest, worst flow": spread,
+      "Times are": isSound ? "sound" : "in doubt: lower BENCH_PHONES",
+    };
+  });
   printTable("How well the machine kept the model's time", rows);
 }

@@ -29,5 +29,5 @@ async function start(phones: Phone[], flows: Flow[]) {
 }
 
 // Pictures cost the simulator and the agent processor time, so these run fewer phones than the peers.
-export const withVideo: System = { phones: { count: 16, perProcess: 2, hasVideo: true }, start };
+export const withVideo: System = { phones: { count: 12, perProcess: 3, hasVideo: true }, start };
 export const withoutVideo: System = { phones: { count: 16, perProcess: 4 }, start };

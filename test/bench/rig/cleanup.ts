@@ -13,7 +13,8 @@ async function undoTo(depth: number) {
   while (undoings.length > depth) await undoings.pop()?.();
 }
 
-process.once("SIGINT", () => void undoTo(0).finally(() => process.exit(130)));
+for (const signal of ["SIGINT", "SIGTERM"])
+  process.once(signal, () => void undoTo(0).finally(() => process.exit(130)));
 
 export async function scoped<T>(work: () => Promise<T>) {
   const depth = undoings.length;
