@@ -1,6 +1,7 @@
 export { coversOf } from "./covers.js";
 export type * from "./driver.js";
 export * from "./geometry.js";
+export { maxPixels, openImage } from "./images.js";
 export { compareTrees } from "./motion.js";
 export * from "./node.js";
 export type * from "./phone.js";

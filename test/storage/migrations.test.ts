@@ -29,7 +29,7 @@ onEachDatabase((dialect) => {
       await migrate(plane.sql, "down", plane.settings);
     expect(await plane.sql.schema.hasTable("tasks")).toBe(false);
     await migrate(plane.sql, "up", plane.settings);
-    const [hosts = [], ...rest] = before;
+    const [hosts, ...rest] = before;
     const withoutReceipts = hosts.map((row) => ({ ...row, receipt_at: 0, first_receipt_at: 0 }));
     expect(await owned()).toEqual([withoutReceipts, ...rest]);
 

@@ -1,9 +1,7 @@
-import type { Rect, Size } from "../../device/index.js";
+import { openImage, type Rect, type Size } from "../../device/index.js";
 
 /** About four points to the pixel, which still shows a changed digit or a shift of one point. */
 const thumbnailWidth = 100;
-/** Several times the largest iPad's. */
-const maxPixels = 24_000_000;
 /** Of 255. A smaller difference may be the noise of JPEG. */
 const minDifference = 8;
 /** An alert dims all behind it by a fifth or more, which leaves white at 204. */
@@ -62,8 +60,8 @@ export class Picture {
 }
 
 async function shrink(bytes: Buffer): Promise<Thumbnail> {
-  const { default: sharp } = await import("sharp");
-  const { data, info } = await sharp(bytes, { limitInputPixels: maxPixels })
+  const image = await openImage(bytes);
+  const { data, info } = await image
     .resize({ width: thumbnailWidth, kernel: "linear" })
     .removeAlpha()
     .greyscale()

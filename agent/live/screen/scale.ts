@@ -1,8 +1,5 @@
 import { TapfleetError } from "../../../core/error.js";
-import { declaredSize, type Size } from "../../device/index.js";
-
-/** Several times the largest iPad's. */
-const maxPixels = 24_000_000;
+import { declaredSize, maxPixels, openImage, type Size } from "../../device/index.js";
 
 /** To one pixel per point. */
 export async function scaleScreenshot(png: Buffer, { width, height }: Size): Promise<Uint8Array> {
@@ -17,8 +14,7 @@ export async function scaleScreenshot(png: Buffer, { width, height }: Size): Pro
   const scale = Math.max(size.width, size.height) / Math.max(width, height, 1);
   if (scale <= 1) return png;
   const toPoints = (pixels: number): number => Math.max(1, Math.round(pixels / scale));
-  const { default: sharp } = await import("sharp");
-  return sharp(png)
+  return (await openImage(png))
     .resize(toPoints(size.width), toPoints(size.height), { fit: "fill", kernel: "linear" })
     .removeAlpha()
     .png()

@@ -80,6 +80,6 @@ export function pasteText(scope: Scope): Promise<void> {
 
 /** A passcode sheet or a custom view can show the keyboard with no element that has focus. */
 async function takesKeys(run: Run): Promise<boolean> {
-  if (await run.phone.hasKeyboardFocus()) return true;
+  if (run.currentObservation?.screen.keyboard || (await run.phone.hasKeyboardFocus())) return true;
   return (await run.observe({ since: performance.now() })).screen.keyboard !== undefined;
 }
