@@ -211,7 +211,7 @@ describe("waits and assertions", () => {
   });
 
   test("waitForAnimationToEnd returns once the screen is still", async () => {
-    const { phone, pass } = await startRig("lab", { labTiming: { movingMs: 1500, lateMs: 0 } });
+    const { phone, pass } = await startRig("lab", { labTiming: { movingMs: 1200, lateMs: 0 } });
     await pass("- waitForAnimationToEnd");
     const { frame } = phone.locate({ id: "moving" }) ?? assert.fail();
     expect(frame.x + frame.width).toBe(386);
