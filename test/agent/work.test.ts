@@ -2,10 +2,10 @@ import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "vitest";
 import { startHost, untilIdle } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { ended, flowOf, stateOf, submit, taskOf } from "../support/flows.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a flow runs on a phone, and its steps and screenshot come back", async () => {
     const plane = await startControlPlane(dialect, briskTiming);
     const { phone } = await startHost(plane);

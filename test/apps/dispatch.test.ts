@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase, scratchFolder } from "../support/databases.js";
+import { onChosenDatabase, scratchFolder } from "../support/databases.js";
 import { countOnce, stateOf, submit, taskOf } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 import { newBuild } from "./ipa.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a build goes only to phones that may take it, and a run that all refuse ends", async () => {
     const plane = await startControlPlane(dialect, { CLOUD_ARTIFACT_DIR: await scratchFolder() });
     const { admin } = plane;

@@ -3,13 +3,13 @@ import { expect, test } from "vitest";
 import { RenewalVerdict, ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase, onPostgres } from "../support/databases.js";
+import { onChosenDatabase, onPostgres } from "../support/databases.js";
 import { stateOf, submit, taskOf } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
 const retryLost = { retries: 1, retryLost: true };
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   const start = async () => {
     const plane = await startControlPlane(dialect);
     return { plane, admin: plane.admin, host: await ScriptedHost.join(plane) };

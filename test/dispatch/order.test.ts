@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { countOnce, flowOf, stateOf, submit, taskOf } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
@@ -16,7 +16,7 @@ async function callerNamed(plane: ControlPlane, name: string) {
 
 const flows = (count: number) => Array.from({ length: count }, () => countOnce);
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("higher priorities go first, and each keeps its order", async () => {
     const plane = await startControlPlane(dialect);
     const host = await ScriptedHost.join(plane);

@@ -3,13 +3,13 @@ import { expect, test } from "vitest";
 import { RenewalVerdict, ResultVerdict } from "../../gen/tapfleet/v1/host_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { countOnce, stateOf, submit, taskOf } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
 const { SUCCEEDED, FAILED, ERRORED, CANCELLED } = TaskState;
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   const start = async () => {
     const plane = await startControlPlane(dialect);
     return { plane, admin: plane.admin, host: await ScriptedHost.join(plane) };

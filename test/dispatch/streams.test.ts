@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { stateOf, submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
 /** With no poll, anything that arrives came by a hint. */
 const noPoll = { CLOUD_POLL: "1h" };
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("an offer is repeated until it is claimed, and changes no task", async () => {
     const plane = await startControlPlane(dialect, { CLOUD_KEEPALIVE: "50ms" });
     const host = await ScriptedHost.join(plane);

@@ -4,11 +4,11 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { Driver, Health } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { countOnce, stateOf, type Submission, submit, taskOf } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a submit that is repeated under its key makes one run", async () => {
     const plane = await startControlPlane(dialect);
     await ScriptedHost.join(plane);

@@ -5,10 +5,10 @@ import { ErrorReason } from "../../gen/tapfleet/v1/error_pb.js";
 import { EnrollmentMethod, Lifecycle, TokenStatus } from "../../gen/tapfleet/v1/fleet_pb.js";
 import { enroll, newSite, outcome, present, refusal } from "../access/rig.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { newInstance } from "../support/scripted-host.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("a token makes one host, which can ask again until it is revoked", async () => {
     const plane = await startControlPlane(dialect);
     const agent = plane.as();

@@ -1,11 +1,11 @@
 import { readdir, readFile, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { ended, stateOf, taskOf } from "../support/flows.js";
 import { startProcesses } from "./rig.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("kill -9 of the server, the agent or both loses no task and repeats no tap", async () => {
     const rig = await startProcesses(dialect);
     const { admin, phone } = rig;

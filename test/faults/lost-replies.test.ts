@@ -8,7 +8,7 @@ import { outcome } from "../access/rig.js";
 import { startLab } from "../apps/rig.js";
 import { startHost } from "../support/agent.js";
 import { briskTiming, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { ended, flowOf, submit, taskOf } from "../support/flows.js";
 import { startLinkProxy } from "../support/link-proxy.js";
 
@@ -24,7 +24,7 @@ function dropEveryOtherReply(proxy: Awaited<ReturnType<typeof startLinkProxy>>) 
   );
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("with the reply to each agent call lost, every task still runs exactly once", async () => {
     const plane = await startControlPlane(dialect, briskTiming);
     const proxy = await startLinkProxy(plane.url);

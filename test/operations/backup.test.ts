@@ -8,7 +8,7 @@ import { runPostgresTool } from "../../server/operations/postgres-tools.js";
 import { busyHost, enroll, outcome, withKey } from "../access/rig.js";
 import { startAgent, startHost } from "../support/agent.js";
 import { briskTiming, type ControlPlane, startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase, scratchFolder } from "../support/databases.js";
+import { onChosenDatabase, scratchFolder } from "../support/databases.js";
 import { ended, stateOf, submit } from "../support/flows.js";
 
 const newFolder = async () => join(await scratchFolder(), "backup");
@@ -29,7 +29,7 @@ async function restoreWithPlainTools({ settings }: ControlPlane, folder: string)
   return copyFile(join(folder, "tapfleet.db"), database.path);
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("after a restore no task runs again, and the agent comes back by itself", async () => {
     const plane = await startControlPlane(dialect, briskTiming);
     const { fleet, access } = plane.admin;

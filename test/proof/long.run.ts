@@ -7,14 +7,21 @@ import { builtProduct, reportedRun, shortRun } from "./report.js";
 
 declare module "vitest" {
   interface ProvidedContext {
-    proof: { seed: number; faults: number; tasks: number; database: Dialect; mutations: boolean };
+    proof: {
+      seed: number;
+      faults: number;
+      tasks: number;
+      database: Dialect;
+      short: boolean;
+      mutations: boolean;
+    };
   }
 }
 
 const options = inject("proof");
 
 test.skipIf(options.mutations)("the guarantees hold", async () => {
-  const size = { hosts: 6, longestFaultMs: 6000 };
+  const size = options.short ? shortRun : { hosts: 6, longestFaultMs: 6000 };
   expect(await reportedRun({ ...options, ...size, build: await copyOfBuild() })).toEqual([]);
 });
 

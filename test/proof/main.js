@@ -18,6 +18,7 @@ const proof = program
       .choices(["postgres", "sqlite"])
       .default("postgres"),
   )
+  .option("--short", "two hosts, and one fault of each kind", false)
   .option("--mutations", "break the product in four ways, and see each caught", false)
   .parse()
   .opts();

@@ -6,7 +6,7 @@ import { FlowSchema } from "../../gen/tapfleet/v1/flow_pb.js";
 import { readServerSettings } from "../../server/index.js";
 import { bearer, jsonOutcome, outcome, postJson } from "../access/rig.js";
 import { type ControlPlane, startControlPlane } from "../support/control-plane.js";
-import { freshStorage, onEachDatabase, onPostgres, scratchFolder } from "../support/databases.js";
+import { freshStorage, onChosenDatabase, onPostgres, scratchFolder } from "../support/databases.js";
 import { countOnce, stateOf, submit, taskOf } from "../support/flows.js";
 import { tapfleet } from "../support/processes.js";
 import { ScriptedHost } from "../support/scripted-host.js";
@@ -22,7 +22,7 @@ async function secretsSentBy(plane: ControlPlane) {
   return (await (await ScriptedHost.join(plane)).claim()).secrets;
 }
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("with its key missing, damaged or wrong, a server says so and changes nothing", async () => {
     const plane = await startControlPlane(dialect);
     await submit(plane.admin, { secrets, wait: true });

@@ -6,7 +6,7 @@ import { Role } from "../../gen/tapfleet/v1/access_service_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { follow, outcome, withKey } from "../access/rig.js";
 import { acquire } from "../sessions/rig.js";
-import { onChosenDatabase, onEachDatabase, scratchFolder } from "../support/databases.js";
+import { onChosenDatabase, scratchFolder } from "../support/databases.js";
 import { countOnce, submit, taskOf } from "../support/flows.js";
 import { tapfleet } from "../support/processes.js";
 import { downToRelease, picture, secrets, startLab } from "./rig.js";
@@ -87,7 +87,7 @@ onChosenDatabase((dialect) => {
   });
 });
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   test("an upgrade restricts what the release stored, and the phones that may still show a secret", async () => {
     const { plane, host, ci, colleague, viewer, begin, attempt, download } =
       await startLab(dialect);

@@ -5,12 +5,12 @@ import { RenewalVerdict, ResultVerdict } from "../../gen/tapfleet/v1/host_servic
 import { SessionState } from "../../gen/tapfleet/v1/session_pb.js";
 import { TaskState } from "../../gen/tapfleet/v1/task_pb.js";
 import { startControlPlane } from "../support/control-plane.js";
-import { onEachDatabase } from "../support/databases.js";
+import { onChosenDatabase } from "../support/databases.js";
 import { submit } from "../support/flows.js";
 import { ScriptedHost } from "../support/scripted-host.js";
 import { acquire, claimAny, keyFor, untilWaiting } from "./rig.js";
 
-onEachDatabase((dialect) => {
+onChosenDatabase((dialect) => {
   const start = async () => {
     const plane = await startControlPlane(dialect);
     const host = await ScriptedHost.join(plane);
