@@ -65,7 +65,8 @@ export function isRealCover(
  * floating button. It is a cover if its controls are flagged as shown and the target's page is not.
  */
 function presentedPagesOver(target: Element, { elements, bounds }: Screen): Cover[] {
-  const page = scrollerOf(target) ?? target.parent;
+  const bar = closest(target, ({ role }) => role === "bar");
+  const page = bar?.parent ?? scrollerOf(target) ?? target.parent;
   const witnesses = [page, closest(target, isControl)].filter((each) => each !== undefined);
   const isClearOfBars = ({ y, height }: Rect): boolean =>
     y + height > edgeBarPoints && y < bounds.height - edgeBarPoints;

@@ -110,8 +110,8 @@ export interface Apps {
   appState(appId: string): Promise<AppState>;
   /** The app in front. Empty while there is none to ask. */
   activeApp(): Promise<string>;
-  /** Whether no app is in front, but the home screen or something else of the system's. */
-  isAtHome(): Promise<boolean>;
+  /** The id that the home screen goes by when no app is in front. */
+  readonly homeAppId: string;
 }
 
 /** A holder's own WebDriver request, whose route has been checked and whose bytes are not looked at. */

@@ -115,7 +115,7 @@ export function createPhone(commands: Commands, options: PhoneOptions): Phone {
       await commands.act("openUrl", { url });
       await noteLinkedApp();
     },
-    isAtHome: async () => (await readActiveApp(commands)) === springboardId,
+    homeAppId: springboardId,
     appState: (bundleId) => readAppState(bundleId, commands),
     async activeApp() {
       const bundleId = await readActiveApp(commands);

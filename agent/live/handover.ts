@@ -74,12 +74,15 @@ export class Handover {
     const wasHeld = this.#traces?.callerId !== undefined;
     this.busyUntil = Infinity;
     const caller = { signal: lease.signal, beforeCommand: () => lease.check() };
-    if (wasHeld && (runId === "" || runId !== this.#runId)) {
-      let fault = await this.reset(driver, caller);
+    const isSameRun = runId !== "" && runId === this.#runId;
+    let apps = this.#traces?.apps ?? [];
+    if (wasHeld && !isSameRun) {
+      let fault = await this.#resetPhone(driver, caller);
       // A task goes back to the queue, but a session has already been given this phone.
-      if (fault && isSession) fault = await this.reset(driver, caller);
+      if (fault && isSession) fault = await this.#resetPhone(driver, caller);
       if (fault) return fault;
-    } else if (isSession) {
+      apps = [];
+    } else if (!isSameRun) {
       // It may have locked itself while idle. If WDA is in trouble, the first command will say so.
       await driver
         .control(caller)
@@ -88,7 +91,6 @@ export class Handover {
     }
     this.#leaseId = leaseId;
     this.#runId = runId;
-    const apps = this.#traces?.apps ?? [];
     await this.#save(isSession ? { callerId, apps, sessionLeaseId: leaseId } : { callerId, apps });
     return undefined;
   }
@@ -118,6 +120,12 @@ export class Handover {
 
   /** Gives the reason if it could not. The phone then `needsReset` until one succeeds. */
   async reset(driver: Driver, caller: Caller): Promise<string | undefined> {
+    const fault = await this.#resetPhone(driver, caller);
+    if (!fault) await this.#save({ apps: [] });
+    return fault;
+  }
+
+  async #resetPhone(driver: Driver, caller: Caller): Promise<string | undefined> {
     this.idleSince = Infinity;
     try {
       // A stuck phone fails this in seconds, where a command would wait a minute.
@@ -128,7 +136,6 @@ export class Handover {
       return `the phone could not be reset after its last holder: ${messageOf(error)}`;
     }
     this.#isResetOwed = false;
-    await this.#save({ apps: [] });
     return undefined;
   }
 

@@ -29,7 +29,7 @@ export class AppWatch {
   /** For the flow's own app, which its icon, a prompt or an earlier flow may have opened. */
   async watchOwnIfInFront(): Promise<void> {
     const appId = this.ownAppId;
-    if (appId === undefined || this.#watched.has(appId)) return;
+    if (appId === undefined || appId === this.phone.homeAppId || this.#watched.has(appId)) return;
     if ((await this.phone.appState(appId)) === "foreground") this.watch(appId);
   }
 

@@ -31,7 +31,7 @@ export default async function suite() {
   for (const steps of kinds) {
     const run = await flowRunner(server, steps);
     await Promise.all(phones.map(untilReset));
-    const firstCall = Promise.race(phones.map((phone) => phone.nextRequest(/terminate$/)));
+    const firstCall = Promise.race(phones.map((phone) => phone.nextRequest("GET /alert/text")));
     const [startedAt] = await Promise.all([firstCall.then(() => performance.now()), run()]);
     aloneMs.push(performance.now() - startedAt);
   }

@@ -125,10 +125,13 @@ test("an idle phone is reset by itself, so that the next run does not wait for i
   const { admin, phone } = await startFleet({ agent: { phoneTimings: { idleResetMs: 0 } } });
   await ended(admin, await submit(admin));
   await phone.waitForRequest("POST /wda/homescreen");
+  await phone.drained();
+  phone.faults.lock();
   const launch = phone.faults.hold("POST /wda/apps/launch");
   await submit(admin);
   await launch.reached;
   expect(countOf(phone, "POST /wda/homescreen")).toBe(1);
+  expect(phone.state.locked).toBe(false);
   launch.release();
 });
 

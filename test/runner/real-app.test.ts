@@ -101,6 +101,12 @@ test("a tap after a fling waits until the list has stopped", async () => {
   expect(phone.state.list.openRow).toBeGreaterThan(25);
 });
 
+test("a bar's button needs no flags, although its page is listed after it", async () => {
+  const { pass } = await startRig("shop");
+  const { calls } = await pass(`${openProduct}- tapOn: { id: BackButton }`);
+  expect(calls).not.toContain("POST /elements");
+});
+
 test("a spinner that never stops holds nothing up", async () => {
   const { phone, pass } = await startRig("shop");
   await pass(

@@ -75,7 +75,13 @@ export async function hasMoved(
   screen: Screen,
 ): Promise<boolean> {
   if ((await shareChanged(earlier, later, screen)) <= maxSmallShare) return false;
-  const elsewhere = [...partsAround(screen.bounds, area), ...restlessAreasOf(screen)];
+  const elsewhere = [
+    ...partsAround(
+      screen.bounds,
+      widen(area, -Math.min(blurPoints, area.width / 4, area.height / 4)),
+    ),
+    ...restlessAreasOf(screen),
+  ];
   const isUpright = screen.bounds.height > screen.bounds.width;
   return (
     isUpright && (await earlier.picture.shareChangedIn(later.picture, screen.bounds, elsewhere)) > 0
@@ -105,11 +111,12 @@ function restlessAreasOf({ elements, keyboard, bounds }: Screen): Rect[] {
   );
   return [
     { ...bounds, height: statusBarPoints },
-    ...restless.map(({ node: { rect, role } }) => (role === "spinner" ? widen(rect) : rect)),
+    ...restless.map(({ node: { rect, role } }) =>
+      role === "spinner" ? widen(rect, blurPoints) : rect,
+    ),
   ];
 }
 
-function widen({ x, y, width, height }: Rect): Rect {
-  const added = 2 * blurPoints;
-  return { x: x - blurPoints, y: y - blurPoints, width: width + added, height: height + added };
+function widen({ x, y, width, height }: Rect, points: number): Rect {
+  return { x: x - points, y: y - points, width: width + 2 * points, height: height + 2 * points };
 }

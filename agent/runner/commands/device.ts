@@ -38,7 +38,7 @@ export async function openLink(step: OpenLinkStep, scope: Scope): Promise<void> 
   await phone.openUrl(link);
   const deadline = performance.now() + timings.settleMs;
   const hasOpened = async (): Promise<true | undefined> =>
-    (await phone.isAtHome()) ? undefined : true;
+    (await phone.activeApp()) === phone.homeAppId ? undefined : true;
   if (await pacer.poll(() => deadline, hasOpened)) return apps.watchOwnIfInFront();
   // The system may be asking whether to open it.
   if (await phone.systemAlert()) return;

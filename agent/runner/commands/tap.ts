@@ -17,10 +17,10 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
     ? await aim(step.element, step, scope)
     : await aimAtPoint(step, scope);
   if ("alertButton" in target) return run.phone.answerAlert(target.alertButton);
-  const { point, area, screen: before } = target;
+  const { point, movableArea, screen: before } = target;
   await touch(step, point, run);
   const isOneTouch = step.count <= 1 && step.settleTimeoutMs === undefined;
-  if (area && isOneTouch && (await run.phone.movedBeforeGesture(area))) {
+  if (movableArea && isOneTouch && (await run.phone.movedBeforeGesture(movableArea))) {
     throw new StepFailure(
       "The screen moved just as the tap was sent, so it may have landed on something else. First wait for what loads late, with assertVisible.",
     );
@@ -35,7 +35,7 @@ export async function tap(step: TapStep, scope: Scope): Promise<void> {
 async function aimAtPoint(
   step: TapStep,
   scope: Scope,
-): Promise<{ point: Point; screen?: Screen; area?: undefined }> {
+): Promise<{ point: Point; screen?: Screen; movableArea?: undefined }> {
   const { run } = scope;
   await run.phone.settle(step.settleTimeoutMs ?? run.timings.settleMs);
   const point = await readScreenPoint("point", step.point, await screenBounds(run), scope);

@@ -1,6 +1,13 @@
 import { valueRules, type WrittenPoint } from "../../../core/flow/values.js";
 import type { ElementSelector } from "../../../gen/tapfleet/v1/flow_pb.js";
-import type { Observation, Point, Rect, Screen } from "../../device/index.js";
+import {
+  closest,
+  type Element,
+  type Observation,
+  type Point,
+  type Rect,
+  type Screen,
+} from "../../device/index.js";
 import type { Run } from "../run.js";
 import type { Scope } from "../scope.js";
 import { StepFailure } from "../step-failure.js";
@@ -18,7 +25,9 @@ export interface AimOptions {
 }
 
 /** A system alert is not in the tree, so its buttons are pressed by name. */
-export type Target = { point: Point; area: Rect; screen: Screen } | { alertButton: string };
+export type Target =
+  | { point: Point; screen: Screen; movableArea: Rect | undefined }
+  | { alertButton: string };
 
 /** Finds where to touch an element, once it is there, still and uncovered. */
 export async function aim(
@@ -96,13 +105,13 @@ class Aimer {
     }
     if ("cover" in choice.reach)
       return this.blocked(describeCover(choice.reach.cover, screen, run));
-    return this.unlessDisturbed(choice.reach.point, choice.element.node.rect, observation, mayMove);
+    return this.unlessDisturbed(choice.reach.point, choice.element, observation, mayMove);
   }
 
   /** These come last, so that the least time passes between them and the touch. */
   private async unlessDisturbed(
     point: Point,
-    area: Rect,
+    element: Element,
     { screen, isSystems }: Observation,
     mayMove: boolean,
   ): Promise<Target | undefined> {
@@ -113,7 +122,9 @@ class Aimer {
       );
     }
     if (!mayMove && (await phone.hasScreenChanged())) return this.blocked(stillMoving);
-    return { point, area, screen };
+    // A bar stays where it is, though what moves behind it shows through.
+    const isFixed = closest(element, ({ role, isOnKeyboard }) => role === "bar" || isOnKeyboard);
+    return { point, screen, movableArea: isFixed ? undefined : element.node.rect };
   }
 
   /** An element that appears at the last moment still gets its time to settle. */
