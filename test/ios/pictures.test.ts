@@ -1,13 +1,14 @@
 import { assert, describe, expect, test } from "vitest";
 import { videoPortAt } from "../../agent/ios/index.js";
 import { Picture } from "../../agent/ios/screen/picture.js";
+import { hasMoved } from "../../agent/ios/screen/stillness.js";
 import { startRig } from "../runner/rig.js";
 
 const { signal } = new AbortController();
 
 describe("a picture", () => {
-  async function startCamera(app: "counter" | "lab") {
-    const rig = await startRig(app);
+  async function startCamera(app: "counter" | "lab" | "shop") {
+    const rig = await startRig(app, { now: () => 0 });
     return { ...rig, take: async () => new Picture(await rig.driver.camera.screenshot(signal)) };
   }
 
@@ -28,6 +29,17 @@ describe("a picture", () => {
     phone.faults.showBanner();
     phone.faults.showSystemAlert();
     expect(await (await take()).isUndimmed()).toBe(false);
+  });
+
+  test("shows that late content has moved a button, and not the tab beside its page", async () => {
+    const { phone, driver, take } = await startCamera("shop");
+    const before = { at: 0, picture: await take() };
+    const { screen } = await driver.control({}).observe({ settleMs: 0, patienceMs: 0 });
+    const [button, tab] = ["browse", "tab-cart"].map((id) => phone.locate({ id })?.frame);
+    await phone.whenAtRest();
+    const after = { at: 1, picture: await take() };
+    expect(await hasMoved(button, before, after, screen)).toBe(true);
+    expect(await hasMoved(tab, before, after, screen)).toBe(false);
   });
 
   test("that cannot be decoded proves nothing", async () => {
