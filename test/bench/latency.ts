@@ -26,7 +26,7 @@ export default async function latency() {
       const [phone] = await startPhones(1);
       const { runOne } = await start([phone.url]);
       for (const warmAt = performance.now() + warmUpMs; performance.now() < warmAt;) await runOne();
-      return sampleDispatch(500, phone, runOne);
+      return sampleDispatch(200, phone, runOne);
     });
     rows.push({ name, p50: median(samples), p99: percentile(samples, 0.99) });
   }
