@@ -23,6 +23,10 @@ export function contains(rect: Rect, { x, y }: Point): boolean {
   return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
 }
 
+export function isSameRect(one: Rect, other: Rect): boolean {
+  return (["x", "y", "width", "height"] as const).every((side) => one[side] === other[side]);
+}
+
 export function intersect(one: Rect, other: Rect): Rect {
   const x = Math.max(one.x, other.x);
   const y = Math.max(one.y, other.y);

@@ -52,9 +52,8 @@ export class Approach {
   }
 
   withFlags(shown: ReadonlySet<Element>): Reach {
-    const real = (): Cover[] =>
-      this.#covers.filter((each) => isRealCover(each, this.target, shown));
-    return this.withoutFlags() ?? this.#around(real());
+    const real = this.#covers.filter((each) => isRealCover(each, this.target, shown));
+    return this.withoutFlags() ?? this.#around(real);
   }
 
   #around(covers: Cover[]): Reach {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Rect, ScreenNode } from "../../device/index.js";
+import { isSameRect, type ScreenNode } from "../../device/index.js";
 import { rectShape } from "../../ios/screen/page-source.js";
 import { ownSettings } from "../../ios/wda/settings.js";
 import { appIds } from "../contract/found-state.js";
@@ -56,7 +56,7 @@ export const wdaAssumptions: Assumption[] = [
     const reply = await commands.send("elements", { using: "predicate string", value });
     const found = z.array(z.object({ rect: rectShape })).safeParse(reply.value).data;
     if (!found) return { holds: false, detail: "WDA refuses it, or gives no frames with it" };
-    const holds = found.length > 0 && found.every(({ rect }) => isSame(rect, frame));
+    const holds = found.length > 0 && found.every(({ rect }) => isSameRect(rect, frame));
     return { holds, detail: `the frame of one row matched ${found.length}` };
   }),
 
@@ -74,8 +74,4 @@ export const wdaAssumptions: Assumption[] = [
 
 function depthOf({ children }: ScreenNode): number {
   return Math.max(0, ...children.map((child) => depthOf(child) + 1));
-}
-
-function isSame(one: Rect, other: Rect): boolean {
-  return (["x", "y", "width", "height"] as const).every((side) => one[side] === other[side]);
 }

@@ -1,10 +1,8 @@
 import type { Rect, Size } from "../../device/index.js";
-import { Picture } from "../../ios/screen/picture.js";
+import { maxRestingShare, Picture } from "../../ios/screen/picture.js";
 import type { NextFrame } from "../contract/video.js";
 import { fail } from "../finding.js";
 
-/** A caret changes less of a picture than this. */
-const maxRestingShare = 0.005;
 /** A movement has ended when this many frames in a row show none. */
 const restingFrames = 8;
 const statusBarPoints = 60;

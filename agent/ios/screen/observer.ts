@@ -13,7 +13,7 @@ import { unlessRefused } from "../wda/connection.js";
 import { framesPerSecond } from "../wda/settings.js";
 import { findFlaggedAsShown } from "./flags.js";
 import { opensPage } from "./navigation.js";
-import { Picture } from "./picture.js";
+import { maxRestingShare, Picture } from "./picture.js";
 import { readBehind, type Reading, readTree, type ScreenMemory } from "./reader.js";
 import { hasMoved, judgeStillness, shareChanged, type Stillness } from "./stillness.js";
 
@@ -25,8 +25,6 @@ const transitionMs = 350 + frameGapMs;
 const sharedMs = 300;
 /** A tree can change while the picture does not, so it is read again after this long anyway. */
 const maxUnreadMs = 1000;
-/** A spinner or a caret changes less of a picture than this. */
-const maxRestingShare = 0.005;
 
 type Seen = Reading & Stillness & { observation: Observation };
 

@@ -4,6 +4,8 @@ import { openImage, type Rect, type Size } from "../../device/index.js";
 const thumbnailWidth = 100;
 /** Of 255. A smaller difference may be the noise of JPEG. */
 const minDifference = 8;
+/** A spinner or a caret changes less of a picture than this. */
+export const maxRestingShare = 0.005;
 /** An alert dims all behind it by a fifth or more, which leaves white at 204. */
 const minUndimmed = 230;
 const minUndimmedPixels = 3;

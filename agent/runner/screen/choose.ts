@@ -2,6 +2,7 @@ import type { WrittenPoint } from "../../../core/flow/values.js";
 import {
   Approach,
   type Element,
+  isSameRect,
   isWithin,
   type Phone,
   type Reach,
@@ -63,10 +64,9 @@ function isInSameCase({ text, id }: Query, { node }: Element): boolean {
 function areAlike([first, ...others]: Approach[]): boolean {
   if (!first) return true;
   const list = scrollerOf(first.target);
-  const place = JSON.stringify(first.target.node.rect);
   return others.every(
     ({ target }) =>
       (list !== undefined && scrollerOf(target) === list) ||
-      JSON.stringify(target.node.rect) === place,
+      isSameRect(target.node.rect, first.target.node.rect),
   );
 }
