@@ -9,8 +9,8 @@ const flow = flowText("- scroll");
 const tree = {
   "suite/a.yaml": flow,
   "suite/cart/b.yaml": flow,
-  "shared/login/c.yaml": flow,
-  "shared/login/slow/d.yaml": flow,
+  "common/login/c.yaml": flow,
+  "common/login/slow/d.yaml": flow,
 };
 
 /** `links` gives each link's target. */
@@ -26,16 +26,16 @@ async function load(patterns: readonly string[], links = {}, files: Files = {}) 
   return (await loadSuite([join(root, "suite")])).flows;
 }
 
-const linked = { "suite/login": "../shared/login" };
+const linked = { "suite/login": "../common/login" };
 
 test.for([
   [["*", "login/*"], linked, ["a", "login/c"]],
   [["**"], linked, ["a", "cart/b", "login/c", "login/slow/d"]],
   [["*/*"], linked, ["cart/b", "login/c"]],
   [["**", "!**/slow/**", "!cart/*"], linked, ["a", "login/c"]],
-  [["*", "../shared/login/*"], {}, ["../shared/login/c", "a"]],
-  [["a.yaml", "../shared/**", "!../shared/*/slow/*"], {}, ["../shared/login/c", "a"]],
-  [["../shared/**", "!**/slow/*"], {}, ["../shared/login/c"]],
+  [["*", "../common/login/*"], {}, ["../common/login/c", "a"]],
+  [["a.yaml", "../common/**", "!../common/*/slow/*"], {}, ["../common/login/c", "a"]],
+  [["../common/**", "!**/slow/*"], {}, ["../common/login/c"]],
   [["./a.yaml", "cart/../cart//*", "../suite/*"], {}, ["a", "cart/b"]],
   [["**"], { "suite/self": ".", "suite/cart/up": ".." }, ["a", "cart/b"]],
   [["**"], { "suite/basket": "cart" }, ["a", "cart/b"]],
@@ -53,7 +53,7 @@ test.for([
   [["*", "cart"], {}, /For the flows in a folder, write "cart\/\*"/],
   [["*", "cart/"], {}, /For the flows in a folder, write "cart\/\*"/],
   [["*", "cart\\*"], {}, /Separate folders with "\/"/],
-  [["{cart,../shared/login}/*"], {}, /Give that folder a pattern of its own/],
+  [["{cart,../common/login}/*"], {}, /Give that folder a pattern of its own/],
   [["*", "!a.*"], {}, /leave out every flow/],
   [["**"], { "suite/gone": "../nowhere" }, /^gone: this link leads nowhere/],
   [["**"], { "suite/loop": "loop" }, /^loop: this link leads nowhere/],
@@ -72,8 +72,8 @@ test("a second config, which would be passed over, is refused", async () => {
 
 test("a flow in a linked folder calls the files beside the link's target", async () => {
   const [{ scripts } = expect.unreachable()] = await load(["login/*"], linked, {
-    "shared/login/c.yaml": flowText("- runScript: ../set-up.js"),
-    "shared/set-up.js": "beside the target",
+    "common/login/c.yaml": flowText("- runScript: ../set-up.js"),
+    "common/set-up.js": "beside the target",
     "suite/set-up.js": "beside the link",
   });
   expect(scripts).toMatchObject([{ source: "beside the target" }]);
