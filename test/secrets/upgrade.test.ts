@@ -37,7 +37,13 @@ onEachDatabase((dialect) => {
     for (const text of [erased, needed])
       expect(await databaseFilesHolding(plane, text)).not.toEqual([]);
 
-    await plane.restart();
+    // Another program's transaction, which keeps deleted rows alive until just after the migration.
+    const other = dialect === "postgres" ? await plane.sql.transaction() : undefined;
+    await other?.raw("select txid_current()");
+    await Promise.all([
+      plane.restart(),
+      other?.raw("select pg_sleep(1.5)").then(() => other.commit()),
+    ]);
 
     for (const text of [erased, needed])
       expect(await databaseFilesHolding(plane, text)).toEqual([]);
